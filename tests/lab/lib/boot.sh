@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Starting QEMU, and judging how the guest ended.
+
+# For the machines of provide_arm_qemu.
+add_cache_model() {
+	QEMU_ARGS+=(-device "cache-model,size=${OPT_CACHE_KIB}K,ways=$OPT_CACHE_WAYS")
+}
+
+prepare_boot() {
+	QEMU_ARGS=(-nodefaults -display none -no-reboot -smp "$OPT_CPUS" -m "$OPT_MEMORY")
+	CMDLINE+=(console_msg_format=syslog printk.time=1 "loglevel=$((OPT_VERBOSE ? 8 : 5))"
+		oops=panic panic=-1 nokaslr cryptomgr.notests)
+	if [[ $OPT_EXACT ]]; then
+		QEMU_ARGS+=(-icount 'shift=0,sleep=off' -rtc 'base=2024-01-01,clock=vm' -seed 1)
+	fi
+	prepare_machine
+	QEMU_ARGS+=(-kernel "${OPT_IMAGE:-$KERNEL_IMAGE}" -append "${CMDLINE[*]} ${OPT_APPEND[*]}")
+}
+
+stop_qemu() {
+	[[ ${QEMU_PID-} ]] || return 0
+	kill "$QEMU_PID" 2>/dev/null || true
+	QEMU_STATUS=0
+	wait "$QEMU_PID" || QEMU_STATUS=$?
+	QEMU_PID=''
+}
+
+# Returns the script's status; exits with 125 if the guest itself failed.
+boot_guest() {
+	if [[ $OPT_INTERACTIVE ]]; then
+		say "Ctrl-A X ends the guest"
+		"$QEMU" "${QEMU_ARGS[@]}" -serial mon:stdio
+		return
+	fi
+
+	mkfifo "$WORK/console"
+	timeout --foreground -k 5 "$OPT_TIMEOUT" "$QEMU" "${QEMU_ARGS[@]}" -serial file:"$WORK/console" \
+		</dev/null 3>"$WORK/console" 2>"$WORK/qemu.log" &
+	QEMU_PID=$!
+	read_console <"$WORK/console"
+	stop_qemu
+	grep -v 'terminating on signal' "$WORK/qemu.log" >&2 || true
+
+	[[ -z $OPT_OUT || ! -e $WORK/status ]] || unpack_out
+	! grep -qE "$KERNEL_TROUBLE" "$WORK/kernel.log" || guest_failed "the kernel reported a bug"
+	[[ -e $WORK/status ]] || case $QEMU_STATUS in
+	124 | 137) guest_failed "time-out after $OPT_TIMEOUT s" ;;
+	*) guest_failed "the guest stopped before the script ended" ;;
+	esac
+	return "$(<"$WORK/status")"
+}

@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# Choosing a kernel, and building modules for it.
+#
+# kernels/NAME.sh sets GUEST_ARCH (Debian's name) and MACHINE (a file in
+# machines/), may add to CMDLINE and KBUILD_ARGS, and defines provide_kernel,
+# which sets KERNEL_IMAGE and KERNEL_HEADERS.
+
+DEFAULT_KERNEL=arm64-6.1
+
+kernel_names() {
+	basename -s .sh "$LAB"/kernels/*.sh
+}
+
+select_arch() {
+	GUEST_ARCH=$1
+	case $GUEST_ARCH in
+	arm64) TRIPLET=aarch64-linux-gnu KERNEL_ARCH=arm64 ;;
+	armhf) TRIPLET=arm-linux-gnueabihf KERNEL_ARCH=arm ;;
+	amd64) TRIPLET=x86_64-linux-gnu KERNEL_ARCH=x86 ;;
+	*) die "no architecture '$1': choose arm64, armhf or amd64" ;;
+	esac
+}
+
+select_kernel() {
+	KERNEL=$1
+	CMDLINE=()
+	KBUILD_ARGS=()
+	[[ -f $LAB/kernels/$KERNEL.sh ]] ||
+		die "no kernel '$KERNEL': choose from $(kernel_names | xargs)"
+	# shellcheck source=/dev/null
+	. "$LAB/kernels/$KERNEL.sh"
+	select_arch "$GUEST_ARCH"
+	# shellcheck source=/dev/null
+	. "$LAB/machines/$MACHINE.sh"
+}
+
+# kbuild_modules FOLDER [MAKE ARGUMENT]...: build a copy of the checkout's FOLDER.
+# The caller holds the lock of $CACHE/modules/$KERNEL.
+kbuild_modules() {
+	local tree=$CACHE/modules/$KERNEL folder
+
+	for folder in "$1" userspace/include; do
+		[[ -d $ROOT/$folder ]] || continue
+		sync_tree "$ROOT/$folder" "$tree/$folder" --exclude='*.o' --exclude='*.ko' \
+			--exclude='*.mod' --exclude='*.mod.c' --exclude='.*.cmd' \
+			--exclude=Module.symvers --exclude=modules.order
+	done
+	rm -f "$tree/$1"/*.ko
+	logged "$tree/log" make -C "$KERNEL_HEADERS" -j "$BUILD_JOBS" M="$tree/$1" \
+		ARCH="$KERNEL_ARCH" CROSS_COMPILE="$TRIPLET-" CC="$TRIPLET-gcc" \
+		CONFIG_DEBUG_INFO_BTF_MODULES= "${KBUILD_ARGS[@]}" "${@:2}" modules
+}
+
+build_modules() {
+	local folder=$1 out=$2 tree=$CACHE/modules/$KERNEL module
+
+	say "building $folder for $KERNEL"
+	kbuild_modules "$folder"
+	grep -A 4 -E "^($tree/|[a-z]).*warning:" "$tree/log" >&2 || true
+	for module in "$tree/$folder"/*.ko; do
+		"$TRIPLET-strip" --strip-debug -o "$out/${module##*/}" "$module"
+	done
+}
+
+# Adds the product's and the tests' modules to MODULES.
+provide_modules() {
+	local folder dir
+
+	for folder in module tests/guest/tools/kmod; do
+		[[ -f $ROOT/$folder/Kbuild ]] || continue
+		dir=$CACHE/built/$KERNEL-$({
+			content_key "$ROOT/$folder" "$ROOT/userspace/include" \
+				"$KERNEL_HEADERS"/{.config,Module.symvers}
+			echo "$KERNEL_HEADERS ${KBUILD_ARGS[*]}"
+		} | digest)
+		cached "$dir" locked "$CACHE/modules/$KERNEL" build_modules "$folder"
+		MODULES+=("$dir"/*.ko)
+	done
+}

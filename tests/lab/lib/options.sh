@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# The command line of tests/lab/run, parsed into OPT_ variables.
+
+run_usage() {
+	cat <<-EOF
+		Usage: tests/lab/run [OPTION]... SCRIPT
+		Build what is missing, boot a guest, and run SCRIPT there under busybox sh.
+
+		  --kernel NAME    $(kernel_names | xargs | fold -sw 60 | sed '2,$s/^/                   /')
+		                   (default $DEFAULT_KERNEL)
+		  --cpus N         1 to 64 (default 2, or 1 with --exact)
+		  --memory MIB     default 1024
+		  --exact          count time in instructions, one a nanosecond: repeatable
+		  --add FILE       put FILE on the guest's PATH; may be repeated
+		  --env NAME=TEXT  set a variable for SCRIPT; may be repeated
+		  --out DIR        copy what SCRIPT leaves in /out to DIR
+		  --append TEXT    add to the kernel command line
+		  --timeout S      give up after S seconds of the host's time (default 300)
+		  --pmu FAULT      none, no-irq, wrong-irq or crossed-irq
+		  --deep-idle      give the CPUs a power-down idle state
+		  --cache-kib N    size of each CPU's cache (default 1024)
+		  --cache-ways N   its associativity (default 16)
+		  --image FILE     boot this kernel; --kernel still names the machine
+		  --dtb FILE       boot with this device tree
+		  --module FILE    put FILE in /lib; may be repeated
+		  --verbose        show the kernel's messages
+		  --interactive    give SCRIPT this terminal; without SCRIPT, start a shell
+		  --build-only     build, but do not boot; needs no SCRIPT
+
+		MEMWEIRCTL=none leaves memweirctl out, and MEMWEIRCTL=FILE uses a prebuilt one.
+		Example: tests/lab/run --cpus 4 --out results my-test.sh
+	EOF
+}
+
+usage_error() {
+	say "$* (see --help)"
+	exit 2
+}
+
+# need_number OPTION VALUE LOW HIGH
+need_number() {
+	if [[ ! $2 =~ ^[1-9][0-9]{0,8}$ ]] || (($2 < $3 || $2 > $4)); then
+		usage_error "$1 takes a number from $3 to $4, not '$2'"
+	fi
+}
+
+need_file() {
+	[[ -f $2 && -r $2 ]] || usage_error "$1: cannot read the file '$2'"
+}
+
+set_option() {
+	case $1 in
+	--kernel) OPT_KERNEL=$2 ;;
+	--cpus) need_number "$@" 1 64 && OPT_CPUS=$2 ;;
+	--memory) need_number "$@" 128 3072 && OPT_MEMORY=$2 ;;
+	--timeout) need_number "$@" 1 86400 && OPT_TIMEOUT=$2 ;;
+	--cache-kib) need_number "$@" 1 65536 && OPT_CACHE_KIB=$2 ;;
+	--cache-ways) need_number "$@" 1 64 && OPT_CACHE_WAYS=$2 ;;
+	--add) need_file "$@" && OPT_ADD+=("$2") ;;
+	--module) need_file "$@" && OPT_MODULES+=("$2") ;;
+	--image) need_file "$@" && OPT_IMAGE=$2 ;;
+	--dtb) need_file "$@" && OPT_DTB=$2 ;;
+	--out) OPT_OUT=$2 ;;
+	--append) OPT_APPEND+=("$2") ;;
+	--env)
+		[[ $2 =~ ^[A-Za-z_][A-Za-z0-9_]*= ]] || usage_error "--env takes NAME=TEXT, not '$2'"
+		OPT_ENV+=("$2")
+		;;
+	--pmu)
+		[[ $2 =~ ^(ok|none|no-irq|wrong-irq|crossed-irq)$ ]] ||
+			usage_error "--pmu takes none, no-irq, wrong-irq or crossed-irq, not '$2'"
+		OPT_PMU=$2
+		;;
+	*) usage_error "unknown option $1" ;;
+	esac
+}
+
+parse_options() {
+	OPT_KERNEL=$DEFAULT_KERNEL OPT_MEMORY=1024 OPT_TIMEOUT=300 OPT_PMU=ok
+	OPT_CACHE_KIB=1024 OPT_CACHE_WAYS=16
+	OPT_CPUS='' OPT_EXACT='' OPT_DEEP_IDLE='' OPT_IMAGE='' OPT_DTB='' OPT_OUT=''
+	OPT_VERBOSE='' OPT_INTERACTIVE='' OPT_BUILD_ONLY='' OPT_SCRIPT=''
+	OPT_ADD=() OPT_MODULES=() OPT_APPEND=() OPT_ENV=()
+
+	while (($#)); do
+		case $1 in
+		-h | --help) run_usage && exit ;;
+		--exact) OPT_EXACT=1 ;;
+		--deep-idle) OPT_DEEP_IDLE=1 ;;
+		--verbose) OPT_VERBOSE=1 ;;
+		--interactive) OPT_INTERACTIVE=1 ;;
+		--build-only) OPT_BUILD_ONLY=1 ;;
+		--*=*) set_option "${1%%=*}" "${1#*=}" ;;
+		-*)
+			set_option "$1" "${2-}"
+			(($# > 1)) || usage_error "$1 needs a value"
+			shift
+			;;
+		*)
+			[[ -z $OPT_SCRIPT ]] || usage_error "one SCRIPT only, but '$1' follows '$OPT_SCRIPT'"
+			[[ -r $1 && ! -d $1 ]] || usage_error "cannot read the script '$1'"
+			OPT_SCRIPT=$1
+			;;
+		esac
+		shift
+	done
+	[[ $OPT_SCRIPT$OPT_INTERACTIVE$OPT_BUILD_ONLY ]] || usage_error "no SCRIPT given"
+	[[ -z $OPT_INTERACTIVE || -z $OPT_OUT ]] || usage_error "--interactive does not go with --out"
+	: "${OPT_CPUS:=$((OPT_EXACT ? 1 : 2))}"
+}

@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# The guest's programs, all static: busybox, the test tools and memweirctl.
+
+TOOL_CFLAGS=(-O2 -Wall -Wextra -pthread -static)
+
+unpack_busybox() {
+	apt_unpack bookworm "$1" "busybox-static:$GUEST_ARCH"
+}
+
+# Sets BUSYBOX.
+provide_busybox() {
+	cached "$CACHE/busybox/$GUEST_ARCH" unpack_busybox
+	BUSYBOX=$CACHE/busybox/$GUEST_ARCH/bin/busybox
+}
+
+build_tool() {
+	local source=$1 out=$2
+
+	say "building ${source#"$ROOT"/} for $GUEST_ARCH"
+	"$TRIPLET-gcc" "${TOOL_CFLAGS[@]}" -I "$ROOT/userspace/include" \
+		-o "$out/$(basename "$source" .c)" "$source" -lm
+}
+
+# Adds a program to PROGRAMS for each tests/guest/tools/*.c.
+provide_tools() {
+	local source name dir shared
+
+	shared=$(content_key "$ROOT/userspace/include" "$ROOT"/tests/guest/tools/*.h)
+	for source in "$ROOT"/tests/guest/tools/*.c; do
+		name=$(basename "$source" .c)
+		dir=$CACHE/built/$GUEST_ARCH-$name-$(cat "$source" - <<<"$shared ${TOOL_CFLAGS[*]}" | digest)
+		cached "$dir" build_tool "$source"
+		PROGRAMS+=("$dir/$name")
+	done
+}
+
+unpack_sysroot() {
+	local packages
+
+	mapfile -t packages < <(list_in "$LAB/sysroot.packages")
+	apt_unpack bookworm "$1" "${packages[@]/%/:$GUEST_ARCH}"
+}
+
+# Checkouts share one copy of the source and one build tree for each
+# architecture, so a fresh clone rebuilds only what differs.
+build_memweirctl() {
+	local out=$1 tree=$CACHE/memweirctl/$GUEST_ARCH sysroot
+	local options=(-G Ninja -DMEMWEIR_STATIC=ON -DMEMWEIR_TESTS=OFF
+		-DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_C_COMPILER_LAUNCHER=ccache)
+
+	if [[ $GUEST_ARCH != "$HOST_ARCH" ]]; then
+		sysroot=$CACHE/sysroot/$GUEST_ARCH-$(content_key "$LAB/sysroot.packages")
+		cached "$sysroot" unpack_sysroot
+		options+=(--toolchain "$tree/tests/lab/toolchain.cmake")
+		export LAB_TRIPLET=$TRIPLET LAB_SYSROOT=$sysroot
+	fi
+	export CCACHE_BASEDIR=$tree CCACHE_NOHASHDIR=1
+
+	sync_tree "$ROOT" "$tree" --exclude=/.git --exclude=/build
+	if [[ $(cat "$tree/build/.options" 2>/dev/null) != "${options[*]} ${sysroot-}" ]]; then
+		say "building memweirctl for $GUEST_ARCH"
+		rm -rf "$tree/build"
+		logged "$tree.log" cmake -S "$tree" -B "$tree/build" "${options[@]}"
+		echo "${options[*]} ${sysroot-}" >"$tree/build/.options"
+	fi
+	logged "$tree.log" cmake --build "$tree/build" -j "$BUILD_JOBS" --target memweirctl
+	"$TRIPLET-strip" -o "$out" "$tree/build/memweirctl"
+}
+
+# provide_memweirctl FILE: make FILE a static memweirctl, unless MEMWEIRCTL=none.
+provide_memweirctl() {
+	case ${MEMWEIRCTL-} in
+	none) ;;
+	'')
+		[[ ! -f $ROOT/CMakeLists.txt ]] ||
+			locked "$CACHE/memweirctl/$GUEST_ARCH" build_memweirctl "$1"
+		;;
+	*)
+		[[ -f $MEMWEIRCTL ]] || die "MEMWEIRCTL is neither 'none' nor a file: $MEMWEIRCTL"
+		install -m 755 "$MEMWEIRCTL" "$1"
+		;;
+	esac
+}

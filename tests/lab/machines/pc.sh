@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# A PC under Debian's own QEMU. It has no PMU and no cache model.
+
+prepare_machine() {
+	[[ $OPT_PMU == ok || $OPT_PMU == none ]] || die "$KERNEL has no PMU for --pmu $OPT_PMU"
+	[[ -z $OPT_DTB$OPT_DEEP_IDLE ]] || die "$KERNEL takes neither --dtb nor --deep-idle"
+	QEMU=$(command -v qemu-system-x86_64) || die "$KERNEL needs the package qemu-system-x86"
+	QEMU_ARGS+=(-M pc -cpu qemu64)
+	# The check of the timer interrupt fails on a busy host.
+	CMDLINE+=(console=ttyS0 no_timer_check)
+}

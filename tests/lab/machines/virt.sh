@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=bash
+# QEMU's virt board, with Cortex-A53 or Cortex-A15 cores.
+#
+# A machine defines prepare_machine, which reads the OPT_ variables, sets QEMU,
+# and adds to QEMU_ARGS and CMDLINE. $WORK is its scratch folder.
+
+readonly VIRT_PMU_PPI=7 VIRT_UNUSED_PPI=6
+# QEMU numbers its own phandles from 0x8000.
+readonly VIRT_IDLE_PHANDLE=0x100 VIRT_CACHE_PHANDLES=0x200
+
+virt_describe_pmu() {
+	local dtb=$1 gic=$2 ppi=$VIRT_PMU_PPI flags=4
+
+	[[ $OPT_PMU != none ]] || return 0
+	[[ $OPT_PMU != wrong-irq ]] || ppi=$VIRT_UNUSED_PPI
+	((gic == 3)) || flags=$((((1 << OPT_CPUS) - 1) << 8 | flags))
+	[[ $GUEST_ARCH != armhf ]] || fdtput -t s "$dtb" /pmu compatible arm,cortex-a15-pmu
+	fdtput "$dtb" /pmu interrupts 1 "$ppi" "$flags"
+	[[ $OPT_PMU != no-irq ]] || fdtput -d "$dtb" /pmu interrupts
+}
+
+# A power-down state, so that the kernel runs its cpu_pm notifiers around it.
+virt_idle_states() {
+	echo "/ { cpus { idle-states { entry-method = \"psci\"; cpu-sleep {
+		compatible = \"arm,idle-state\"; arm,psci-suspend-param = <0x10000>;
+		entry-latency-us = <10>; exit-latency-us = <10>; min-residency-us = <50>;
+		phandle = <$VIRT_IDLE_PHANDLE>; }; }; }; };"
+}
+
+virt_cpu_node() {
+	local cache=$((VIRT_CACHE_PHANDLES + $1))
+
+	echo "/ { cpus { cpu@$1 {"
+	[[ -z $OPT_DEEP_IDLE ]] || echo "cpu-idle-states = <$VIRT_IDLE_PHANDLE>;"
+	echo "next-level-cache = <$cache>;
+		l2-cache { compatible = \"cache\"; cache-unified; cache-level = <2>;
+		cache-size = <$((OPT_CACHE_KIB * 1024))>; cache-line-size = <64>;
+		cache-sets = <$((OPT_CACHE_KIB * 1024 / 64 / OPT_CACHE_WAYS))>;
+		phandle = <$cache>; }; }; }; };"
+}
+
+virt_device_tree() {
+	local dtb=$1 gic=$2 cpu
+
+	logged "$WORK/dtb.log" "$QEMU" "${QEMU_ARGS[@]}" -M "dumpdtb=$dtb"
+	{
+		dtc -q -I dtb -O dts "$dtb"
+		[[ -z $OPT_DEEP_IDLE ]] || virt_idle_states
+		for ((cpu = 0; cpu < OPT_CPUS; cpu++)); do
+			virt_cpu_node "$cpu"
+		done
+		# A fixed seed keeps --exact repeatable, and getrandom() from waiting.
+		echo "/ { chosen { rng-seed = [$(printf '%0128d' 1)]; }; };"
+	} >"$WORK/virt.dts"
+	dtc -q -o "$dtb" "$WORK/virt.dts"
+	virt_describe_pmu "$dtb" "$gic"
+}
+
+prepare_machine() {
+	local cpu=cortex-a53 gic=${VIRT_GIC:-2}
+
+	[[ $OPT_PMU != crossed-irq ]] ||
+		die "virt cannot cross its PMU interrupts, which are per-CPU: use --kernel exynos4412"
+	((OPT_CPUS <= 8)) || gic=3
+	[[ $GUEST_ARCH != armhf ]] || cpu=cortex-a15
+	[[ $OPT_PMU != none ]] || cpu+=,pmu=off
+
+	provide_arm_qemu
+	QEMU_ARGS+=(-M "virt,gic-version=$gic,highmem=off,its=off,dtb-randomness=off" -cpu "$cpu")
+	[[ $OPT_DTB ]] || virt_device_tree "$WORK/virt.dtb" "$gic"
+	QEMU_ARGS+=(-dtb "${OPT_DTB:-$WORK/virt.dtb}")
+	add_cache_model
+	CMDLINE+=(console=ttyAMA0)
+}
