@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# NAME.cpp becomes the target fuzz_NAME; "fuzzers" builds them all.  ctest runs each for
+# MEMWEIR_FUZZ_RUNS inputs, starting from corpus/NAME/ if there is one.
+set(MEMWEIR_FUZZ_RUNS 100000 CACHE STRING "Inputs that ctest gives each fuzzer")
+set(userspace ${PROJECT_SOURCE_DIR}/userspace)
+
+add_custom_target(fuzzers)
+file(GLOB fuzzers CONFIGURE_DEPENDS *.cpp)
+file(GLOB base_sources CONFIGURE_DEPENDS ${userspace}/base/*.cpp)
+add_library(fuzz_base STATIC ${base_sources})
+target_link_libraries(fuzz_base PUBLIC memweir_libfmt memweir_deps)
+
+foreach(source ${fuzzers})
+    get_filename_component(name ${source} NAME_WE)
+    # Instrumented code is slow to compile.  Take base/, and of the rest only the files that the
+    # fuzzer names in a line "// Sources: dt/*.cpp ...".
+    file(STRINGS ${source} patterns REGEX "^// Sources: ")
+    string(REGEX MATCHALL "[^ ;]+\\.cpp" patterns "${patterns}")
+    list(TRANSFORM patterns PREPEND ${userspace}/)
+    set(extra "")
+    if(patterns)
+        file(GLOB extra CONFIGURE_DEPENDS ${patterns})
+    endif()
+
+    add_executable(fuzz_${name} ${source} ${extra})
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_base $<$<STREQUAL:${name},config>:memweir_libtoml>)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz_${name})
+
+    set(found ${CMAKE_CURRENT_BINARY_DIR}/corpus/${name})
+    file(MAKE_DIRECTORY ${found})
+    file(GLOB seeds ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
+    add_test(NAME fuzz_${name} COMMAND fuzz_${name} -seed=1 -runs=${MEMWEIR_FUZZ_RUNS} ${found} ${seeds})
+endforeach()

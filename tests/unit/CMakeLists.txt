@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-only
+find_package(GTest REQUIRED)
+
+file(GLOB_RECURSE tool_tests CONFIGURE_DEPENDS *.cpp)
+list(FILTER tool_tests EXCLUDE REGEX "/unit/module/")
+add_executable(tool_tests ${tool_tests})
+target_compile_options(tool_tests PRIVATE -O0)
+target_compile_definitions(tool_tests PRIVATE MEMWEIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_include_directories(tool_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(tool_tests PRIVATE memweir_cli GTest::gtest_main)
+add_test(NAME tool COMMAND tool_tests --gtest_brief=1)
+
+# The module's pure files, compiled unchanged for the host.
+file(GLOB module_tests CONFIGURE_DEPENDS module/*.cpp)
+file(GLOB module_sources CONFIGURE_DEPENDS
+     ${PROJECT_SOURCE_DIR}/module/policy.c ${PROJECT_SOURCE_DIR}/module/pool.c)
+if(module_tests)
+    add_executable(module_tests ${module_tests} ${module_sources})
+    target_include_directories(module_tests PRIVATE ${PROJECT_SOURCE_DIR}/module)
+    target_link_libraries(module_tests PRIVATE GTest::gtest_main -pthread)
+    add_test(NAME module COMMAND module_tests --gtest_brief=1)
+endif()

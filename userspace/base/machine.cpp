@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/machine.h"
+
+#include "base/error.h"
+#include "base/file.h"
+
+#include <cerrno>
+#include <ctime>
+#include <fmt/core.h>
+#include <sched.h>
+
+namespace memweir {
+namespace {
+
+constexpr std::string_view cpu_root = "/sys/devices/system/cpu";
+
+} // namespace
+
+CpuList online_cpus()
+{
+    const auto list = read_value(fmt::format("{}/online", cpu_root));
+    if (!list) {
+        throw Error(fmt::format("cannot read {}/online", cpu_root),
+                    "mount sysfs: mount -t sysfs sysfs /sys");
+    }
+    return parse_cpu_list(*list);
+}
+
+void require_online(const CpuList& cpus)
+{
+    const CpuList online = online_cpus();
+    const CpuList missing = without(cpus, online);
+    if (!missing.empty()) {
+        throw Error(fmt::format("{}: offline, or not in this machine", name_cpus(missing)),
+                    fmt::format("choose from {}", name_cpus(online)));
+    }
+}
+
+void pin_to(const CpuList& cpus)
+{
+    cpu_set_t set[max_cpus / CPU_SETSIZE] = {};
+    for (const unsigned cpu : cpus) {
+        CPU_SET_S(cpu, sizeof(set), set);
+    }
+    if (sched_setaffinity(0, sizeof(set), set) != 0) {
+        const int code = errno;
+        throw SystemError("cannot run on " + name_cpus(cpus), code,
+                          "choose CPUs that are online and in this process's cpuset");
+    }
+}
+
+CpuList smt_siblings(unsigned cpu)
+{
+    const auto list =
+        read_value(fmt::format("{}/cpu{}/topology/thread_siblings_list", cpu_root, cpu));
+    return list && !list->empty() ? parse_cpu_list(*list) : CpuList{cpu};
+}
+
+std::optional<Bytes> last_level_cache_size(unsigned cpu)
+{
+    std::optional<Bytes> largest;
+    const std::string caches = fmt::format("{}/cpu{}/cache", cpu_root, cpu);
+    for (const std::string& index : list_directory(caches)) {
+        const auto size = read_value(fmt::format("{}/{}/size", caches, index));
+        if (size && size->ends_with('K') && parse_size(*size) > largest.value_or(0)) {
+            largest = parse_size(*size);
+        }
+    }
+    return largest;
+}
+
+Nanoseconds now()
+{
+    timespec time{};
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * second + time.tv_nsec;
+}
+
+void sleep_until(Nanoseconds time)
+{
+    const timespec until{static_cast<time_t>(time / second), static_cast<long>(time % second)};
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr);
+}
+
+} // namespace memweir

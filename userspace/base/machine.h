@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// What the kernel says about this machine's CPUs, and the clock.
+#pragma once
+
+#include "base/cpu_list.h"
+#include "base/units.h"
+
+#include <optional>
+
+namespace memweir {
+
+CpuList online_cpus();
+
+// Throws, naming the cure, unless every one of `cpus` is online.
+void require_online(const CpuList& cpus);
+
+// Confines the calling thread to `cpus`.
+void pin_to(const CpuList& cpus);
+
+// The hardware threads of the core that `cpu` is on, itself included.
+CpuList smt_siblings(unsigned cpu);
+
+// The size of the CPU's largest cache; few Arm boards describe it.
+std::optional<Bytes> last_level_cache_size(unsigned cpu);
+
+// CLOCK_MONOTONIC, the clock of the module's windows.
+Nanoseconds now();
+
+// Returns early if a signal arrives.
+void sleep_until(Nanoseconds time);
+
+} // namespace memweir
