@@ -13,7 +13,7 @@ echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
 
 measure() {
 	taskset 1 lab-pmu "$@" >result
-	read -r count overflows late <result
+	read -r count overflows late _ <result
 }
 
 lines=$((4 * 8192 * 1024 / 64))

@@ -5,8 +5,8 @@
  *   lab-pmu EVENT PERIOD read|write KIB PASSES
  *
  * Sweeps a warm buffer while it samples the raw EVENT (or "cycles") in user
- * mode, and prints the count, the number of overflow interrupts, and the most
- * events by which one of them came late.
+ * mode, and prints the count, the number of overflow interrupts, the most
+ * events by which one of them came late, and the microseconds that it took.
  */
 #include <err.h>
 #include <linux/perf_event.h>
@@ -18,6 +18,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { PAGE = 4096, RING_PAGES = 64, STRIDE = 32 };
@@ -37,6 +38,14 @@ static void sweep(volatile char *buffer, size_t size, bool store, long passes)
 				(void)buffer[at];
 		}
 	}
+}
+
+static long long now_us(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
 }
 
 static int open_event(const char *name, uint64_t period)
@@ -73,12 +82,13 @@ static void report(const struct perf_event_mmap_page *ring, uint64_t period, uin
 		}
 		at += sample->header.size;
 	}
-	printf("%llu %llu %llu\n", (unsigned long long)count, overflows, latest);
+	printf("%llu %llu %llu ", (unsigned long long)count, overflows, latest);
 }
 
 int main(int argc, char **argv)
 {
 	uint64_t period, count;
+	long long time_us;
 	char *buffer;
 	size_t size;
 	void *ring;
@@ -101,10 +111,13 @@ int main(int argc, char **argv)
 
 	sweep(buffer, size, store, 2);
 	ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
+	time_us = -now_us();
 	sweep(buffer, size, store, strtol(argv[5], NULL, 0));
+	time_us += now_us();
 	ioctl(fd, PERF_EVENT_IOC_DISABLE, 0);
 	if (read(fd, &count, sizeof(count)) != sizeof(count))
 		err(1, "read");
 	report(ring, period, count);
+	printf("%lld\n", time_us);
 	return 0;
 }

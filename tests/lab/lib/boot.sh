@@ -4,7 +4,9 @@
 
 # For the machines of provide_arm_qemu.
 add_cache_model() {
-	QEMU_ARGS+=(-device "cache-model,size=${OPT_CACHE_KIB}K,ways=$OPT_CACHE_WAYS")
+	local cache=size=${OPT_CACHE_KIB}K,ways=$OPT_CACHE_WAYS
+
+	QEMU_ARGS+=(-device "cache-model,$cache,dram-mib=${OPT_DRAM_MIB:-0}")
 }
 
 prepare_boot() {

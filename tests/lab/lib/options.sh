@@ -9,9 +9,11 @@ run_usage() {
 
 		  --kernel NAME    $(kernel_names | xargs | fold -sw 60 | sed '2,$s/^/                   /')
 		                   (default $DEFAULT_KERNEL)
-		  --cpus N         1 to 64 (default 2, or 1 with --exact)
+		  --cpus N         1 to 64 (default 2, or 1 with --exact alone)
 		  --memory MIB     default 1024
 		  --exact          count time in instructions, one a nanosecond: repeatable
+		  --dram           --exact, and misses queue for one shared DRAM channel
+		  --dram-mib N     --dram, with a channel of N MiB/s (default 3200)
 		  --add FILE       put FILE on the guest's PATH; may be repeated
 		  --env NAME=TEXT  set a variable for SCRIPT; may be repeated
 		  --out DIR        copy what SCRIPT leaves in /out to DIR
@@ -57,6 +59,7 @@ set_option() {
 	--timeout) need_number "$@" 1 86400 && OPT_TIMEOUT=$2 ;;
 	--cache-kib) need_number "$@" 1 65536 && OPT_CACHE_KIB=$2 ;;
 	--cache-ways) need_number "$@" 1 64 && OPT_CACHE_WAYS=$2 ;;
+	--dram-mib) need_number "$@" 100 100000 && OPT_DRAM_MIB=$2 OPT_EXACT=1 ;;
 	--add) need_file "$@" && OPT_ADD+=("$2") ;;
 	--module) need_file "$@" && OPT_MODULES+=("$2") ;;
 	--image) need_file "$@" && OPT_IMAGE=$2 ;;
@@ -78,7 +81,7 @@ set_option() {
 
 parse_options() {
 	OPT_KERNEL=$DEFAULT_KERNEL OPT_MEMORY=1024 OPT_TIMEOUT=300 OPT_PMU=ok
-	OPT_CACHE_KIB=1024 OPT_CACHE_WAYS=16
+	OPT_CACHE_KIB=1024 OPT_CACHE_WAYS=16 OPT_DRAM_MIB=''
 	OPT_CPUS='' OPT_EXACT='' OPT_DEEP_IDLE='' OPT_IMAGE='' OPT_DTB='' OPT_OUT=''
 	OPT_VERBOSE='' OPT_INTERACTIVE='' OPT_BUILD_ONLY='' OPT_SCRIPT=''
 	OPT_ADD=() OPT_MODULES=() OPT_APPEND=() OPT_ENV=()
@@ -87,6 +90,7 @@ parse_options() {
 		case $1 in
 		-h | --help) run_usage && exit ;;
 		--exact) OPT_EXACT=1 ;;
+		--dram) OPT_EXACT=1 OPT_DRAM_MIB=${OPT_DRAM_MIB:-3200} ;;
 		--deep-idle) OPT_DEEP_IDLE=1 ;;
 		--verbose) OPT_VERBOSE=1 ;;
 		--interactive) OPT_INTERACTIVE=1 ;;
@@ -107,5 +111,5 @@ parse_options() {
 	done
 	[[ $OPT_SCRIPT$OPT_INTERACTIVE$OPT_BUILD_ONLY ]] || usage_error "no SCRIPT given"
 	[[ -z $OPT_INTERACTIVE || -z $OPT_OUT ]] || usage_error "--interactive does not go with --out"
-	: "${OPT_CPUS:=$((OPT_EXACT ? 1 : 2))}"
+	: "${OPT_CPUS:=$((OPT_EXACT && !OPT_DRAM_MIB ? 1 : 2))}"
 }

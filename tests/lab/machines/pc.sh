@@ -4,7 +4,8 @@
 
 prepare_machine() {
 	[[ $OPT_PMU == ok || $OPT_PMU == none ]] || die "$KERNEL has no PMU for --pmu $OPT_PMU"
-	[[ -z $OPT_DTB$OPT_DEEP_IDLE ]] || die "$KERNEL takes neither --dtb nor --deep-idle"
+	[[ -z $OPT_DTB$OPT_DEEP_IDLE$OPT_DRAM_MIB ]] ||
+		die "$KERNEL takes none of --dtb, --deep-idle and --dram"
 	QEMU=$(command -v qemu-system-x86_64) || die "$KERNEL needs the package qemu-system-x86"
 	QEMU_ARGS+=(-M pc -cpu qemu64)
 	# The check of the timer interrupt fails on a busy host.
