@@ -6,10 +6,11 @@ set(sysroot "$ENV{LAB_SYSROOT}")
 
 set(CMAKE_SYSTEM_NAME Linux)
 string(REGEX REPLACE "-.*" "" CMAKE_SYSTEM_PROCESSOR "${triplet}")
+set(CMAKE_LIBRARY_ARCHITECTURE "${triplet}")
 set(CMAKE_C_COMPILER "${triplet}-gcc")
 set(CMAKE_CXX_COMPILER "${triplet}-g++")
 set(CMAKE_C_FLAGS_INIT "-isystem ${sysroot}/usr/include")
-set(CMAKE_CXX_FLAGS_INIT "${CMAKE_C_FLAGS_INIT} -Wno-psabi")
+set(CMAKE_CXX_FLAGS_INIT "${CMAKE_C_FLAGS_INIT}")
 set(CMAKE_EXE_LINKER_FLAGS_INIT "-L${sysroot}/usr/lib/${triplet}")
 
 set(CMAKE_FIND_ROOT_PATH "${sysroot}")

@@ -37,7 +37,7 @@ unpack_debian_kernel() {
 
 	find "$dir" -name 'vmlinuz*' -type f -exec cp {} "$dir/image" \;
 	ln -s "usr/src/$headers" "$dir/headers"
-	sed -i "s| /usr/src/| $dir/usr/src/|" "$dir/headers/Makefile"
+	sed -i -E "s,([ =])/usr/src/,\\1$dir/usr/src/," "$dir/headers/Makefile"
 	[[ $release != trixie ]] || wrap_kbuild_programs "$release" "$dir"
 }
 

@@ -111,5 +111,4 @@ parse_options() {
 	done
 	[[ $OPT_SCRIPT$OPT_INTERACTIVE$OPT_BUILD_ONLY ]] || usage_error "no SCRIPT given"
 	[[ -z $OPT_INTERACTIVE || -z $OPT_OUT ]] || usage_error "--interactive does not go with --out"
-	: "${OPT_CPUS:=$((OPT_EXACT && !OPT_DRAM_MIB ? 1 : 2))}"
 }

@@ -46,8 +46,7 @@ unpack_sysroot() {
 # architecture, so a fresh clone rebuilds only what differs.
 build_memweirctl() {
 	local out=$1 tree=$CACHE/memweirctl/$GUEST_ARCH sysroot
-	local options=(-G Ninja -DMEMWEIR_STATIC=ON -DMEMWEIR_TESTS=OFF
-		-DCMAKE_CXX_COMPILER_LAUNCHER=ccache -DCMAKE_C_COMPILER_LAUNCHER=ccache)
+	local options=(-G Ninja -DMEMWEIR_STATIC=ON -DMEMWEIR_TESTS=OFF -DMEMWEIR_WERROR=ON)
 
 	if [[ $GUEST_ARCH != "$HOST_ARCH" ]]; then
 		sysroot=$CACHE/sysroot/$GUEST_ARCH-$(content_key "$LAB/sysroot.packages")

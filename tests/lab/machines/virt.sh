@@ -5,9 +5,9 @@
 # A machine defines prepare_machine, which reads the OPT_ variables, sets QEMU,
 # and adds to QEMU_ARGS and CMDLINE. $WORK is its scratch folder.
 
-readonly VIRT_PMU_PPI=7 VIRT_UNUSED_PPI=6
+VIRT_PMU_PPI=7 VIRT_UNUSED_PPI=6
 # QEMU numbers its own phandles from 0x8000.
-readonly VIRT_IDLE_PHANDLE=0x100 VIRT_CACHE_PHANDLES=0x200
+VIRT_IDLE_PHANDLE=0x100 VIRT_CACHE_PHANDLES=0x200
 
 virt_describe_pmu() {
 	local dtb=$1 gic=$2 ppi=$VIRT_PMU_PPI flags=4
@@ -58,7 +58,7 @@ virt_device_tree() {
 }
 
 prepare_machine() {
-	local cpu=cortex-a53 gic=${VIRT_GIC:-2}
+	local cpu=cortex-a53 gic=${MIN_GIC:-2}
 
 	[[ $OPT_PMU != crossed-irq ]] ||
 		die "virt cannot cross its PMU interrupts, which are per-CPU: use --kernel exynos4412"

@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# The front door. "make help" lists the targets that have a ## comment.
+
+PREFIX ?= /usr/local
+KDIR ?= /lib/modules/$(shell uname -r)/build
+BUILD_JOBS ?= $(shell nproc)
+
+MAKEFLAGS += --no-print-directory
+# Lets checkouts in different folders share what ccache holds.
+export CCACHE_BASEDIR := $(CURDIR)
+export CCACHE_NOHASHDIR := 1
+
+need = @scripts/install-packages
+generator = $(if $(wildcard build/CMakeCache.txt),,$(if $(shell command -v ninja),-G Ninja))
+configure = cmake -S . -B build $(generator) --log-level=WARNING
+kbuild = $(MAKE) -C "$(KDIR)" M="$(CURDIR)/module"
+have_headers = $(wildcard $(KDIR)/Makefile)
+no_headers = no kernel headers in $(KDIR): install linux-headers-$(shell uname -r), or set KDIR
+
+.NOTPARALLEL:
+.PHONY: all deps tool module static install install-tool install-module deb clean help
+.PHONY: demo test test-unit test-fuzz test-matrix test-debug test-stress test-install lint bench
+
+all: tool ## Build build/memweirctl, and the module if the kernel's headers are there
+	@$(if $(have_headers),$(MAKE) module,echo "Module not built: $(no_headers)")
+
+deps: ## Install the Debian packages that memweirctl is built with
+	$(need) build
+
+tool: ## Build build/memweirctl
+	@$(configure) || { echo "On Debian, 'make deps' installs what is needed." >&2; exit 1; }
+	@cmake --build build -j $(BUILD_JOBS) --target memweirctl
+
+module: ## Build module/memweir.ko [KDIR= ARCH= CROSS_COMPILE=]
+	$(if $(have_headers),,$(error $(no_headers)))
+	+$(kbuild) modules
+
+static: ## Cross-build a static memweirctl for arm64 and armhf, in build/static
+	$(need) lab matrix
+	@scripts/build-static build/static arm64 armhf
+
+install: install-tool ## Install memweirctl and the module [PREFIX= DESTDIR= KDIR=]
+	@$(if $(have_headers),$(MAKE) install-module,echo "Module not installed: $(no_headers)")
+
+install-tool: tool
+	DESTDIR="$(DESTDIR)" cmake --install build --prefix "$(PREFIX)"
+
+install-module: module
+	+$(kbuild) INSTALL_MOD_PATH="$(DESTDIR)" modules_install
+
+demo: ## Watch a memory hog being limited, in an emulator
+	$(need) lab
+	@tests/lab/demo/run
+
+test: test-unit test-fuzz ## Run the host's tests, and the guest tests on one kernel
+	$(need) lab
+	tests/guest/run --tier test
+
+test-unit: ## Run only the host's unit tests
+	$(need) build test
+	@$(configure) -DMEMWEIR_TESTS=ON
+	@cmake --build build -j $(BUILD_JOBS)
+	ctest --test-dir build -j $(BUILD_JOBS) --output-on-failure --no-tests=error
+
+test-fuzz: ## Run only the fuzzers, briefly
+	$(need) build test
+	@CC=clang CXX=clang++ cmake -S . -B build/fuzz -G Ninja --log-level=WARNING -DMEMWEIR_FUZZ=ON
+	@cmake --build build/fuzz -j $(BUILD_JOBS) --target fuzzers
+	ctest --test-dir build/fuzz -j $(BUILD_JOBS) --output-on-failure --no-tests=error
+
+test-matrix: ## Run the guest tests on every kernel and architecture
+	$(need) build lab matrix
+	tests/guest/run --tier matrix
+
+test-debug: ## Run them on a kernel with lockdep, KASAN and kmemleak
+	$(need) lab matrix
+	tests/guest/run --tier debug
+
+test-stress: ## Run the long forms of the guest tests
+	$(need) lab
+	tests/guest/run --tier stress
+
+lint: ## Check all code [CHECKS="spdx versions shell format checkpatch kernel tidy"]
+	$(need) build test lab lint
+	@$(configure) -DMEMWEIR_TESTS=ON
+	@scripts/lint $(CHECKS)
+
+bench: ## Measure cost and accuracy in instructions [PEER=path/to/memguard.ko]
+	$(need) lab
+	PEER="$(PEER)" tests/bench/run
+
+clean: ## Remove what was built here; the lab's cache stays
+	rm -rf build
+	+$(if $(have_headers),$(kbuild) clean)
+
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
+
+include $(wildcard mk/*.mk)
