@@ -145,6 +145,12 @@ bool exists(const std::string& path)
     return access(path.c_str(), F_OK) == 0;
 }
 
+bool is_regular_file(const std::string& path)
+{
+    struct stat info {};
+    return stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode);
+}
+
 std::vector<std::string> list_directory(const std::string& path)
 {
     std::vector<std::string> names;

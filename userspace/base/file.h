@@ -47,6 +47,7 @@ void replace_file(const std::string& path, std::string_view content);
 void check_replaceable(const std::string& path);
 
 bool exists(const std::string& path);
+bool is_regular_file(const std::string& path);
 
 // Sorted names; none if the directory cannot be read.
 std::vector<std::string> list_directory(const std::string& path);

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <cmath>
 #include <fmt/core.h>
 #include <span>
 
@@ -197,6 +198,13 @@ std::string format_duration(Nanoseconds duration)
         }
     }
     return duration == 0 ? "0 s" : fmt::format("{} ns", duration);
+}
+
+std::string format_percent(double fraction, int decimals)
+{
+    const double scale = std::pow(10.0, decimals);
+    // Adding 0 turns -0 into 0.
+    return fmt::format("{}%", std::round(fraction * 100 * scale) / scale + 0.0);
 }
 
 std::string format_limit_exactly(Rate limit)

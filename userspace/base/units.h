@@ -40,6 +40,8 @@ bool parse_switch(std::string_view text);
 std::string format_size(Bytes size);
 std::string format_rate(Rate rate);
 std::string format_duration(Nanoseconds duration);
+// 0.1 gives "10%": at most `decimals` decimals.
+std::string format_percent(double fraction, int decimals = 1);
 // Parsed back, it gives the same number: "100MiB/s", "30MB/s", "1234567B/s", "max".
 std::string format_limit_exactly(Rate limit);
 

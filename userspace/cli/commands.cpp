@@ -3,13 +3,19 @@
 
 namespace memweir::cli {
 
+extern const Command events_command;
+extern const Command set_command;
+extern const Command clear_command;
+extern const Command protect_command;
+extern const Command status_command;
 extern const Command load_command;
 
 std::span<const Command* const> all_commands()
 {
     // In the order in which a new user needs them.
     static const Command* const commands[] = {
-        &load_command,
+        &events_command,  &set_command,    &clear_command,
+        &protect_command, &status_command, &load_command,
     };
     return commands;
 }

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "load/load.h"
 
-#include "base/file.h"
 #include "base/interrupt.h"
 #include "base/machine.h"
 #include "base/text.h"
-#include "cli/command.h"
-#include "output/json.h"
+#include "cli/shared.h"
+#include "control/module.h"
 #include "output/table.h"
 
 #include <fmt/core.h>
@@ -29,22 +28,13 @@ constexpr Option options[] = {
     csv_option,
 };
 
-template <auto parse>
-auto above_zero(std::string_view text)
-{
-    const auto value = parse(text);
-    if (value == 0) {
-        throw UsageError(fmt::format("{} is nothing at all", quote(text)), "give more than zero");
-    }
-    return value;
-}
-
 // A regulated core works in bursts.  Counting from the warm-up's last burst would be biased, so
 // start one and a half windows later.
 Nanoseconds lead_in()
 {
-    const auto period_us = to_unsigned(read_value("/sys/kernel/memweir/period_us").value_or(""));
-    return static_cast<Nanoseconds>(period_us.value_or(0)) * microsecond * 3 / 2;
+    const Module module;
+    const std::uint64_t period_us = module.loaded() ? module.number("period_us") : 0;
+    return static_cast<Nanoseconds>(period_us) * microsecond * 3 / 2;
 }
 
 LoadPlan plan_from(const Arguments& arguments)
@@ -104,7 +94,7 @@ std::string as_table(Pattern pattern, const std::vector<LoadResult>& results, bo
 int run(const Arguments& arguments)
 {
     const LoadPlan plan = plan_from(arguments);
-    const CpuList cpus = arguments.get("cpus", parse_cpu_list).value_or(CpuList());
+    const CpuList cpus = arguments.has("cpus") ? chosen_cpus(arguments).value_or(online_cpus()) : CpuList();
     require_online(cpus);
     catch_interrupts();
 

@@ -9,6 +9,7 @@
 namespace memweir {
 
 struct Core {
+    unsigned id = 0;
     std::string name;
     std::string caveat;
     // Spelled as in sysfs: "0x17", "0:0x3" or "none".

@@ -30,9 +30,9 @@ struct alignas(128) Control {
 Bytes chunk_size(Bytes so_far, Rate pace)
 {
     if (pace != unlimited) {
-        return std::clamp<Bytes>(pace / 10000, KiB, 256 * KiB);
+        return std::clamp<Bytes>(pace / 10000, KiB, 64 * KiB);
     }
-    return std::clamp<Bytes>(so_far / 1024, 4 * KiB, 256 * KiB);
+    return std::clamp<Bytes>(so_far / 1024, 4 * KiB, 64 * KiB);
 }
 
 // Waits until `bytes` are due at the plan's pace, and returns that time.

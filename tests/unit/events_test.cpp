@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/file.h"
+#include "events/core.h"
+#include "events/pmu.h"
+#include "load/load.h"
+#include "refusal.h"
+
+#include <filesystem>
+#include <unistd.h>
+
+namespace memweir {
+namespace {
+
+TEST(Cores, EachCpuOfABigLittleSystemHasItsOwnRow)
+{
+    const auto ids = parse_core_ids("processor\t: 0\nCPU implementer\t: 0x41\nCPU part\t: 0xd03\n\n"
+                                    "processor\t: 2\nCPU implementer\t: 0x41\nCPU part\t: 0xd0b\n");
+    ASSERT_EQ(ids.size(), 3U);
+    EXPECT_EQ(core_by_id(ids[0]).read_event, "0x17");
+    EXPECT_EQ(core_by_id(ids[1]).read_event, "0:0x3");
+    EXPECT_EQ(core_by_id(ids[2]).read_event, "0x2a");
+}
+
+TEST(Cores, OldArmKernelsNameOneCoreForAll)
+{
+    const auto ids =
+        parse_core_ids("Processor\t: ARMv7 Processor rev 0 (v7l)\nprocessor\t: 0\n\n"
+                       "processor\t: 1\n\nCPU implementer\t: 0x41\nCPU part\t: 0xc09\n");
+    ASSERT_EQ(ids.size(), 2U);
+    EXPECT_EQ(ids[0], ids[1]);
+    EXPECT_EQ(core_by_id(ids[0]).line_size, 32U);
+}
+
+TEST(Cores, X86GoesByVendorFamilyAndModel)
+{
+    const auto ids =
+        parse_core_ids("processor: 0\nvendor_id: AuthenticAMD\ncpu family: 25\nmodel: 1\n"
+                       "processor: 1\nvendor_id: GenuineIntel\ncpu family: 6\nmodel: 85\n");
+    EXPECT_EQ(core_by_id(ids.at(0)).write_event, "none");
+    EXPECT_EQ(core_by_id(ids.at(1)).write_event, "0x40f0");
+}
+
+TEST(Events, CodesInEverySpelling)
+{
+    for (const char* text : {"r17", "R17", "0x17", " 0X017 ", "4:23", "r0x17"}) {
+        EXPECT_EQ(spell_event(resolve_event(text, 0).code), "0x17") << text;
+    }
+    EXPECT_EQ(spell_event(resolve_event("Cache-Misses", 0).code), "0:0x3");
+    EXPECT_TRUE(mentions(refusal([] { resolve_event("17", 0); }), "hexadecimal"));
+    EXPECT_TRUE(mentions(refusal([] { resolve_event("page-fauts", 0); }), "mean page-faults?"));
+    EXPECT_THROW(resolve_event("0x11112222333344445", 0), UsageError);
+}
+
+TEST(Events, LibpfmEncodesNamesButNoFilters)
+{
+    const NamedEvent event = resolve_event("PERF_COUNT_SW_CONTEXT_SWITCHES", 0);
+    EXPECT_EQ(spell_event(event.code), "1:0x3");
+    EXPECT_EQ(event.source, "libpfm4");
+    EXPECT_TRUE(
+        mentions(refusal([] { resolve_event("PERF_COUNT_SW_CONTEXT_SWITCHES:u", 0); }), "filter"));
+}
+
+TEST(Events, SysfsFormatsPlaceTheBits)
+{
+    const std::string root = testing::TempDir() + "memweir-pmus-" + std::to_string(getpid());
+    for (const char* folder : {"/big/events", "/big/format"}) {
+        std::filesystem::create_directories(root + folder);
+    }
+    replace_file(root + "/big/cpus", "4-7\n");
+    replace_file(root + "/big/format/event", "config:0-7,32-35\n");
+    replace_file(root + "/big/format/umask", "config:8-15\n");
+    replace_file(root + "/big/format/offcore", "config1:0-63\n");
+    replace_file(root + "/big/events/refill", "event=0x1c0,umask=0x41\n");
+
+    EXPECT_FALSE(Pmu::of(0, root));
+    const Pmu pmu = Pmu::of(5, root).value();
+    for (const char* text : {"refill", "REFILL", "big/refill/", "umask=65,event=0x1c0"}) {
+        EXPECT_EQ(pmu.encode(text).value().config, 0x1000041c0U) << text;
+    }
+    for (const char* text : {"umask=0x100", "offcore=1", "event", "../cpus", "little/refill/"}) {
+        EXPECT_FALSE(pmu.encode(text)) << text;
+    }
+    EXPECT_EQ(pmu.events().size(), 1U);
+    std::filesystem::remove_all(root);
+}
+
+TEST(Load, EveryPatternVisitsEachLineOnceBeforeAnyAgain)
+{
+    constexpr std::size_t lines = 1000;
+    for (const char* name :
+         {"read", "write", "random", "random-write", "chase", "zero", "cached"}) {
+        Traffic traffic(parse_pattern(name), lines * 32, 32);
+        std::vector<bool> seen(lines);
+        for (std::size_t step = 0; step < lines; step++, traffic.run(1)) {
+            ASSERT_FALSE(seen.at(traffic.position())) << name;
+            seen[traffic.position()] = true;
+        }
+    }
+}
+
+TEST(Load, FixedWorkIsExactAndAPaceIsNeverPassed)
+{
+    LoadPlan plan;
+    plan.size = MiB;
+    plan.work = 3 * MiB;
+    EXPECT_EQ(run_load(plan, std::nullopt).bytes, 3 * MiB);
+
+    plan.duration = 50 * millisecond;
+    plan.pace = 10 * MiB;
+    const LoadResult paced = run_load(plan, std::nullopt);
+    EXPECT_EQ(paced.elapsed, plan.duration);
+    EXPECT_LE(paced.rate(), plan.pace);
+
+    plan.size = 1;
+    EXPECT_THROW(run_load(plan, std::nullopt), UsageError);
+}
+
+} // namespace
+} // namespace memweir

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "control/knob.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "control/module.h"
+
+#include <fmt/core.h>
+
+namespace memweir {
+namespace {
+
+using Kind = Knob::Kind;
+
+constexpr Rate highest_limit = 1024 * GiB;
+
+// The ranges are those of docs/ABI/sysfs-kernel-memweir.
+constexpr Knob knobs[] = {
+    {"read", "read", "read/limit", true, Kind::limit, 0, highest_limit, true,
+     "limit on reads: 200MiB/s, 200M, 210MB/s, or max"},
+    {"write", "write", "write/limit", true, Kind::limit, 0, highest_limit, true,
+     "limit on write-backs"},
+    {"protected_read", "protected-read", "read/protected_limit", true, Kind::limit, 0,
+     highest_limit, true, "limit on reads while another core runs protected work"},
+    {"protected_write", "protected-write", "write/protected_limit", true, Kind::limit, 0,
+     highest_limit, true, "the same for write-backs"},
+    {"read_event", "read-event", "read/event", true, Kind::event, 0, 0, false,
+     "what counts as a read: a name from 'events --list', a code such as r17, default or none"},
+    {"write_event", "write-event", "write/event", true, Kind::event, 0, 0, false,
+     "what counts as a write-back"},
+    {"read_bytes_per_event", "read-bytes-per-event", "read/bytes_per_event", true, Kind::count, 1,
+     65536, false, "bytes that one read event stands for"},
+    {"write_bytes_per_event", "write-bytes-per-event", "write/bytes_per_event", true, Kind::count,
+     1, 65536, false, "bytes that one write event stands for"},
+    {"monitor", "monitor", "monitor", true, Kind::toggle, 0, 1, false,
+     "count and sample even with no limit"},
+    {"period", "period", "period_us", false, Kind::microseconds, 100, 1000000, true,
+     "length of a window, 100us to 1s"},
+    {"reclaim", "reclaim", "reclaim", false, Kind::toggle, 0, 1, false,
+     "let limited cores borrow the budget that others leave unused"},
+    {"sharing", "sharing", "sharing", false, Kind::sharing, 0, 0, false,
+     "once every busy core has spent its budget: none (stay held), spare (run free to the end "
+     "of the window) or proportional (get the budget again)"},
+    {"throttle_priority", "throttle-priority", "throttle_priority", false, Kind::count, 1, 99,
+     false, "SCHED_FIFO priority of the threads that hold a core"},
+    {"irq_hold", "irq-hold", "irq_hold_us", false, Kind::microseconds, 0, 1000, false,
+     "longest wait in interrupt context, for tasks above that priority; 0us turns it off"},
+    {"poll_interval", "poll-interval", "poll_us", false, Kind::microseconds, 20, 10000, false,
+     "longest time between readings on a core with no overflow interrupt"},
+    {"sample_events", "sample-events", "sample_events", false, Kind::count, 256, 1 << 30, false,
+     "most events between two samples on a monitored core"},
+};
+
+std::string parse_microseconds(const Knob& knob, std::string_view text)
+{
+    const Nanoseconds time = trim(text) == "0" ? 0 : parse_duration(text);
+    const auto count = static_cast<std::uint64_t>(time / microsecond);
+    if (time % microsecond != 0 || count < knob.least || count > knob.most) {
+        throw UsageError(
+            fmt::format("{} is out of range", quote(text)),
+            fmt::format("give whole microseconds from {}us to {}", knob.least,
+                        format_knob(knob, std::to_string(knob.most))));
+    }
+    return std::to_string(count);
+}
+
+std::string parse_sysfs_limit(const Knob& knob, std::string_view text)
+{
+    const Rate limit = parse_limit(text);
+    if (limit != unlimited && limit > knob.most) {
+        throw UsageError(fmt::format("{} is out of range", quote(text)),
+                         fmt::format("give at most {}, or max", format_limit_exactly(knob.most)));
+    }
+    return limit == unlimited ? "max" : std::to_string(limit);
+}
+
+std::string parse_sharing(std::string_view text)
+{
+    std::string mode = to_lower(trim(text));
+    if (mode != "none" && mode != "spare" && mode != "proportional") {
+        throw UsageError(fmt::format("{} is not a way of sharing", quote(text)),
+                         "choose none, spare or proportional");
+    }
+    return mode;
+}
+
+} // namespace
+
+std::span<const Knob> all_knobs()
+{
+    return knobs;
+}
+
+const Knob* find_knob(std::string_view key)
+{
+    for (const Knob& candidate : knobs) {
+        if (candidate.key == key) {
+            return &candidate;
+        }
+    }
+    return nullptr;
+}
+
+const Knob& knob(std::string_view key)
+{
+    const Knob* found = find_knob(key);
+    if (found == nullptr) {
+        throw std::logic_error(fmt::format("there is no knob {}", key));
+    }
+    return *found;
+}
+
+const std::array<Direction, 2>& directions()
+{
+    static const std::array<Direction, 2> both = {{
+        {"read", knob("read"), knob("protected_read"), knob("read_event"),
+         knob("read_bytes_per_event")},
+        {"write", knob("write"), knob("protected_write"), knob("write_event"),
+         knob("write_bytes_per_event")},
+    }};
+    return both;
+}
+
+std::string parse_knob(const Knob& knob, std::string_view text)
+{
+    switch (knob.kind) {
+    case Kind::limit:
+        return parse_sysfs_limit(knob, text);
+    case Kind::microseconds:
+        return parse_microseconds(knob, text);
+    case Kind::count:
+        return std::to_string(parse_count(text, knob.least, knob.most));
+    case Kind::toggle:
+        return parse_switch(text) ? "1" : "0";
+    case Kind::sharing:
+        return parse_sharing(text);
+    case Kind::event:
+        break;
+    }
+    return std::string(trim(text));
+}
+
+std::string format_knob(const Knob& knob, const std::string& value)
+{
+    if (knob.kind == Kind::limit) {
+        return format_limit_exactly(sysfs_number(value));
+    }
+    if (knob.kind == Kind::toggle) {
+        return value == "0" ? "false" : "true";
+    }
+    if (knob.kind == Kind::microseconds) {
+        const std::uint64_t count = sysfs_number(value);
+        return count > 0 && count % 1000 == 0 ? fmt::format("{}ms", count / 1000) : value + "us";
+    }
+    return value;
+}
+
+} // namespace memweir

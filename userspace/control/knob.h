@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Everything that can be set, in one table.  Options, configuration keys, saving and restoring
+// all follow from it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace memweir {
+
+struct Knob {
+    enum class Kind { limit, event, microseconds, count, toggle, sharing };
+
+    std::string_view key;    // in a configuration
+    std::string_view option; // of "set"
+    std::string_view file;   // in sysfs; below cpuN/ if per_cpu
+    bool per_cpu;
+    Kind kind;
+    std::uint64_t least;
+    std::uint64_t most;
+    // Whether a higher value is the one that lets the module accept more: see apply_settings().
+    bool higher_relaxes;
+    std::string_view help;
+};
+
+std::span<const Knob> all_knobs();
+const Knob* find_knob(std::string_view key);
+// For keys that are written in the source.
+const Knob& knob(std::string_view key);
+
+// The knobs of reads, or of write-backs.
+struct Direction {
+    std::string_view name;
+    const Knob& limit;
+    const Knob& protected_limit;
+    const Knob& event;
+    const Knob& bytes_per_event;
+};
+const std::array<Direction, 2>& directions();
+
+// From what a user writes to what sysfs takes.  Throws UsageError.  An event's name stays as it
+// is, because its code depends on the CPU.
+std::string parse_knob(const Knob& knob, std::string_view text);
+// The reverse, with no rounding.
+std::string format_knob(const Knob& knob, const std::string& value);
+
+} // namespace memweir

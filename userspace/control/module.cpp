@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "control/module.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace memweir {
+namespace {
+
+constexpr const char* root = "/sys/kernel/memweir/";
+
+} // namespace
+
+bool Module::loaded() const
+{
+    return exists(root);
+}
+
+std::string Module::read(const std::string& file) const
+{
+    try {
+        return std::string(trim(read_file(root + file)));
+    } catch (const SystemError&) {
+        require_loaded();
+        throw;
+    }
+}
+
+void Module::write(const std::string& file, const std::string& value)
+{
+    try {
+        write_value(root + file, value);
+    } catch (const SystemError&) {
+        require_loaded();
+        throw;
+    }
+}
+
+CpuList Module::cpus() const
+{
+    require_loaded();
+    CpuList found;
+    for (const std::string& name : list_directory(root)) {
+        if (const auto cpu = name.starts_with("cpu") ? to_unsigned(name.substr(3)) : std::nullopt) {
+            found.push_back(static_cast<unsigned>(*cpu));
+        }
+    }
+    std::sort(found.begin(), found.end());
+    return found;
+}
+
+std::uint64_t Module::number(const std::string& file) const
+{
+    return sysfs_number(read(file));
+}
+
+void Module::require_loaded() const
+{
+    if (!loaded()) {
+        throw Error("the memweir module is not loaded",
+                    "load it as root: 'modprobe memweir', or 'insmod memweir.ko'");
+    }
+}
+
+void Module::require_cpus(const CpuList& wanted) const
+{
+    const CpuList known = cpus();
+    const CpuList missing = without(wanted, known);
+    if (!missing.empty()) {
+        throw Error(fmt::format("this machine has no {}", name_cpus(missing)),
+                    fmt::format("choose from {}", name_cpus(known)));
+    }
+}
+
+std::string cpu_file(unsigned cpu, std::string_view file)
+{
+    return fmt::format("cpu{}/{}", cpu, file);
+}
+
+std::uint64_t sysfs_number(std::string_view value)
+{
+    const auto number = value == "max" ? UINT64_MAX : to_unsigned(value);
+    if (!number) {
+        throw Error(fmt::format("the module gave {} where a number belongs", quote(value)),
+                    "use the module and memweirctl of the same release");
+    }
+    return *number;
+}
+
+} // namespace memweir

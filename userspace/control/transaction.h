@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Changes to the module's settings, all or nothing.
+#pragma once
+
+#include "control/settings.h"
+
+namespace memweir {
+
+// Throws if the module, as it is set now, is sure to refuse `changes`.  Writes nothing.
+// Returns all settings as they would be afterwards.
+Settings check_settings(const Module& module, const Settings& changes);
+
+// If the module refuses a write, undoes those before it and throws with the cause and the cure.
+void apply_settings(Module& module, const Settings& changes);
+
+// The lowest limit that the module accepts.
+Rate lowest_limit(std::uint64_t period_us, std::uint64_t bytes_per_event);
+
+// For experiments: whatever is applied through it is put back when it goes.
+class TemporarySettings {
+public:
+    explicit TemporarySettings(Module& module);
+    ~TemporarySettings();
+    TemporarySettings(const TemporarySettings&) = delete;
+    TemporarySettings& operator=(const TemporarySettings&) = delete;
+
+    [[nodiscard]] const Settings& original() const { return original_; }
+    // Also undoes what earlier calls changed and `changes` does not name.
+    void apply(const Settings& changes);
+    // As the destructor, but a failure is thrown instead of lost.
+    void restore();
+
+private:
+    Module& module_;
+    Settings original_;
+    Settings undo_;
+};
+
+} // namespace memweir
