@@ -30,7 +30,7 @@ content_key() {
 
 	for path; do
 		if [[ -d $path ]]; then
-			(cd "$path" && find . -type f -print0 | LC_ALL=C sort -z | xargs -0r sha256sum)
+			(cd "$path" && find -L . -type f -print0 | LC_ALL=C sort -z | xargs -0r sha256sum)
 		elif [[ -f $path ]]; then
 			sha256sum <"$path"
 		fi

@@ -44,7 +44,7 @@ kbuild_modules() {
 
 	for folder in "$1" userspace/include; do
 		[[ -d $ROOT/$folder ]] || continue
-		sync_tree "$ROOT/$folder" "$tree/$folder" --exclude='*.o' --exclude='*.ko' \
+		sync_tree "$ROOT/$folder" "$tree/$folder" -L --exclude='*.o' --exclude='*.ko' \
 			--exclude='*.mod' --exclude='*.mod.c' --exclude='.*.cmd' \
 			--exclude=Module.symvers --exclude=modules.order
 	done
