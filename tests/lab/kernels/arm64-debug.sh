@@ -5,7 +5,8 @@
 GUEST_ARCH=arm64
 MACHINE=virt
 CMDLINE+=(irqchip.gicv3_pseudo_nmi=1)
-MIN_GIC=3
+DEFAULT_GIC=3
+DEFAULT_MEMORY=384 # kmemleak scans it all
 
 provide_kernel() {
 	source_kernel 6.1 "$LAB/kernels/arm64-debug.config"

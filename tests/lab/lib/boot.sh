@@ -45,7 +45,7 @@ boot_guest() {
 	grep -v 'terminating on signal' "$WORK/qemu.log" >&2 || true
 
 	[[ -z $OPT_OUT || ! -e $WORK/status ]] || unpack_out
-	! grep -qE "$KERNEL_TROUBLE" "$WORK/kernel.log" || guest_failed "the kernel reported a bug"
+	! grep -qsE "$KERNEL_TROUBLE" "$WORK/kernel.log" || guest_failed "the kernel reported a bug"
 	[[ -e $WORK/status ]] || case $QEMU_STATUS in
 	124 | 137) guest_failed "time-out after $OPT_TIMEOUT s" ;;
 	*) guest_failed "the guest stopped before the script ended" ;;

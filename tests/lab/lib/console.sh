@@ -7,12 +7,12 @@
 KERNEL_LINE='<[0-9]+>\[ *[0-9]+\.[0-9]+\].*'
 KERNEL_TROUBLE='WARNING:|BUG:|Oops|Internal error|Kernel panic|detected stall|blocked for more than'
 
-# read_console: print the script's output. Leave in $WORK: boot.log and
-# kernel.log, and, if the guest got that far, status and out.base64.
+# read_console: print the script's output. Leave in $WORK: boot.log and, as far
+# as the guest gets, kernel.log, out.base64 and status.
 read_console() {
 	local LC_ALL=C log=$WORK/boot.log line held=''
 
-	touch "$WORK"/{boot,kernel}.log
+	touch "$log"
 	while IFS= read -r line; do
 		line=${line%$'\r'}
 		# The kernel may cut into a line of the script's.
@@ -26,6 +26,7 @@ read_console() {
 		held=''
 		if [[ $line == *'@lab begin' ]]; then
 			log=$WORK/kernel.log
+			touch "$log"
 		elif [[ $log == */boot.log ]]; then
 			echo "$line" >>"$log"
 		elif [[ $line =~ ^(.*)@lab\ status\ ([0-9]+)$ ]]; then
@@ -48,7 +49,7 @@ unpack_out() {
 
 # guest_failed REASON
 guest_failed() {
-	if [[ -s $WORK/kernel.log ]]; then
+	if [[ -e $WORK/kernel.log ]]; then
 		head -n 200 "$WORK/kernel.log" >&2
 	else
 		tail -n 40 "$WORK/boot.log" >&2

@@ -5,7 +5,7 @@
 # kernels/NAME.sh sets GUEST_ARCH (Debian's name) and MACHINE (a file in
 # machines/), may add to CMDLINE and KBUILD_ARGS, and defines provide_kernel,
 # which sets KERNEL_IMAGE and KERNEL_HEADERS. It may also set DEFAULT_CPUS,
-# and EXPLICIT_ONLY=1 to get only the guest tests that name it.
+# DEFAULT_MEMORY, and EXPLICIT_ONLY=1 to get only the guest tests that name it.
 
 DEFAULT_KERNEL=arm64-6.1
 
@@ -25,7 +25,7 @@ select_arch() {
 
 select_kernel() {
 	KERNEL=$1
-	DEFAULT_CPUS='' EXPLICIT_ONLY=''
+	DEFAULT_CPUS='' DEFAULT_MEMORY='' DEFAULT_GIC='' EXPLICIT_ONLY=''
 	CMDLINE=()
 	KBUILD_ARGS=()
 	[[ -f $LAB/kernels/$KERNEL.sh ]] ||

@@ -10,7 +10,7 @@ run_usage() {
 		  --kernel NAME    $(kernel_names | xargs | fold -sw 60 | sed '2,$s/^/                   /')
 		                   (default $DEFAULT_KERNEL)
 		  --cpus N         1 to 64 (default 2, or 1 with --exact alone)
-		  --memory MIB     default 1024
+		  --memory MIB     default 1024, or 384 on arm64-debug
 		  --exact          count time in instructions, one a nanosecond: repeatable
 		  --dram           --exact, and misses queue for one shared DRAM channel
 		  --dram-mib N     --dram, with a channel of N MiB/s (default 3200)
@@ -80,7 +80,7 @@ set_option() {
 }
 
 parse_options() {
-	OPT_KERNEL=$DEFAULT_KERNEL OPT_MEMORY=1024 OPT_TIMEOUT=300 OPT_PMU=ok
+	OPT_KERNEL=$DEFAULT_KERNEL OPT_MEMORY='' OPT_TIMEOUT=300 OPT_PMU=ok
 	OPT_CACHE_KIB=1024 OPT_CACHE_WAYS=16 OPT_DRAM_MIB=''
 	OPT_CPUS='' OPT_EXACT='' OPT_DEEP_IDLE='' OPT_IMAGE='' OPT_DTB='' OPT_OUT=''
 	OPT_VERBOSE='' OPT_INTERACTIVE='' OPT_BUILD_ONLY='' OPT_SCRIPT=''

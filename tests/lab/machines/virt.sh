@@ -58,11 +58,16 @@ virt_device_tree() {
 }
 
 prepare_machine() {
-	local cpu=cortex-a53 gic=${MIN_GIC:-2}
+	local cpu=cortex-a53 gic=${DEFAULT_GIC:-2}
 
 	[[ $OPT_PMU != crossed-irq ]] ||
 		die "virt cannot cross its PMU interrupts, which are per-CPU: use --kernel exynos4412"
 	((OPT_CPUS <= 8)) || gic=3
+	# Linux switches a GICv3 off for deep idle, and QEMU has nothing else to wake a CPU.
+	if [[ $OPT_DEEP_IDLE ]]; then
+		((OPT_CPUS <= 8)) || die "--deep-idle takes at most 8 CPUs"
+		gic=2
+	fi
 	[[ $GUEST_ARCH != armhf ]] || cpu=cortex-a15
 	[[ $OPT_PMU != none ]] || cpu+=,pmu=off
 
