@@ -3,6 +3,8 @@
 
 namespace memweir::cli {
 
+extern const Command dt_check_command;
+extern const Command dt_fix_command;
 extern const Command events_command;
 extern const Command set_command;
 extern const Command clear_command;
@@ -14,8 +16,8 @@ std::span<const Command* const> all_commands()
 {
     // In the order in which a new user needs them.
     static const Command* const commands[] = {
-        &events_command,  &set_command,    &clear_command,
-        &protect_command, &status_command, &load_command,
+        &dt_check_command, &dt_fix_command,  &events_command, &set_command,
+        &clear_command,    &protect_command, &status_command, &load_command,
     };
     return commands;
 }
