@@ -3,6 +3,7 @@
 
 namespace memweir::cli {
 
+extern const Command doctor_command;
 extern const Command dt_check_command;
 extern const Command dt_fix_command;
 extern const Command events_command;
@@ -16,8 +17,8 @@ std::span<const Command* const> all_commands()
 {
     // In the order in which a new user needs them.
     static const Command* const commands[] = {
-        &dt_check_command, &dt_fix_command,  &events_command, &set_command,
-        &clear_command,    &protect_command, &status_command, &load_command,
+        &doctor_command, &dt_check_command, &dt_fix_command, &events_command, &set_command,
+        &clear_command,  &protect_command,  &status_command, &load_command,
     };
     return commands;
 }
