@@ -73,7 +73,7 @@ done
 for board in arm64/xilinx/zynqmp-zcu102-rev1.0 arm64/freescale/imx8mq-evk \
 	arm64/rockchip/rk3588-rock-5b arm/samsung/exynos5422-odroidxu4 \
 	arm64/rockchip/rk3399-rockpro64 arm/broadcom/bcm2837-rpi-3-b \
-	arm/marvell/armada-388-clearfog arm64/apple/t8103-j274; do
+	arm/marvell/armada-388-clearfog arm64/marvell/armada-8040-mcbin arm64/apple/t8103-j274; do
 	compile_board $board board.dtb
 	finds board.dtb described
 done

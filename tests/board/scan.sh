@@ -11,6 +11,7 @@ set -euo pipefail
 memweirctl=$1 list=${2:-$WORK/list} dtbs=$DTS_CACHE-dtbs
 
 provide_dts
+use_kernel_dtc
 mapfile -t boards < <(cd "$DTS_CACHE/arch" && find arm{,64}/boot/dts -name '*.dts' |
 	sed 's|/boot/dts||; s|\.dts$||' | LC_ALL=C sort)
 
@@ -18,7 +19,9 @@ say "compiling ${#boards[@]} boards (some minutes the first time)"
 for ((job = 0; job < BUILD_JOBS; job++)); do
 	for ((i = job; i < ${#boards[@]}; i += BUILD_JOBS)); do
 		dtb=$dtbs/${boards[i]}.dtb
-		[[ -e $dtb ]] || { mkdir -p "${dtb%/*}" && compile_board "${boards[i]}" "$dtb"; }
+		[[ ! -e $dtb ]] || continue
+		mkdir -p "${dtb%/*}"
+		compile_board "${boards[i]}" "$dtb"
 	done &
 done
 wait

@@ -97,7 +97,8 @@ bool is_per_cpu(const Tree& tree, const Interrupt& interrupt)
     if (tree.compatible(interrupt.controller, "marvell,mpic")) {
         return first <= last_marvell_per_cpu;
     }
-    return tree.compatible(interrupt.controller, "brcm,bcm2836-l1-intc");
+    return tree.compatible(interrupt.controller, "brcm,bcm2836-l1-intc") ||
+           tree.compatible(interrupt.controller, "marvell,armada-8k-pic");
 }
 
 std::optional<Cells> partition_of(const Tree& tree, const Interrupt& interrupt)

@@ -43,5 +43,6 @@ prepare_machine() {
 		QEMU_ARGS+=(-dtb "${OPT_DTB:-$WORK/odroidx.dtb}")
 	fi
 	add_cache_model
-	CMDLINE+=(console=ttySAC0 "nr_cpus=$OPT_CPUS" cpuidle.off=1)
+	# Without a speed, the vendor 3.0 kernel crashes in its serial driver.
+	CMDLINE+=("console=ttySAC0,115200" "nr_cpus=$OPT_CPUS" cpuidle.off=1)
 }
