@@ -47,8 +47,14 @@ template void fmt::detail::vformat_to(buffer<char>&, string_view, format_args, l
 #endif
 ]])
 file(CONFIGURE OUTPUT ${generated}/json.cpp CONTENT "#include <boost/json/src.hpp>\n")
-file(CONFIGURE OUTPUT ${generated}/toml.cpp CONTENT
-     "#define TOML_IMPLEMENTATION\n#include <toml++/toml.h>\n")
+# toml++ 3.3 asserts, or with NDEBUG assumes, that "[" is followed by a key.  Without either it
+# reports the mistake like any other.
+file(CONFIGURE OUTPUT ${generated}/toml.cpp CONTENT [[
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_assert(true)
+#define TOML_IMPLEMENTATION
+#include <toml++/toml.h>
+]])
 target_compile_definitions(memweir_deps INTERFACE TOML_ENABLE_FORMATTERS=0)
 foreach(name fmt json toml)
     add_library(memweir_lib${name} STATIC EXCLUDE_FROM_ALL ${generated}/${name}.cpp)
@@ -76,4 +82,14 @@ target_link_options(memweirctl PRIVATE -Wl,--gc-sections $<$<BOOL:${MEMWEIR_STAT
 set_target_properties(memweirctl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 install(TARGETS memweirctl)
-install(DIRECTORY include/memweir TYPE INCLUDE)
+# uapi.h is a link to the module's copy.
+install(DIRECTORY include/memweir TYPE INCLUDE PATTERN uapi.h EXCLUDE)
+install(FILES ${PROJECT_SOURCE_DIR}/module/uapi.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/memweir)
+install(DIRECTORY man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man8 FILES_MATCHING PATTERN *.8)
+install(FILES man/memweir.toml.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
+install(FILES completion/memweirctl.bash RENAME memweirctl
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+
+add_executable(generate_manual EXCLUDE_FROM_ALL man/generate.cpp)
+target_link_libraries(generate_manual PRIVATE memweir_cli)
+add_custom_target(manual COMMAND generate_manual WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/man)

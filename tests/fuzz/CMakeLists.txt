@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # NAME.cpp becomes the target fuzz_NAME; "fuzzers" builds them all.  ctest runs each for
-# MEMWEIR_FUZZ_RUNS inputs, starting from corpus/NAME/ if there is one.
-set(MEMWEIR_FUZZ_RUNS 100000 CACHE STRING "Inputs that ctest gives each fuzzer")
+# MEMWEIR_FUZZ_SECONDS, starting from corpus/NAME/ if there is one.
+set(MEMWEIR_FUZZ_SECONDS 8 CACHE STRING "How long ctest runs each fuzzer")
 set(userspace ${PROJECT_SOURCE_DIR}/userspace)
 
 add_custom_target(fuzzers)
@@ -30,5 +30,7 @@ foreach(source ${fuzzers})
     set(found ${CMAKE_CURRENT_BINARY_DIR}/corpus/${name})
     file(MAKE_DIRECTORY ${found})
     file(GLOB seeds ${CMAKE_CURRENT_SOURCE_DIR}/corpus/${name})
-    add_test(NAME fuzz_${name} COMMAND fuzz_${name} -seed=1 -runs=${MEMWEIR_FUZZ_RUNS} ${found} ${seeds})
+    add_test(NAME fuzz_${name}
+             COMMAND fuzz_${name} -seed=1 -max_total_time=${MEMWEIR_FUZZ_SECONDS} ${found} ${seeds})
+    set_tests_properties(fuzz_${name} PROPERTIES ENVIRONMENT ASAN_OPTIONS=malloc_context_size=2)
 endforeach()

@@ -9,6 +9,7 @@ target_compile_definitions(tool_tests PRIVATE MEMWEIR_SOURCE_DIR="${PROJECT_SOUR
 target_include_directories(tool_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tool_tests PRIVATE memweir_cli GTest::gtest_main)
 add_test(NAME tool COMMAND tool_tests --gtest_brief=1)
+add_test(NAME completion COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/completion.sh $<TARGET_FILE:memweirctl>)
 
 # The module's pure files, compiled unchanged for the host.
 file(GLOB module_tests CONFIGURE_DEPENDS module/*.cpp)

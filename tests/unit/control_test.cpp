@@ -74,7 +74,7 @@ TEST(Transaction, RefusesWhatCannotWorkBeforeAnyWrite)
     };
     EXPECT_TRUE(mentions(outcome(typed({1}, {{"read", "0M"}})), "at least 1MiB/s"));
     EXPECT_TRUE(mentions(outcome(typed({1}, {{"read", "2M"}, {"period", "100us"}})),
-                         "5000KiB/s, or a longer period"));
+                         "10000KiB/s, or a longer period"));
     EXPECT_TRUE(
         mentions(outcome(typed({3, 4}, {{"read", "9M"}})), "no CPU 4 | choose from CPUs 0-3"));
     EXPECT_TRUE(mentions(outcome(typed({1}, {{"write", "9M"}, {"write_event", "none"}})),

@@ -27,6 +27,7 @@ public:
             files[cpu_file(cpu, "state")] = "off";
             files[cpu_file(cpu, "fault")] = "none";
             files[cpu_file(cpu, "mode")] = "overflow";
+            files[cpu_file(cpu, "monitor")] = "0";
             for (const Direction& direction : directions()) {
                 files[cpu_file(cpu, direction.limit.file)] = "max";
                 files[cpu_file(cpu, direction.protected_limit.file)] = "max";
@@ -73,7 +74,7 @@ private:
                     return ENXIO;
                 }
                 const auto events = limit / number(cpu_file(cpu, direction.bytes_per_event.file));
-                if (events < 16384 || events * number("period_us") < 8000000) {
+                if (events < 16384 || events * number("period_us") < 16000000) {
                     return ERANGE;
                 }
             }

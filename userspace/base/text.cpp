@@ -73,6 +73,21 @@ std::string to_lower(std::string_view text)
     return lower;
 }
 
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to)
+{
+    std::string result;
+    for (std::size_t at = 0; (at = text.find(from)) != std::string_view::npos;) {
+        result.append(text.substr(0, at)).append(to);
+        text.remove_prefix(at + from.size());
+    }
+    return result.append(text);
+}
+
+std::string with_plain_spaces(std::string_view text)
+{
+    return replace_all(replace_all(text, "\u00a0", " "), "\u202f", " ");
+}
+
 std::vector<std::string_view> split(std::string_view text, char separator)
 {
     std::vector<std::string_view> fields;

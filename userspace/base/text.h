@@ -11,6 +11,9 @@ namespace memweir {
 
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+// Text pasted from a web page or a document brings no-break spaces with it.
+std::string with_plain_spaces(std::string_view text);
 
 // Keeps empty fields.  The views point into `text`.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -43,18 +43,6 @@ constexpr Quantity limits{"limit", size_units,
 constexpr Quantity times{"time", time_units, "500us, 1.5ms, 2s or 1min"};
 constexpr Quantity percentages{"percentage", percent_units, "10% or 2.5%"};
 
-// Lower case, with the no-break spaces that come with pasted text made plain.
-std::string normalise(std::string_view text)
-{
-    std::string plain = to_lower(text);
-    for (const std::string_view space : {"\u00a0", "\u202f"}) {
-        for (std::size_t at = 0; (at = plain.find(space, at)) != std::string::npos;) {
-            plain.replace(at, space.size(), " ");
-        }
-    }
-    return std::string(trim(plain));
-}
-
 std::string_view take_digits(std::string_view& text)
 {
     const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
@@ -82,8 +70,8 @@ std::uint64_t parse_quantity(std::string_view text, const Quantity& quantity, bo
     if (text.size() > 64) {
         throw refusal("it is longer than 64 characters");
     }
-    const std::string plain = normalise(text);
-    std::string_view rest = plain;
+    const std::string plain = to_lower(with_plain_spaces(text));
+    std::string_view rest = trim(plain);
     if (rest.empty() || rest.starts_with('-')) {
         throw refusal(rest.empty() ? "it is empty" : "it is negative");
     }

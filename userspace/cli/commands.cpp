@@ -7,9 +7,15 @@ extern const Command doctor_command;
 extern const Command dt_check_command;
 extern const Command dt_fix_command;
 extern const Command events_command;
+extern const Command calibrate_command;
+extern const Command top_command;
+extern const Command tune_command;
 extern const Command set_command;
 extern const Command clear_command;
 extern const Command protect_command;
+extern const Command save_command;
+extern const Command apply_command;
+extern const Command verify_command;
 extern const Command status_command;
 extern const Command load_command;
 
@@ -17,8 +23,9 @@ std::span<const Command* const> all_commands()
 {
     // In the order in which a new user needs them.
     static const Command* const commands[] = {
-        &doctor_command, &dt_check_command, &dt_fix_command, &events_command, &set_command,
-        &clear_command,  &protect_command,  &status_command, &load_command,
+        &doctor_command, &dt_check_command, &dt_fix_command, &events_command, &calibrate_command,
+        &top_command,    &tune_command,     &set_command,    &clear_command,  &protect_command,
+        &save_command,   &apply_command,    &verify_command, &status_command, &load_command,
     };
     return commands;
 }

@@ -51,7 +51,8 @@ Group describe(const Module& module, unsigned cpu)
             choice = {event, "", module.number(cpu_file(cpu, direction.bytes_per_event.file)),
                       event == choice.event};
         }
-        const auto named = std::ranges::find(names, parse_event_code(choice.event), &NamedEvent::code);
+        const auto named =
+            std::ranges::find(names, parse_event_code(choice.event), &NamedEvent::code);
         choice.name = named != names.end() ? named->name : "";
     }
     return group;
@@ -102,8 +103,9 @@ void show_choices(const CpuList& cpus, bool as_json)
         paragraphs.push_back(text + wrap(group.core.caveat, 10).replace(2, 6, "caveat"));
         json.push(entry.set("caveat", group.core.caveat));
     }
-    print(as_json ? Json::object().set("module_loaded", module.loaded()).set("groups", json).pretty()
-                  : join(paragraphs, "\n"));
+    print(as_json
+              ? Json::object().set("module_loaded", module.loaded()).set("groups", json).pretty()
+              : join(paragraphs, "\n"));
 }
 
 void show_events(const std::vector<NamedEvent>& events, bool as_json)

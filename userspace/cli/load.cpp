@@ -94,7 +94,8 @@ std::string as_table(Pattern pattern, const std::vector<LoadResult>& results, bo
 int run(const Arguments& arguments)
 {
     const LoadPlan plan = plan_from(arguments);
-    const CpuList cpus = arguments.has("cpus") ? chosen_cpus(arguments).value_or(online_cpus()) : CpuList();
+    const CpuList cpus =
+        arguments.has("cpus") ? chosen_cpus(arguments).value_or(online_cpus()) : CpuList();
     require_online(cpus);
     catch_interrupts();
 

@@ -97,7 +97,8 @@ std::string as_text(const Status& status)
         return std::min(cpu.counters[0].protected_limit, cpu.counters[1].protected_limit) !=
                unlimited;
     });
-    Table table{">CPU", "STATE", ">READ LIMIT", ">WRITE LIMIT", ">READ", ">WRITTEN", ">HOLDS", ">HELD"};
+    Table table{">CPU",  "STATE",    ">READ LIMIT", ">WRITE LIMIT",
+                ">READ", ">WRITTEN", ">HOLDS",      ">HELD"};
     if (protection) {
         table.add_column(">PROTECTED READ");
         table.add_column(">PROTECTED WRITE");

@@ -63,11 +63,11 @@ void check_limit(const Settings& after, const Setting& limit, const Direction& d
     if (sysfs_number(limit.value) < lowest) {
         const bool longer_helps = lowest > lowest_limit(knob("period").most, bytes);
         throw Error(
-            located(limit, fmt::format("CPU {}: a {} limit of {} is too small to enforce with a "
-                                       "period of {}",
-                                       limit.cpu, limit.knob->key,
-                                       format_knob(*limit.knob, limit.value),
-                                       format_knob(knob("period"), std::to_string(period_us)))),
+            located(limit,
+                    fmt::format("CPU {}: a {} limit of {} is too small to enforce with a "
+                                "period of {}",
+                                limit.cpu, limit.knob->key, format_knob(*limit.knob, limit.value),
+                                format_knob(knob("period"), std::to_string(period_us)))),
             fmt::format("give at least {}{}", format_limit_exactly(lowest),
                         longer_helps ? ", or a longer period" : ""));
     }
@@ -183,8 +183,8 @@ Settings check_against(const Module& module, const Settings& before, const Setti
 
 Rate lowest_limit(std::uint64_t period_us, std::uint64_t bytes_per_event)
 {
-    const Rate eight_a_period = (8 * bytes_per_event * 1000000 + period_us - 1) / period_us;
-    return std::max<Rate>(eight_a_period, 16384 * bytes_per_event);
+    const Rate smallest_budget = (16 * bytes_per_event * 1000000 + period_us - 1) / period_us;
+    return std::max<Rate>(smallest_budget, 16384 * bytes_per_event);
 }
 
 Settings check_settings(const Module& module, const Settings& changes)

@@ -2,8 +2,10 @@
 #include "output/table.h"
 
 #include "base/text.h"
+#include "output/html.h"
 
 #include <algorithm>
+#include <fmt/core.h>
 
 namespace memweir {
 namespace {
@@ -89,6 +91,20 @@ std::string Table::csv(bool with_headings) const
         out += join(fields, ",") + '\n';
     }
     return out;
+}
+
+std::string Table::html() const
+{
+    std::string out = "<table>\n";
+    for (const auto& row : rows_) {
+        out += "<tr>";
+        for (std::size_t i = 0; i < row.size(); i++) {
+            out += fmt::format("<{0}{1}>{2}</{0}>", &row == &rows_.front() ? "th" : "td",
+                               right_aligned_[i] ? " class='right'" : "", escape_html(row[i]));
+        }
+        out += "</tr>\n";
+    }
+    return out + "</table>\n";
 }
 
 } // namespace memweir

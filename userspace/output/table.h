@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Rows of text, as aligned columns or as CSV.  Cells may hold any bytes.
+// Rows of text, as aligned columns, CSV or HTML.  Cells may hold any bytes.
 #pragma once
 
 #include <string>
@@ -21,6 +21,7 @@ public:
 
     [[nodiscard]] std::string text() const;
     [[nodiscard]] std::string csv(bool with_headings = true) const;
+    [[nodiscard]] std::string html() const;
 
 private:
     std::vector<bool> right_aligned_;

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Any file is either refused with a message that is safe to print, or gives values for sysfs.
+// Sources: config/parse.cpp control/knob.cpp control/module.cpp
+#include "base/error.h"
+#include "base/text.h"
+#include "config/configuration.h"
+
+#include <cstdlib>
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size)
+{
+    using namespace memweir;
+    Configuration configuration;
+    try {
+        configuration = parse_configuration({reinterpret_cast<const char*>(data), size}, "file");
+    } catch (const Error& error) {
+        const std::string cause = error.what();
+        if (!cause.starts_with("file") || printable(cause) != cause) {
+            std::abort();
+        }
+    }
+    for (const Configuration::Entry& entry : configuration.entries) {
+        if (parse_knob(*entry.knob, format_knob(*entry.knob, entry.value)) != entry.value) {
+            std::abort();
+        }
+    }
+    return 0;
+}

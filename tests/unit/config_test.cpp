@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/file.h"
+#include "base/text.h"
+#include "config/configuration.h"
+#include "control/transaction.h"
+#include "model_module.h"
+#include "refusal.h"
+
+namespace memweir {
+namespace {
+
+std::string sample()
+{
+    return read_file(MEMWEIR_SOURCE_DIR "/tests/unit/samples/version-1.toml");
+}
+
+void apply_text(ModelModule& module, const std::string& text)
+{
+    apply_settings(module, settings_of(parse_configuration(text, "f"), module));
+}
+
+std::map<std::string, std::string> files_after(const std::string& text)
+{
+    ModelModule module;
+    apply_text(module, text);
+    return module.files;
+}
+
+TEST(Configuration, VersionOneStaysReadable)
+{
+    const auto files = files_after(sample());
+    const std::pair<const char*, const char*> expected[] = {
+        {"period_us", "2000"},
+        {"reclaim", "1"},
+        {"sharing", "spare"},
+        {"throttle_priority", "60"},
+        {"irq_hold_us", "20"},
+        {"poll_us", "200"},
+        {"sample_events", "4096"},
+        {"cpu0/read/limit", "max"},
+        {"cpu2/read/limit", "209715200"},
+        {"cpu3/read/limit", "1610612736"},
+        {"cpu3/write/limit", "50000000"},
+        {"cpu1/read/protected_limit", "20971520"},
+        {"cpu1/write/protected_limit", "10485760"},
+        {"cpu3/read/event", "0x19"},
+        {"cpu3/write/event", "0x61"},
+        {"cpu3/read/bytes_per_event", "16"},
+        {"cpu3/write/bytes_per_event", "32"},
+        {"cpu3/monitor", "1"}};
+    for (const auto& [file, value] : expected) {
+        EXPECT_EQ(files.at(file), value) << file;
+    }
+}
+
+TEST(Configuration, SpellingDoesNotMatter)
+{
+    const std::pair<const char*, const char*> variants[] = {{"\n", "\r\n"},
+                                                            {"\n", "\r"},
+                                                            {" = ", "\u00a0= "},
+                                                            {"# SPDX", "\xef\xbb\xbf# SPDX"},
+                                                            {" = ", "="},
+                                                            {" = ", "\t=   "},
+                                                            {"MiB/s", " mib/S"},
+                                                            {"MB/s", "mb/s"},
+                                                            {"2ms", "2000 US"},
+                                                            {"2ms", "2000\u00b5s"},
+                                                            {"Every key", "Cl\xe9"},
+                                                            {"\"", "'"},
+                                                            {"protected_read", "Protected-Read"},
+                                                            {"[[cpu]]", "[[ CPU ]]"},
+                                                            {"\"1-3\"", "[1, 2, 3]"},
+                                                            {"\"3\"", "3"},
+                                                            {"\"0x61\"", "0x61"},
+                                                            {"true", "\"on\""}};
+    for (const auto& [from, to] : variants) {
+        ASSERT_TRUE(mentions(sample(), from));
+        EXPECT_EQ(files_after(replace_all(sample(), from, to)), files_after(sample())) << to;
+    }
+}
+
+TEST(Configuration, SavedSettingsComeBack)
+{
+    ModelModule module;
+    apply_text(module, sample());
+    const std::string saved =
+        format_configuration(read_settings(module), parse_configuration(sample(), "f").findings);
+    EXPECT_EQ(files_after(saved), module.files);
+    EXPECT_TRUE(mentions(saved, "cpus = \"1-2\"\nread = \"200MiB/s\"\nwrite = \"50MB/s\"\n"));
+
+    const Findings findings = parse_configuration(saved, "f").findings;
+    EXPECT_EQ(findings.bandwidth, 3 * GiB);
+    EXPECT_EQ(findings.critical_cpus, CpuList{0});
+    EXPECT_DOUBLE_EQ(findings.max_slowdown.value(), 0.075);
+}
+
+TEST(Configuration, UnnamedLimitsGoAndOtherSettingsStay)
+{
+    ModelModule module;
+    apply_text(module, sample());
+    apply_text(module, "version = 1\n[cpu]\ncpus = 'all'\nwrite = '9M'");
+    EXPECT_EQ(module.read("cpu1/read/limit"), "max");
+    EXPECT_EQ(module.read("cpu1/read/protected_limit"), "max");
+    EXPECT_EQ(module.read("cpu0/write/limit"), "9437184");
+    EXPECT_EQ(module.read("period_us"), "2000");
+}
+
+TEST(Configuration, MistakesGiveLineKeyAndCure)
+{
+    const std::string section = "version = 1\n[[cpu]]\ncpus = 1\n";
+    const std::pair<std::string, const char*> cases[] = {
+        {"", "f:1: version: the key is missing"},
+        {"future = 1\nversion = 2", "f:2: version: this memweirctl reads version 1"},
+        {"version = 1\nperoid = '1ms'", "f:2: peroid: unknown key | did you mean 'period'?"},
+        {section + "read_limit = '1G'", "f:4: read_limit: unknown key | did you mean 'read'?"},
+        {section + "period = '1ms'", "f:4: period: this key is for the whole machine"},
+        {"version = 1\nread = '1G'", "f:2: read: this key is for CPUs"},
+        {section + "read = 100", "f:4: read: '100' is not a limit: it has no unit"},
+        {section + "read = 1\u00e9", "f:4: "},
+        {section + "read = 100M", "f:4: 'read = 100M'"},
+        {section + "read = ['1G']", "f:4: read: this kind of value"},
+        {section + "read = '1G'\nREAD = '2G'", "f:5: READ: line 4 has this key already"},
+        {section + "read = '1K'", "f:4: read: CPU 1: a read limit of 1KiB/s is too small"},
+        {section + "read_event = 17", "f:4: read_event: '17' is not an event"},
+        {"version = 1\n\n[[cpu]]\nread = '1G'", "f:3: cpus: this section does not say"},
+        {"version = 1\n[[cpu]]\ncpus = '3-4'\nread = '1G'", "f:4: read: this machine has no CPU 4"},
+        {"\xff\xfev", "UTF-16"},
+        {"version = 1\n[$cpu]", "f:2: '[$cpu]'"},
+        {replace_all(std::string(5000, 'a'), "a", "a.") + "a = 1", "dots"},
+    };
+    for (const auto& bad : cases) {
+        ModelModule module;
+        EXPECT_TRUE(mentions(refusal([&] { apply_text(module, bad.first); }), bad.second));
+        EXPECT_EQ(module.writes, 0);
+    }
+}
+
+TEST(Configuration, AFailureHalfwayLeavesTheOldSettings)
+{
+    ModelModule module;
+    module.failing_write = 12;
+    const std::string outcome = refusal([&] { apply_text(module, sample()); });
+    EXPECT_TRUE(outcome.starts_with("f:")) << outcome;
+    EXPECT_TRUE(mentions(outcome, "nothing was changed"));
+    EXPECT_TRUE(module.untouched());
+}
+
+TEST(Configuration, EveryKeyIsDocumentedAndInTheSample)
+{
+    const std::string page = read_file(MEMWEIR_SOURCE_DIR "/userspace/man/memweir.toml.5");
+    const std::string guide = read_file(MEMWEIR_SOURCE_DIR "/docs/configuration.md");
+    for (const Knob& knob : all_knobs()) {
+        const std::string key(knob.key);
+        EXPECT_TRUE(mentions(page, ' ' + key));
+        EXPECT_TRUE(mentions(guide, '`' + key + '`'));
+        EXPECT_TRUE(mentions(sample(), '\n' + key + " = "));
+    }
+}
+
+} // namespace
+} // namespace memweir

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// What else decides a measurement, to be noted beside it.
+#pragma once
+
+#include "base/cpu_list.h"
+
+#include <optional>
+
+namespace memweir {
+
+struct Conditions {
+    std::vector<std::string> governors; // none without cpufreq
+    std::optional<double> celsius;      // of the hottest thermal zone
+
+    [[nodiscard]] bool frequency_varies() const;
+    // "governor performance, 54 C"
+    [[nodiscard]] std::string text() const;
+};
+
+Conditions read_conditions(const CpuList& cpus);
+
+} // namespace memweir

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "output/html.h"
+
+#include "base/text.h"
+
+#include <algorithm>
+#include <cmath>
+#include <fmt/core.h>
+
+namespace memweir {
+namespace {
+
+constexpr std::string_view style = R"(
+:root { color-scheme: light dark; --ink: #1c2430; --soft: #5b6675; --rule: #d8dde4; --paper: #fff;
+  --c0: #9aa5b3; --c1: #e8873a; --c2: #3d8bd4; --good: #1a7f4b; --bad: #c4302b }
+@media (prefers-color-scheme: dark) { :root { --ink: #e4e8ee; --soft: #9aa5b3; --rule: #39424f;
+  --paper: #161b22; --c0: #66717f; --good: #4cc38a; --bad: #ff6b64 } }
+body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper);
+  max-width: 840px; margin: 2em auto; padding: 0 1em }
+h1 { font-size: 1.5em; margin: 0 } h2 { font-size: 1.1em; margin: 1.6em 0 .2em }
+p { margin: .4em 0 } code { overflow-wrap: anywhere } .note { color: var(--soft) }
+.good, .bad { border-left: 5px solid; padding: .4em .8em; margin: 1em 0; font-weight: 600 }
+.good { border-color: var(--good) } .bad { border-color: var(--bad) }
+table { display: block; overflow-x: auto; border-collapse: collapse; white-space: nowrap;
+  font-variant-numeric: tabular-nums }
+th, td { padding: .2em 1.4em .2em 0; text-align: left; border-bottom: 1px solid var(--rule) }
+th { font-size: .8em; color: var(--soft) } .right { text-align: right }
+svg { width: 100%; font-size: 13px; fill: var(--ink) } svg line { stroke: var(--rule) }
+svg .mark { stroke: var(--bad); stroke-width: 1.5; stroke-dasharray: 5 3 }
+svg circle { fill-opacity: .55 } svg .note { fill: var(--soft) }
+)";
+
+// 1, 2 or 5 times a power of ten, for about five ticks.
+double tick_step(double largest)
+{
+    const double power = std::pow(10.0, std::floor(std::log10(largest / 5)));
+    const double rough = largest / 5 / power;
+    return power * (rough > 5 ? 10 : rough > 2 ? 5 : rough > 1 ? 2 : 1);
+}
+
+std::string label(double x, double y, std::string_view attributes, std::string_view text)
+{
+    return fmt::format("<text x='{:.1f}' y='{:.1f}' {}>{}</text>\n", x, y, attributes,
+                       escape_html(text));
+}
+
+} // namespace
+
+std::string escape_html(std::string_view text)
+{
+    std::string safe;
+    for (const char c : printable(text)) {
+        const bool special = std::string_view("<>&\"'").find(c) != std::string_view::npos;
+        safe += special ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
+    }
+    return safe;
+}
+
+std::string html_page(std::string_view title, std::string_view body_html)
+{
+    return fmt::format("<!DOCTYPE html>\n<html lang='en'>\n<meta charset='utf-8'>\n"
+                       "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
+                       "<title>{0}</title>\n<style>{1}</style>\n<h1>{0}</h1>\n{2}</html>\n",
+                       escape_html(title), style, body_html);
+}
+
+std::string BarChart::svg() const
+{
+    constexpr double width = 840;
+    constexpr double left = 190;
+    constexpr double right = width - 100;
+    constexpr double row = 24;
+    const double top = mark ? 22 : 4;
+    const double bottom = top + row * static_cast<double>(bars.size());
+
+    const auto reach = [](const Bar& bar) {
+        return bar.dots.empty() ? bar.value : std::max(bar.value, std::ranges::max(bar.dots));
+    };
+    double largest = std::max(mark.value_or(0), 1e-9);
+    for (const Bar& bar : bars) {
+        largest = std::max(largest, reach(bar));
+    }
+    const auto x_of = [&](double value) { return left + (right - left) * value / largest; };
+    const auto vertical = [&](double value, std::string_view attributes) {
+        return fmt::format("<line x1='{0:.1f}' x2='{0:.1f}' y1='{1}' y2='{2}' {3}/>\n", x_of(value),
+                           top - 2, bottom + 2, attributes);
+    };
+
+    std::string out = fmt::format("<svg viewBox='0 0 {} {}' role='img' aria-label='{}'>\n", width,
+                                  bottom + 40, escape_html(axis));
+    const double step = tick_step(largest);
+    for (int tick = 0; tick * step <= largest; tick++) {
+        out += vertical(tick * step, "");
+        out += label(x_of(tick * step), bottom + 17, "text-anchor='middle' class='note'",
+                     fmt::format("{:g}", tick * step));
+    }
+    out += label((left + right) / 2, bottom + 35, "text-anchor='middle' class='note'", axis);
+    double y = top;
+    for (const Bar& bar : bars) {
+        out += label(left - 10, y + 16, "text-anchor='end'", bar.label);
+        out += fmt::format("<rect x='{}' y='{}' width='{:.1f}' height='16' fill='var(--c{})'/>\n",
+                           left, y + 4, x_of(bar.value) - left, bar.colour);
+        for (const double dot : bar.dots) {
+            out += fmt::format("<circle cx='{:.1f}' cy='{}' r='3'/>\n", x_of(dot), y + 12);
+        }
+        out += label(x_of(std::max(reach(bar), mark.value_or(0))) + 9, y + 16, "", bar.caption);
+        y += row;
+    }
+    if (mark) {
+        out += vertical(*mark, "class='mark'");
+        out += label(x_of(*mark), top - 8, "text-anchor='middle' fill='var(--bad)'", mark_label);
+    }
+    return out + "</svg>\n";
+}
+
+} // namespace memweir

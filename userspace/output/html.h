@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Pieces of a page that needs no other file.  Functions that take text escape it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace memweir {
+
+std::string escape_html(std::string_view text);
+std::string html_page(std::string_view title, std::string_view body_html);
+
+// Horizontal bars from 0, as inline SVG.
+struct BarChart {
+    struct Bar {
+        std::string label;
+        double value = 0;
+        std::string caption;      // beside the bar
+        std::vector<double> dots; // the measurements behind the value
+        int colour = 0;           // 0 grey, 1 orange, 2 blue
+    };
+    std::string axis;
+    std::vector<Bar> bars;
+    std::optional<double> mark; // a line across all bars
+    std::string mark_label;
+
+    [[nodiscard]] std::string svg() const;
+};
+
+} // namespace memweir
