@@ -57,10 +57,9 @@ std::string parse_microseconds(const Knob& knob, std::string_view text)
     const Nanoseconds time = trim(text) == "0" ? 0 : parse_duration(text);
     const auto count = static_cast<std::uint64_t>(time / microsecond);
     if (time % microsecond != 0 || count < knob.least || count > knob.most) {
-        throw UsageError(
-            fmt::format("{} is out of range", quote(text)),
-            fmt::format("give whole microseconds from {}us to {}", knob.least,
-                        format_knob(knob, std::to_string(knob.most))));
+        throw UsageError(fmt::format("{} is out of range", quote(text)),
+                         fmt::format("give whole microseconds from {}us to {}", knob.least,
+                                     format_knob(knob, std::to_string(knob.most))));
     }
     return std::to_string(count);
 }

@@ -4,7 +4,6 @@
 #include "base/machine.h"
 #include "control/module.h"
 
-
 namespace memweir {
 namespace {
 

@@ -85,7 +85,11 @@ std::vector<unsigned> parse_core_ids(std::string_view cpuinfo)
 Core core_by_id(unsigned id)
 {
     const memweir_core_events& row = *memweir_events_of(id);
-    return {id, row.name, row.caveat, spell_code(row.read), spell_code(row.write),
+    return {id,
+            row.name,
+            row.caveat,
+            spell_code(row.read),
+            spell_code(row.write),
             row.bytes != 0 ? row.bytes : system_line_size()};
 }
 

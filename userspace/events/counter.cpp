@@ -22,7 +22,8 @@ Counter::Counter(EventCode event, unsigned cpu)
     fd_ = UniqueFd(static_cast<int>(syscall(SYS_perf_event_open, &attr, 0, cpu, -1, 0UL)));
     if (!fd_) {
         const int code = errno;
-        throw SystemError(fmt::format("CPU {} cannot count event {}", cpu, spell_event(event)), code,
+        throw SystemError(fmt::format("CPU {} cannot count event {}", cpu, spell_event(event)),
+                          code,
                           code == EACCES || code == EPERM
                               ? "run as root, for example with sudo"
                               : "'memweirctl doctor' tells whether it has a working PMU");

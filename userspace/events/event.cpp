@@ -88,9 +88,10 @@ NamedEvent resolve_event(std::string_view text, unsigned cpu)
         names.push_back(event.name);
     }
     const auto guess = suggest(name, names);
-    throw UsageError(fmt::format("CPU {} has no event named {}", cpu, quote(name)),
-                     (guess ? fmt::format("did you mean {}? ", *guess) : "") +
-                         "'memweirctl events --list' shows the names; a code such as r17 also works");
+    throw UsageError(
+        fmt::format("CPU {} has no event named {}", cpu, quote(name)),
+        (guess ? fmt::format("did you mean {}? ", *guess) : "") +
+            "'memweirctl events --list' shows the names; a code such as r17 also works");
 }
 
 std::vector<NamedEvent> list_events(unsigned cpu)
