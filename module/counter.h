@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef MEMWEIR_COUNTER_H
+#define MEMWEIR_COUNTER_H
+
+#include <linux/types.h>
+
+struct irq_work;
+struct perf_event;
+
+/* Where the last overflow on this CPU struck. */
+struct mw_overflow {
+	unsigned long ip;
+	bool user;
+};
+
+enum mw_counter_use {
+	MW_COUNT_ALL,
+	MW_COUNT_USER,		/* where the PMU can filter; else all */
+	MW_COUNT_PROBE,		/* an overflow is only noted */
+};
+
+void mw_counter_init(void (*overflowed)(struct irq_work *work));
+void mw_counter_exit(void);
+
+struct perf_event *mw_counter_create(unsigned int cpu, u64 event, enum mw_counter_use use);
+void mw_counter_release(struct perf_event *counter);
+bool mw_counter_alive(const struct perf_event *counter);
+bool mw_counter_excludes_kernel(const struct perf_event *counter);
+bool mw_counter_may_interrupt(const struct perf_event *counter);
+
+/* On the counter's own CPU, with interrupts off. */
+u32 mw_counter_stop(struct perf_event *counter);
+void mw_counter_start(struct perf_event *counter, u32 grant);
+bool mw_counter_take_overflow(struct mw_overflow *overflow);
+bool mw_counter_take_probe_overflow(void);
+
+#endif /* MEMWEIR_COUNTER_H */

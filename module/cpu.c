@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * From one CPU's settings to proved counters and orders for its regulator.
+ *
+ * New counters are made before the old ones are released, so a failure leaves
+ * the core regulated as it was.  The caller holds control.c's mutex.  The CPU may
+ * go offline at any point: then a step fails, or the orders are ignored.
+ */
+#include <linux/err.h>
+#include <linux/perf_event.h>
+#include <linux/printk.h>
+
+#include "counter.h"
+#include "cpu.h"
+#include "probe.h"
+#include "regulator.h"
+#include "throttle.h"
+
+void mw_cpu_init(struct mw_cpu *cpu, unsigned int number)
+{
+	int dir;
+
+	cpu->number = number;
+	/* A guess, until that CPU is online to ask. */
+	preempt_disable();
+	cpu->core_id = mw_this_core_id();
+	preempt_enable();
+	for (dir = 0; dir < MW_NR_DIRS; dir++) {
+		cpu->settings.dir[dir].limit = MW_NO_LIMIT;
+		cpu->settings.dir[dir].protected_limit = MW_NO_LIMIT;
+		cpu->settings.dir[dir].event = MW_EVENT_DEFAULT;
+		cpu->proved_event[dir] = MW_EVENT_NONE;
+	}
+}
+
+u64 mw_cpu_event(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+		 enum mw_dir dir)
+{
+	u64 event = settings->dir[dir].event;
+
+	return event == MW_EVENT_DEFAULT ? mw_default_event(cpu->core_id, dir) : event;
+}
+
+u32 mw_cpu_bytes_per_event(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+			   enum mw_dir dir)
+{
+	return settings->dir[dir].bytes_per_event ?: mw_default_bytes_per_event(cpu->core_id);
+}
+
+bool mw_dir_limited(const struct mw_dir_settings *settings)
+{
+	return settings->limit != MW_NO_LIMIT || settings->protected_limit != MW_NO_LIMIT;
+}
+
+static bool needs_counter(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+			  enum mw_dir dir)
+{
+	return (settings->monitor || mw_dir_limited(&settings->dir[dir])) &&
+	       mw_cpu_event(cpu, settings, dir) != MW_EVENT_NONE;
+}
+
+/* Whether the settings make sense, as far as that shows without the hardware. */
+int mw_cpu_check(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+		 u32 period_us)
+{
+	int dir;
+
+	for (dir = 0; dir < MW_NR_DIRS; dir++) {
+		const struct mw_dir_settings *wanted = &settings->dir[dir];
+
+		if (min(wanted->limit, wanted->protected_limit) <
+		    mw_min_limit(period_us, mw_cpu_bytes_per_event(cpu, settings, dir)))
+			return -ERANGE;
+		if (mw_dir_limited(wanted) && !needs_counter(cpu, settings, dir))
+			return -ENXIO;
+	}
+	if (settings->monitor && !needs_counter(cpu, settings, MW_READ) &&
+	    !needs_counter(cpu, settings, MW_WRITE))
+		return -ENXIO;
+	return 0;
+}
+
+/* The trial makes traffic, so a success is remembered. */
+int mw_cpu_prove_event(struct mw_cpu *cpu, enum mw_dir dir, u64 event)
+{
+	int err;
+
+	if (event == MW_EVENT_NONE || event == cpu->proved_event[dir])
+		return 0;
+	err = mw_probe_event(cpu->number, event);
+	if (!err)
+		cpu->proved_event[dir] = event;
+	return err;
+}
+
+static void choose_mode(struct mw_cpu *cpu, const struct mw_module_settings *module)
+{
+	bool polled = cpu->polls;
+
+	cpu->interrupt_tried = true;
+	cpu->polls = module->force_poll || !mw_probe_interrupt(cpu->number);
+	if (cpu->polls && !polled && !module->force_poll)
+		pr_warn("cpu%u: the PMU's overflow interrupt does not arrive, so polling, with a looser bound; run memweirctl doctor\n",
+			cpu->number);
+	else if (polled && !cpu->polls)
+		pr_info("cpu%u: the PMU's overflow interrupt arrives again\n", cpu->number);
+}
+
+/* Returns the CPU's present counter if that will do. */
+static struct perf_event *get_counter(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+				      enum mw_dir dir, const struct mw_module_settings *module)
+{
+	u64 event = mw_cpu_event(cpu, settings, dir);
+	struct perf_event *counter;
+	int err;
+
+	if (!needs_counter(cpu, settings, dir))
+		return NULL;
+	err = mw_cpu_prove_event(cpu, dir, event);
+	if (err)
+		return ERR_PTR(err);
+	if (!cpu->interrupt_tried && (module->force_poll ||
+				      mw_event_type(event) != PERF_TYPE_SOFTWARE))
+		choose_mode(cpu, module);
+	if (cpu->counter[dir] && event == mw_cpu_event(cpu, &cpu->settings, dir))
+		return cpu->counter[dir];
+
+	counter = mw_counter_create(cpu->number, event,
+				    module->exclude_kernel ? MW_COUNT_USER : MW_COUNT_ALL);
+	if (!IS_ERR(counter) && module->exclude_kernel && !mw_counter_excludes_kernel(counter))
+		pr_warn_once("the PMU cannot leave out kernel mode, so both modes count\n");
+	return counter;
+}
+
+static void release_others(struct perf_event **counters, struct perf_event *const *kept)
+{
+	int dir;
+
+	for (dir = 0; dir < MW_NR_DIRS; dir++)
+		if (counters[dir] != kept[dir])
+			mw_counter_release(counters[dir]);
+}
+
+static void give_orders(struct mw_cpu *cpu, const struct mw_orders *orders)
+{
+	/* A core with nothing to start or stop is not even interrupted. */
+	if (cpu->counter[MW_READ] || cpu->counter[MW_WRITE] ||
+	    orders->counter[MW_READ] || orders->counter[MW_WRITE])
+		mw_regulator_order(cpu->number, orders);
+	release_others(cpu->counter, orders->counter);
+	memcpy(cpu->counter, orders->counter, sizeof(cpu->counter));
+}
+
+/* Makes @settings the CPU's own and puts them in force, or fails and changes nothing. */
+int mw_cpu_activate(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+		    const struct mw_module_settings *module)
+{
+	struct mw_orders orders = { };
+	int dir, err;
+
+	err = mw_cpu_check(cpu, settings, module->value[MEMWEIR_PERIOD_US]) ?:
+	      mw_throttle_set_priority(cpu->number, module->value[MEMWEIR_THROTTLE_PRIORITY]);
+	if (err)
+		return err;
+
+	for (dir = 0; dir < MW_NR_DIRS; dir++) {
+		struct perf_event *counter = get_counter(cpu, settings, dir, module);
+
+		if (IS_ERR(counter)) {
+			release_others(orders.counter, cpu->counter);
+			return PTR_ERR(counter);
+		}
+		orders.counter[dir] = counter;
+		orders.policy.dir[dir].counted = counter;
+		orders.policy.dir[dir].bytes_per_event = mw_cpu_bytes_per_event(cpu, settings, dir);
+		orders.policy.dir[dir].limit = settings->dir[dir].limit;
+		orders.policy.dir[dir].protected_limit = settings->dir[dir].protected_limit;
+	}
+	orders.policy.period_us = module->value[MEMWEIR_PERIOD_US];
+	orders.policy.irq_hold_us = module->value[MEMWEIR_IRQ_HOLD_US];
+	orders.policy.poll_us = cpu->polls ? module->value[MEMWEIR_POLL_US] : 0;
+	orders.policy.sample_events = settings->monitor ? module->value[MEMWEIR_SAMPLE_EVENTS] : 0;
+	orders.shares = module->value[MEMWEIR_RECLAIM] || module->value[MEMWEIR_SHARING];
+
+	give_orders(cpu, &orders);
+	cpu->settings = *settings;
+	return 0;
+}
+
+/* Stops the regulator and releases the counters.  The settings stay. */
+void mw_cpu_deactivate(struct mw_cpu *cpu)
+{
+	static const struct mw_orders none;
+
+	give_orders(cpu, &none);
+}

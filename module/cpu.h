@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef MEMWEIR_CPU_H
+#define MEMWEIR_CPU_H
+
+#include "memweir.h"
+
+struct perf_event;
+
+struct mw_module_settings {
+	u32 value[MEMWEIR_FIRST_CPU_KEY];	/* by key */
+	bool exclude_kernel;
+	bool force_poll;
+};
+
+struct mw_dir_settings {
+	u64 limit;
+	u64 protected_limit;
+	u64 event;		/* may be MW_EVENT_DEFAULT */
+	u32 bytes_per_event;	/* 0: the default */
+};
+
+struct mw_cpu_settings {
+	struct mw_dir_settings dir[MW_NR_DIRS];
+	bool monitor;
+};
+
+/* What a CPU should do, and what it has been given to do it with. */
+struct mw_cpu {
+	unsigned int number;
+	unsigned int core_id;
+	struct mw_cpu_settings settings;
+	struct perf_event *counter[MW_NR_DIRS];
+	u64 proved_event[MW_NR_DIRS];
+	bool interrupt_tried;
+	bool polls;
+	int fault;		/* why the settings are not in force: -errno, or 0 */
+	unsigned long alarms;	/* enum mw_alarm bits; the one field that needs no lock */
+};
+
+void mw_cpu_init(struct mw_cpu *cpu, unsigned int number);
+u64 mw_cpu_event(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+		 enum mw_dir dir);
+u32 mw_cpu_bytes_per_event(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+			   enum mw_dir dir);
+bool mw_dir_limited(const struct mw_dir_settings *settings);
+
+int mw_cpu_check(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+		 u32 period_us);
+int mw_cpu_prove_event(struct mw_cpu *cpu, enum mw_dir dir, u64 event);
+int mw_cpu_activate(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+		    const struct mw_module_settings *module);
+void mw_cpu_deactivate(struct mw_cpu *cpu);
+
+#endif /* MEMWEIR_CPU_H */

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The default events of a core, from its own identity: big.LITTLE cores differ. */
+#include <linux/cache.h>
+#include <linux/perf_event.h>
+
+#include "event.h"
+#include "event_table.h"
+
+#if defined(CONFIG_ARM) || defined(CONFIG_ARM64)
+#include <asm/cputype.h>
+
+unsigned int mw_this_core_id(void)
+{
+	u32 midr = read_cpuid_id();
+
+	return MEMWEIR_ID_ARM(midr >> 24, (midr >> 4) & 0xfff);
+}
+
+#elif defined(CONFIG_X86)
+#include <linux/processor.h>
+
+#define HYBRID_LEAF 0x1a
+#define HYBRID_TYPE_ATOM 0x20
+
+static bool is_e_core(void)
+{
+	return boot_cpu_data.cpuid_level >= HYBRID_LEAF &&
+	       cpuid_eax(HYBRID_LEAF) >> 24 == HYBRID_TYPE_ATOM;
+}
+
+unsigned int mw_this_core_id(void)
+{
+	const struct cpuinfo_x86 *info = &boot_cpu_data;
+
+	if (info->x86_vendor == X86_VENDOR_AMD)
+		return MEMWEIR_ID_AMD(info->x86, info->x86_model);
+	if (info->x86_vendor == X86_VENDOR_INTEL && !is_e_core())
+		return MEMWEIR_ID_INTEL(info->x86, info->x86_model);
+	return 0;
+}
+
+#elif defined(CONFIG_RISCV_SBI)
+#include <asm/sbi.h>
+
+unsigned int mw_this_core_id(void)
+{
+	return MEMWEIR_ID_RISCV(sbi_get_mvendorid() & 0xffffff);
+}
+
+#else
+
+unsigned int mw_this_core_id(void)
+{
+	return 0;
+}
+
+#endif
+
+u64 mw_default_event(unsigned int core_id, enum mw_dir dir)
+{
+	const struct memweir_core_events *row = memweir_events_of(core_id);
+	int code = dir == MW_READ ? row->read : row->write;
+
+	if (code == MEMWEIR_CODE_NONE)
+		return MW_EVENT_NONE;
+	if (code == MEMWEIR_CODE_GENERIC)
+		return MW_EVENT(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES);
+	return MW_EVENT(PERF_TYPE_RAW, code);
+}
+
+u32 mw_default_bytes_per_event(unsigned int core_id)
+{
+	return memweir_events_of(core_id)->bytes ?: cache_line_size();
+}

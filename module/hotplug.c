@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * CPU hotplug, which is also how suspend takes the other CPUs down.
+ *
+ * The callbacks run on the CPU concerned.  Going down, ours comes before perf
+ * detaches the counters, the hold thread parks and the timers migrate.  Loading
+ * and unloading the module look like hotplug to every online CPU.
+ */
+#include <linux/cpuhotplug.h>
+#include <linux/percpu.h>
+
+#include "event.h"
+#include "hotplug.h"
+#include "regulator.h"
+
+#define CORE_ID_KNOWN BIT(31)
+
+static DEFINE_PER_CPU(unsigned int, core_ids);
+static enum cpuhp_state hotplug_state;
+
+static int cpu_arrives(unsigned int cpu)
+{
+	WRITE_ONCE(per_cpu(core_ids, cpu), mw_this_core_id() | CORE_ID_KNOWN);
+	mw_regulator_set_online(true);
+	return 0;
+}
+
+static int cpu_leaves(unsigned int cpu)
+{
+	mw_regulator_set_online(false);
+	return 0;
+}
+
+/* The identity that @cpu showed when it was last online, or else @guess. */
+unsigned int mw_hotplug_core_id(unsigned int cpu, unsigned int guess)
+{
+	unsigned int core_id = READ_ONCE(per_cpu(core_ids, cpu));
+
+	return core_id ? core_id & ~CORE_ID_KNOWN : guess;
+}
+
+int mw_hotplug_init(void)
+{
+	int state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "memweir:online", cpu_arrives,
+				      cpu_leaves);
+
+	if (state < 0)
+		return state;
+	hotplug_state = state;
+	return 0;
+}
+
+void mw_hotplug_exit(void)
+{
+	cpuhp_remove_state(hotplug_state);
+}

@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The name, range and text form of every key. */
+#include <linux/ctype.h>
+#include <linux/kernel.h>
+#include <linux/perf_event.h>
+#include <linux/string.h>
+
+#include "keys.h"
+
+enum form { NUMBER, RATE, BUDGET, EVENT, WORD, REASON };
+
+struct key_info {
+	const char *name;
+	enum form form;
+	u64 min;
+	u64 max;		/* 0: read-only */
+	const char *const *words;
+};
+
+const char *const mw_dir_names[MW_NR_DIRS] = { "read", "write" };
+
+static const char *const sharing_words[] = { "none", "spare", "proportional", NULL };
+static const char *const mode_words[] = { "overflow", "poll", NULL };
+static const char *const state_words[] = {
+	"off", "counting", "limited", "held", "offline", "fault", NULL
+};
+
+static const struct key_info keys[MEMWEIR_NR_KEYS] = {
+	[MEMWEIR_PERIOD_US] = { "period_us", NUMBER, MW_PERIOD_MIN_US, MW_PERIOD_MAX_US },
+	[MEMWEIR_THROTTLE_PRIORITY] = { "throttle_priority", NUMBER, 1, 99 },
+	[MEMWEIR_IRQ_HOLD_US] = { "irq_hold_us", NUMBER, 0, 1000 },
+	[MEMWEIR_POLL_US] = { "poll_us", NUMBER, 20, 10000 },
+	[MEMWEIR_SAMPLE_EVENTS] = { "sample_events", NUMBER, 256, 1 << 30 },
+	[MEMWEIR_RECLAIM] = { "reclaim", NUMBER, 0, 1 },
+	[MEMWEIR_SHARING] = { "sharing", WORD, 0, MEMWEIR_SHARING_PROPORTIONAL, sharing_words },
+	[MEMWEIR_PROTECTORS] = { "protectors" },
+	[MEMWEIR_MONITOR] = { "monitor", NUMBER, 0, 1 },
+	[MEMWEIR_STATE] = { "state", WORD, 0, 0, state_words },
+	[MEMWEIR_FAULT] = { "fault", REASON },
+	[MEMWEIR_MODE] = { "mode", WORD, 0, 0, mode_words },
+	[MEMWEIR_NR_THROTTLED] = { "nr_throttled" },
+	[MEMWEIR_THROTTLED_USEC] = { "throttled_usec" },
+	[MEMWEIR_NR_IRQ_HOLDS] = { "nr_irq_holds" },
+	[MEMWEIR_IRQ_HOLD_USEC] = { "irq_hold_usec" },
+	[MEMWEIR_NR_INTERRUPTS] = { "nr_interrupts" },
+	[MEMWEIR_BYTES_PER_EVENT] = { "bytes_per_event", NUMBER, 1, 65536 },
+	[MEMWEIR_EVENT] = { "event", EVENT, 0, MW_EVENT_DEFAULT },
+	[MEMWEIR_LIMIT] = { "limit", RATE, 1, MW_LIMIT_MAX },
+	[MEMWEIR_BUDGET] = { "budget", BUDGET, 1, MW_LIMIT_MAX },
+	[MEMWEIR_PROTECTED_LIMIT] = { "protected_limit", RATE, 1, MW_LIMIT_MAX },
+	[MEMWEIR_MIN_LIMIT] = { "min_limit" },
+	[MEMWEIR_EXCLUDE_KERNEL] = { "exclude_kernel" },
+	[MEMWEIR_EVENTS] = { "events" },
+	[MEMWEIR_MAX_WINDOW] = { "max_window" },
+	[MEMWEIR_ESCAPED] = { "escaped" },
+	[MEMWEIR_RECLAIMED] = { "reclaimed" },
+};
+
+static const struct {
+	const char *name;
+	u64 event;
+} named_events[] = {
+	{ "default", MW_EVENT_DEFAULT },
+	{ "none", MW_EVENT_NONE },
+	{ "cache-misses", MW_EVENT(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES) },
+	{ "page-faults", MW_EVENT(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS) },
+};
+
+const char *mw_key_name(enum memweir_key key)
+{
+	return keys[key].name;
+}
+
+bool mw_key_writable(enum memweir_key key)
+{
+	return keys[key].max;
+}
+
+static bool is_no_limit(enum memweir_key key, u64 value)
+{
+	return (keys[key].form == RATE || keys[key].form == BUDGET) && value == MW_NO_LIMIT;
+}
+
+int mw_key_check(enum memweir_key key, u64 value)
+{
+	if (key >= MEMWEIR_NR_KEYS || !mw_key_writable(key))
+		return -EINVAL;
+	if (is_no_limit(key, value))
+		return 0;
+	return value < keys[key].min || value > keys[key].max ? -ERANGE : 0;
+}
+
+static int parse_bounded(const char *text, unsigned int base, u64 max, u64 *value)
+{
+	return kstrtoull(text, base, value) ?: *value > max ? -ERANGE : 0;
+}
+
+static int parse_threshold(char *text, bool units, u64 *value)
+{
+	static const char suffixes[] = "kmg";
+	char *last = text + strlen(text) - 1;
+	const char *suffix = units ? strchr(suffixes, *last) : NULL;
+	unsigned int shift = 0;
+	int err;
+
+	if (!strcmp(text, "max")) {
+		*value = MW_NO_LIMIT;
+		return 0;
+	}
+	if (suffix) {
+		shift = 10 * (suffix - suffixes + 1);
+		*last = '\0';
+	}
+	err = parse_bounded(strim(text), 10, MW_LIMIT_MAX >> shift, value);
+	if (!err)
+		*value <<= shift;
+	return err;
+}
+
+static int parse_event(char *text, u64 *event)
+{
+	char *colon = strchr(text, ':');
+	u64 type = PERF_TYPE_RAW, config;
+	unsigned int i;
+	int err;
+
+	for (i = 0; i < ARRAY_SIZE(named_events); i++) {
+		if (!strcmp(text, named_events[i].name)) {
+			*event = named_events[i].event;
+			return 0;
+		}
+	}
+	if (colon) {
+		*colon = '\0';
+		err = parse_bounded(text, 10, MW_EVENT_TYPE_MAX, &type) ?:
+		      parse_bounded(colon + 1, 0, MW_EVENT_CONFIG_MAX, &config);
+	} else if (text[0] == 'r') {
+		err = parse_bounded(text + 1, 16, MW_EVENT_CONFIG_MAX, &config);
+	} else if (!strncmp(text, "0x", 2)) {
+		err = parse_bounded(text, 16, MW_EVENT_CONFIG_MAX, &config);
+	} else {
+		/* A bare 17 could be decimal, or the 0x17 of a manual. */
+		err = -EINVAL;
+	}
+	if (!err)
+		*event = MW_EVENT(type, config);
+	return err;
+}
+
+static int parse_word(const char *text, const char *const *words, u64 *value)
+{
+	for (*value = 0; words[*value]; ++*value)
+		if (!strcmp(text, words[*value]))
+			return 0;
+	return -EINVAL;
+}
+
+int mw_key_parse(enum memweir_key key, const char *text, size_t length, u64 *value)
+{
+	char lower[MW_TEXT_MAX + 1], *word;
+	size_t i;
+
+	if (length > MW_TEXT_MAX)
+		return -E2BIG;
+	for (i = 0; i < length; i++)
+		lower[i] = tolower(text[i]);
+	lower[length] = '\0';
+	if (strlen(lower) != length)
+		return -EINVAL;
+	word = strim(lower);
+	if (!*word)
+		return -EINVAL;
+
+	switch (keys[key].form) {
+	case RATE:
+	case BUDGET:
+		return parse_threshold(word, keys[key].form == RATE, value);
+	case EVENT:
+		return parse_event(word, value);
+	case WORD:
+		return parse_word(word, keys[key].words, value);
+	default:
+		return kstrtoull(word, 10, value);
+	}
+}
+
+static int format_event(u64 event, char *text, size_t size)
+{
+	if (event == MW_EVENT_NONE)
+		return scnprintf(text, size, "none");
+	if (mw_event_type(event) == PERF_TYPE_RAW)
+		return scnprintf(text, size, "0x%llx", mw_event_config(event));
+	return scnprintf(text, size, "%u:0x%llx", mw_event_type(event), mw_event_config(event));
+}
+
+int mw_key_format(enum memweir_key key, u64 value, char *text, size_t size)
+{
+	if (is_no_limit(key, value))
+		return scnprintf(text, size, "max");
+
+	switch (keys[key].form) {
+	case EVENT:
+		return format_event(value, text, size);
+	case WORD:
+		return scnprintf(text, size, "%s", keys[key].words[value]);
+	case REASON:
+		return scnprintf(text, size, "%s", value ? mw_reason(-(int)value) : "none");
+	default:
+		return scnprintf(text, size, "%llu", value);
+	}
+}
+
+const char *mw_reason(int err)
+{
+	switch (err) {
+	case -EINVAL:
+		return "not a valid value";
+	case -E2BIG:
+		return "the value is too long";
+	case -ERANGE:
+		return "out of range, or a limit is below the smallest workable budget";
+	case -ENXIO:
+		return "no event is set or known for this core";
+	case -ENODEV:
+		return "no PMU takes the event";
+	case -ENODATA:
+		return "the event does not count under load";
+	case -EDOM:
+		return "the event counts while the core only waits, so no hold can limit it";
+	case -EBUSY:
+		return "the PMU's counters are taken by another user";
+	case -EOPNOTSUPP:
+		return "this kernel cannot do it";
+	case -ENOMEM:
+		return "out of memory";
+	default:
+		return "unexpected error";
+	}
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Settings and totals by number: what sysfs, the parameters and other modules use. */
+#ifndef MEMWEIR_H
+#define MEMWEIR_H
+
+#include "event.h"
+#include "policy.h"
+
+/* Each key is the sysfs file of the same name. */
+enum memweir_key {
+	/* Of the module: CPU and direction are ignored. */
+	MEMWEIR_PERIOD_US,
+	MEMWEIR_THROTTLE_PRIORITY,
+	MEMWEIR_IRQ_HOLD_US,
+	MEMWEIR_POLL_US,
+	MEMWEIR_SAMPLE_EVENTS,
+	MEMWEIR_RECLAIM,
+	MEMWEIR_SHARING,
+	MEMWEIR_PROTECTORS,
+
+	/* Of a CPU: the direction is ignored. */
+	MEMWEIR_MONITOR,
+	MEMWEIR_STATE,
+	MEMWEIR_FAULT,
+	MEMWEIR_MODE,
+	MEMWEIR_NR_THROTTLED,
+	MEMWEIR_THROTTLED_USEC,
+	MEMWEIR_NR_IRQ_HOLDS,
+	MEMWEIR_IRQ_HOLD_USEC,
+	MEMWEIR_NR_INTERRUPTS,
+
+	/* Of one direction of a CPU. */
+	MEMWEIR_BYTES_PER_EVENT,
+	MEMWEIR_EVENT,
+	MEMWEIR_LIMIT,
+	MEMWEIR_BUDGET,
+	MEMWEIR_PROTECTED_LIMIT,
+	MEMWEIR_MIN_LIMIT,
+	MEMWEIR_EXCLUDE_KERNEL,
+	MEMWEIR_EVENTS,
+	MEMWEIR_MAX_WINDOW,
+	MEMWEIR_ESCAPED,
+	MEMWEIR_RECLAIMED,
+
+	MEMWEIR_NR_KEYS
+};
+
+#define MEMWEIR_FIRST_CPU_KEY MEMWEIR_MONITOR
+#define MEMWEIR_FIRST_DIR_KEY MEMWEIR_BYTES_PER_EVENT
+
+enum memweir_sharing {
+	MEMWEIR_SHARING_NONE,
+	MEMWEIR_SHARING_SPARE,
+	MEMWEIR_SHARING_PROPORTIONAL,
+};
+
+enum memweir_state {
+	MEMWEIR_STATE_OFF,
+	MEMWEIR_STATE_COUNTING,
+	MEMWEIR_STATE_LIMITED,
+	MEMWEIR_STATE_HELD,
+	MEMWEIR_STATE_OFFLINE,
+	MEMWEIR_STATE_FAULT,
+};
+
+/*
+ * Both sleep, and need a possible @cpu.  A limit or budget may be MW_NO_LIMIT,
+ * and a fault is a positive errno or 0.  A refused value changes nothing.
+ */
+int memweir_set(enum memweir_key key, unsigned int cpu, enum mw_dir dir, u64 value);
+u64 memweir_get(enum memweir_key key, unsigned int cpu, enum mw_dir dir);
+
+#endif /* MEMWEIR_H */

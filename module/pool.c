@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The arithmetic of reclaim.  Pure, like policy.c; share.c does the locking.
+ *
+ * A core offers the part of its budget that it did not use in its last window.
+ * The offer stands for every later window until the core revises it, so an idle
+ * core lends without waking.  Lending never lowers the lender's own balance.
+ * Instead the pool is debited for whatever the lender spends of the part that it
+ * lent.  If others have drawn that already, the pool goes into debt, and gives
+ * nothing until later offers have repaid it.  So no byte is granted twice over
+ * time, and the debt never exceeds one window's offers.
+ */
+#include "pool.h"
+
+/* A borrower draws an eighth of the offers at a time, so that others get a turn. */
+#define SLICE_SHIFT 3
+
+static void pool_advance(struct mw_pool *pool, u64 now_ns)
+{
+	u64 windows = mw_window_advance(&pool->window, now_ns);
+
+	if (windows)
+		pool->balance = mw_refill(pool->balance, pool->offered, windows);
+}
+
+/* A core that has only @balance events left cannot have lent more than that. */
+static void take_back(struct mw_pool *pool, struct mw_lender *lender, s64 balance, u32 bytes)
+{
+	s64 lent = mw_clamp(balance, 0, mw_div(lender->lent, bytes)) * bytes;
+
+	pool->balance -= lender->lent - lent;
+	lender->lent = lent;
+}
+
+/* The pool opened this window with the lender's old offer in it. */
+static void revise_offer(struct mw_pool *pool, struct mw_lender *lender, s64 offer)
+{
+	pool->offered += offer - lender->offer;
+	pool->balance += offer - lender->offer;
+	lender->offer = offer;
+	lender->lent = offer;
+}
+
+static void draw(struct mw_pool *pool, struct mw_account *account)
+{
+	u32 bytes = account->bytes_per_event;
+	s64 slice = mw_max(mw_div(pool->offered >> SLICE_SHIFT, bytes), MW_BUDGET_MIN);
+	s64 events = mw_min(slice - account->normal.balance, mw_div(pool->balance, bytes));
+
+	pool->balance -= events * bytes;
+	account->normal.balance += events;
+	account->totals.reclaimed += events;
+}
+
+/* Between a charge and a decision: settles what the core lent, and borrows if it must. */
+void mw_pool_trade(struct mw_pool *pool, struct mw_lender *lender, struct mw_policy *policy,
+		   enum mw_dir dir, u64 now_ns)
+{
+	struct mw_account *account = &policy->account[dir];
+	u32 bytes = account->bytes_per_event;
+
+	if (!account->normal.limited)
+		return;
+	pool_advance(pool, now_ns);
+
+	if (lender->window_end_ns != policy->window.end_ns) {
+		s64 predicted = policy->busy ? account->last_used : 0;
+
+		take_back(pool, lender, account->last_balance, bytes);
+		revise_offer(pool, lender, mw_max(account->normal.whole - predicted, 0) * bytes);
+		lender->window_end_ns = policy->window.end_ns;
+	}
+	take_back(pool, lender, account->normal.balance, bytes);
+
+	if (policy->guarding && account->guarded.balance <= 0)
+		return;
+	if (account->normal.balance <= 0 && pool->balance > 0)
+		draw(pool, account);
+}
+
+void mw_pool_leave(struct mw_pool *pool, struct mw_lender *lender, u64 now_ns)
+{
+	pool_advance(pool, now_ns);
+	pool->offered -= lender->offer;
+	pool->balance -= lender->window_end_ns == pool->window.end_ns ? lender->lent :
+									lender->offer;
+	lender->window_end_ns = 0;
+	lender->offer = 0;
+	lender->lent = 0;
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef MEMWEIR_PROBE_H
+#define MEMWEIR_PROBE_H
+
+#include <linux/types.h>
+
+int mw_probe_event(unsigned int cpu, u64 event);
+bool mw_probe_interrupt(unsigned int cpu);
+
+#endif /* MEMWEIR_PROBE_H */

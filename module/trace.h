@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#undef TRACE_SYSTEM
+#define TRACE_SYSTEM memweir
+
+#if !defined(MEMWEIR_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
+#define MEMWEIR_TRACE_H
+
+#include <linux/sched.h>
+#include <linux/tracepoint.h>
+
+TRACE_EVENT(memweir_sample,
+	    TP_PROTO(int write, unsigned long ip, bool user, u64 events, u32 bytes_per_event),
+	    TP_ARGS(write, ip, user, events, bytes_per_event),
+	    TP_STRUCT__entry(__field(u64, ip)
+			     __field(u64, events)
+			     __field(u64, bytes)
+			     __field(u32, cpu)
+			     __field(pid_t, pid)
+			     __field(pid_t, tgid)
+			     __array(char, comm, TASK_COMM_LEN)
+			     __field(u8, write)
+			     __field(u8, user)),
+	    TP_fast_assign(__entry->ip = ip;
+			   __entry->events = events;
+			   __entry->bytes = events * bytes_per_event;
+			   __entry->cpu = smp_processor_id();
+			   __entry->pid = current->pid;
+			   __entry->tgid = current->tgid;
+			   memcpy(__entry->comm, current->comm, TASK_COMM_LEN);
+			   __entry->write = write;
+			   __entry->user = user;),
+	    TP_printk("cpu=%u write=%u pid=%d tgid=%d ip=0x%llx user=%u events=%llu bytes=%llu comm=%s",
+		      __entry->cpu, __entry->write, __entry->pid, __entry->tgid, __entry->ip,
+		      __entry->user, __entry->events, __entry->bytes, __entry->comm)
+);
+
+TRACE_EVENT(memweir_hold,
+	    TP_PROTO(int write),
+	    TP_ARGS(write),
+	    TP_STRUCT__entry(__field(u32, cpu)
+			     __field(pid_t, pid)
+			     __array(char, comm, TASK_COMM_LEN)
+			     __field(u8, write)),
+	    TP_fast_assign(__entry->cpu = smp_processor_id();
+			   __entry->pid = current->pid;
+			   memcpy(__entry->comm, current->comm, TASK_COMM_LEN);
+			   __entry->write = write;),
+	    TP_printk("cpu=%u write=%u pid=%d comm=%s",
+		      __entry->cpu, __entry->write, __entry->pid, __entry->comm)
+);
+
+TRACE_EVENT(memweir_release,
+	    TP_PROTO(u64 held_ns),
+	    TP_ARGS(held_ns),
+	    TP_STRUCT__entry(__field(u64, held_ns)
+			     __field(u32, cpu)),
+	    TP_fast_assign(__entry->held_ns = held_ns;
+			   __entry->cpu = smp_processor_id();),
+	    TP_printk("cpu=%u held_ns=%llu", __entry->cpu, __entry->held_ns)
+);
+
+TRACE_EVENT(memweir_irq_hold,
+	    TP_PROTO(u64 wait_ns),
+	    TP_ARGS(wait_ns),
+	    TP_STRUCT__entry(__field(u64, wait_ns)
+			     __field(u32, cpu)
+			     __field(pid_t, pid)
+			     __array(char, comm, TASK_COMM_LEN)),
+	    TP_fast_assign(__entry->wait_ns = wait_ns;
+			   __entry->cpu = smp_processor_id();
+			   __entry->pid = current->pid;
+			   memcpy(__entry->comm, current->comm, TASK_COMM_LEN);),
+	    TP_printk("cpu=%u pid=%d wait_ns=%llu comm=%s",
+		      __entry->cpu, __entry->pid, __entry->wait_ns, __entry->comm)
+);
+
+#endif /* MEMWEIR_TRACE_H */
+
+#undef TRACE_INCLUDE_PATH
+#define TRACE_INCLUDE_PATH .
+#undef TRACE_INCLUDE_FILE
+#define TRACE_INCLUDE_FILE trace
+#include <trace/define_trace.h>
