@@ -96,8 +96,8 @@ std::uint64_t parse_quantity(std::string_view text, const Quantity& quantity, bo
             continue;
         }
         std::uint64_t part = 0;
-        for (auto digit = fraction.rbegin(); digit != fraction.rend(); ++digit) {
-            part = (part + static_cast<unsigned>(*digit - '0') * unit.factor) / 10;
+        for (std::size_t i = fraction.size(); i-- > 0;) {
+            part = (part + static_cast<unsigned>(fraction[i] - '0') * unit.factor) / 10;
         }
         const auto count = to_unsigned(whole.empty() ? "0" : whole);
         if (!count || *count > (INT64_MAX - part) / unit.factor) {

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <csignal>
 #include <fmt/core.h>
+#include <policy.h>
 
 namespace memweir {
 namespace {
@@ -151,15 +152,16 @@ std::vector<Setting> plan_writes(const Module& module, const Settings& before,
 std::vector<std::string> undo(Module& module, const Settings& before, std::span<const Setting> done)
 {
     std::vector<std::string> stuck;
-    for (auto write = done.rbegin(); write != done.rend(); ++write) {
-        const std::string& old = before.value(*write->knob, write->cpu);
+    for (; !done.empty(); done = done.first(done.size() - 1)) {
+        const Setting& write = done.back();
+        const std::string& old = before.value(*write.knob, write.cpu);
         // The module tries an event that is named, and may refuse what was its own default.
-        const bool was_default = write->knob->kind == Knob::Kind::event && old != "none" &&
-                                 old == default_event(*write->knob, write->cpu);
+        const bool was_default = write.knob->kind == Knob::Kind::event && old != "none" &&
+                                 old == default_event(*write.knob, write.cpu);
         try {
-            module.write(write->file(), was_default ? "default" : old);
+            module.write(write.file(), was_default ? "default" : old);
         } catch (const Error&) {
-            stuck.push_back(fmt::format("{} (it was {})", write->file(), old));
+            stuck.push_back(fmt::format("{} (it was {})", write.file(), old));
         }
     }
     return stuck;
@@ -183,8 +185,9 @@ Settings check_against(const Module& module, const Settings& before, const Setti
 
 Rate lowest_limit(std::uint64_t period_us, std::uint64_t bytes_per_event)
 {
-    const Rate smallest_budget = (16 * bytes_per_event * 1000000 + period_us - 1) / period_us;
-    return std::max<Rate>(smallest_budget, 16384 * bytes_per_event);
+    const Rate smallest_budget =
+        (MW_BUDGET_MIN * bytes_per_event * 1000000 + period_us - 1) / period_us;
+    return std::max<Rate>(smallest_budget, MW_EVENT_RATE_MIN * bytes_per_event);
 }
 
 Settings check_settings(const Module& module, const Settings& changes)
