@@ -11,11 +11,11 @@ using Outcome = SearchResult::Outcome;
 
 constexpr double resolution = 1.05;
 
-// The geometric mean, in a round number of MiB or, where those are too coarse, KiB.
-Rate between(Rate low, Rate high)
+// Down to a round number of MiB or, where those are too coarse, KiB.
+Rate rounded(double mib)
 {
-    const auto middle = static_cast<Rate>(std::sqrt(to_mib(low) * to_mib(high)) * MiB);
-    return middle - middle % (middle >= 100 * MiB ? MiB : middle >= MiB ? 8 * KiB : 1);
+    const auto rate = static_cast<Rate>(mib * MiB);
+    return rate - rate % (rate >= 100 * MiB ? MiB : rate >= MiB ? 8 * KiB : 1);
 }
 
 class Search {
@@ -36,16 +36,29 @@ public:
         return {noise_decides ? Outcome::too_noisy : Outcome::impossible, problem_.lowest, trial};
     }
 
-    // `failing` is a limit at which `pattern` is known to be too slow.
-    [[nodiscard]] SearchResult bisect(Pattern pattern, Rate failing) const
+    // `failing` is a limit at which `pattern` is too slow.  Goes down from it by a growing
+    // factor, `step` at first, until a limit passes.
+    [[nodiscard]] SearchResult below(Rate failing, Pattern pattern, double step) const
     {
-        SearchResult best{Outcome::found, problem_.lowest,
-                          problem_.measure(pattern, problem_.lowest)};
-        if (!passes(best.worst)) {
-            return floor_fails(best.worst);
+        for (;;) {
+            const Rate limit = std::max(problem_.lowest, rounded(to_mib(failing) / step));
+            const Trial trial = problem_.measure(pattern, limit);
+            if (passes(trial)) {
+                return bisect({Outcome::found, limit, trial}, failing, pattern);
+            }
+            if (limit == problem_.lowest) {
+                return floor_fails(trial);
+            }
+            failing = limit;
+            step *= step;
         }
+    }
+
+private:
+    [[nodiscard]] SearchResult bisect(SearchResult best, Rate failing, Pattern pattern) const
+    {
         while (to_mib(failing) > to_mib(best.limit) * resolution) {
-            const Rate limit = between(best.limit, failing);
+            const Rate limit = rounded(std::sqrt(to_mib(best.limit) * to_mib(failing)));
             const Trial trial = problem_.measure(pattern, limit);
             if (passes(trial)) {
                 best = {Outcome::found, limit, trial};
@@ -56,7 +69,6 @@ public:
         return best;
     }
 
-private:
     const SearchProblem& problem_;
 };
 
@@ -82,8 +94,8 @@ SearchResult search_limit(const SearchProblem& problem)
 
     // The worst pattern with no limit need not be the worst under one, and the last step of a
     // bisection may have been lucky.  So try all afresh, and search on with any that fails.
-    // Each round lowers the limit or ends the search.
-    SearchResult result = search.bisect(*worst.co_runner, 2 * fastest);
+    // The first trial is at the lowest limit, to learn early if none can help.
+    SearchResult result = search.below(2 * fastest, *worst.co_runner, INFINITY);
     while (result.outcome == Outcome::found) {
         std::vector<Trial> trials;
         for (const Trial& contended : problem.contended) {
@@ -97,7 +109,7 @@ SearchResult search_limit(const SearchProblem& problem)
         if (result.limit == problem.lowest) {
             return search.floor_fails(*failed);
         }
-        result = search.bisect(*failed->co_runner, result.limit);
+        result = search.below(result.limit, *failed->co_runner, 1.04);
     }
     return result;
 }

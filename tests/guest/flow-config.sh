@@ -1,0 +1,48 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# save and apply, against the real module.
+# lab: --cpus 2
+# tiers: test
+. /lib/test.sh
+
+settings() {
+	(cd /sys/kernel/memweir && grep . period_us reclaim sharing cpu*/*/limit cpu*/*/protected_limit \
+		cpu*/*/event cpu*/*/bytes_per_event)
+}
+
+insmod /lib/memweir.ko
+memweirctl set --cpus 1 --read 1234567890B/s --write 500MB/s --protected-read 20M --read-event r18 \
+	--write-bytes-per-event 32 --period 4096us --reclaim on --sharing proportional
+saved=$(settings)
+check "save" memweirctl save saved.toml
+
+rmmod memweir
+insmod /lib/memweir.ko
+fresh=$(settings)
+check "apply --check needs no root" su nobody -c 'memweirctl apply --check saved.toml'
+check "apply --check" memweirctl apply --check saved.toml
+check_eq "and changes nothing" "$fresh" "$(settings)"
+
+{ printf '\357\273\277' && sed 's/ = /=/; s/MB\/s/ mb\/S/; s/$/\r/' saved.toml; } >windows.toml
+check "apply, with a BOM, CRLF, other spacing and other case" memweirctl apply windows.toml
+check_eq "gives the saved settings after a reload" "$saved" "$(settings)"
+
+cat >dead.toml <<-EOF
+	version = 1
+	period = "10ms"
+	[[cpu]]
+	cpus = "all"
+	read = "2G"
+	[[cpu]]
+	cpus = 1
+	write_event = "0x2a"
+EOF
+memweirctl apply dead.toml 2>err
+check_eq "a dead event fails the file halfway" 1 $?
+check "with its line and key" grep '^memweirctl: dead.toml:8: write_event: CPU 1' err
+check_eq "and leaves the old settings" "$saved" "$(settings)"
+
+sed -i '/write_event/d; 1a bandwidth = "3GiB/s"' dead.toml
+memweirctl apply dead.toml 2>err
+check_eq "an overbooked file is applied" 0 $?
+check "with a warning" grep 'warning: the read limits add up to 4 GiB/s' err
