@@ -142,7 +142,7 @@ std::string encode(const Cells& cells)
 
 std::string encode(const std::vector<std::string>& strings)
 {
-    return join(strings, {"", 1}) + '\0';
+    return join(strings, std::string(1, '\0')) + '\0';
 }
 
 std::string edited_tree(const Tree& tree, const std::vector<Edit>& edits)

@@ -67,17 +67,16 @@ public:
     {
         const Finding worst = coverage_.worst();
         const Chip* chip = chip_of(tree_);
-        if (knowledge.polling) {
-            poll();
-        } else if (!knowledge.spis.empty()) {
+        const bool too_few = chip != nullptr && chip->wiring == Wiring::too_few;
+        if (!knowledge.spis.empty()) {
             check_spis(knowledge.spis);
             wire(Wiring::gic, knowledge.spis);
+        } else if (knowledge.polling || (too_few && !has_interrupt(worst))) {
+            poll();
         } else if (worst == Finding::described) {
             add_armv7_fallback();
         } else if (worst == Finding::guessed) {
             add_affinity();
-        } else if (chip != nullptr && chip->wiring == Wiring::too_few) {
-            poll();
         } else if (chip != nullptr && chip->numbers.size() == coverage_.cores.size()) {
             wire(chip->wiring, chip->numbers);
         } else {
