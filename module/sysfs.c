@@ -80,7 +80,7 @@ static struct kobject *add_folder(struct kobject *parent, const char *name,
 	return folder->kobj;
 }
 
-static bool add_cpu(struct kobject *root, unsigned int cpu)
+static bool add_cpu_folder(struct kobject *root, unsigned int cpu)
 {
 	struct kobject *kobj;
 	char name[16];
@@ -103,7 +103,7 @@ int mw_sysfs_init(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
-		ok = ok && add_cpu(root, cpu);
+		ok = ok && add_cpu_folder(root, cpu);
 	if (ok)
 		return 0;
 	mw_sysfs_exit();
