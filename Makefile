@@ -2,6 +2,7 @@
 # The front door. "make help" lists the targets that have a ## comment.
 
 PREFIX ?= /usr/local
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 KDIR ?= /lib/modules/$(shell uname -r)/build
 BUILD_JOBS ?= $(shell nproc)
 
@@ -18,7 +19,7 @@ have_headers = $(wildcard $(KDIR)/Makefile)
 no_headers = no kernel headers in $(KDIR): install linux-headers-$(shell uname -r), or set KDIR
 
 .NOTPARALLEL:
-.PHONY: all deps tool module static install install-tool install-module deb clean help
+.PHONY: all deps tool module static install install-tool install-unit install-module deb clean help
 .PHONY: demo test test-unit test-fuzz test-matrix test-debug test-stress test-install lint bench
 
 all: tool ## Build build/memweirctl, and the module if the kernel's headers are there
@@ -39,14 +40,23 @@ static: ## Cross-build a static memweirctl for arm64 and armhf, in build/static
 	$(need) lab matrix
 	@scripts/build-static build/static arm64 armhf
 
-install: install-tool ## Install memweirctl and the module [PREFIX= DESTDIR= KDIR=]
+install: install-tool install-unit ## Install tool, service and module [PREFIX= DESTDIR= KDIR=]
 	@$(if $(have_headers),$(MAKE) install-module,echo "Module not installed: $(no_headers)")
 
 install-tool: tool
 	DESTDIR="$(DESTDIR)" cmake --install build --prefix "$(PREFIX)"
 
+install-unit:
+	mkdir -p "$(DESTDIR)$(UNITDIR)"
+	sed 's|@BINDIR@|$(PREFIX)/bin|' packaging/memweir.service.in >"$(DESTDIR)$(UNITDIR)/memweir.service"
+
 install-module: module
 	+$(kbuild) INSTALL_MOD_PATH="$(DESTDIR)" modules_install
+	@$(if $(DESTDIR),,depmod -a $$(modinfo -F vermagic module/memweir.ko | cut -d ' ' -f 1))
+
+deb: ## Build the DKMS and tools packages, in build/deb
+	$(need) build deb
+	packaging/build-deb build/deb
 
 demo: ## Watch a memory hog being limited, in an emulator
 	$(need) lab
@@ -54,6 +64,7 @@ demo: ## Watch a memory hog being limited, in an emulator
 
 test: test-unit test-fuzz ## Run the host's tests, and the guest tests on one kernel
 	$(need) lab
+	tests/lab/selftest
 	tests/guest/run --tier test
 
 test-unit: ## Run only the host's unit tests
@@ -79,6 +90,10 @@ test-debug: ## Run them on a kernel with lockdep, KASAN and kmemleak
 test-stress: ## Run the long forms of the guest tests
 	$(need) lab
 	tests/guest/run --tier stress
+
+test-install: deb ## Try the packages and make install in a clean Debian guest
+	$(need) lab install-test
+	tests/install/run build/deb
 
 lint: ## Check all code [CHECKS="spdx versions shell format checkpatch kernel tidy"]
 	$(need) build test lab lint
