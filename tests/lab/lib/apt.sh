@@ -5,18 +5,24 @@
 
 HOST_ARCH=$(dpkg --print-architecture)
 
-# host_mirror LABEL: where the host's apt gets the archive with this label.
+# host_mirror LABEL SUITE: where the host's apt gets this archive. Labels are
+# known only while the host has package lists, which containers often delete.
 host_mirror() {
 	# shellcheck disable=SC2016 # apt's own substitution
-	apt-get indextargets --format '$(REPO_URI)' "Label: $1" | sed -n 1p
+	local targets=(apt-get indextargets --format '$(REPO_URI)')
+
+	{
+		"${targets[@]}" "Label: $1"
+		"${targets[@]}" --no-release-info "Release: $2" "Component: main"
+	} | sed -n 1p
 }
 
 apt_sources() {
 	local release=$1 main security
 	local options='[signed-by=/usr/share/keyrings/debian-archive-keyring.gpg]'
 
-	main=${MEMWEIR_MIRROR:-$(host_mirror Debian)}
-	security=${MEMWEIR_SECURITY_MIRROR:-$(host_mirror Debian-Security)}
+	main=${MEMWEIR_MIRROR:-$(host_mirror Debian bookworm)}
+	security=${MEMWEIR_SECURITY_MIRROR:-$(host_mirror Debian-Security bookworm-security)}
 	[[ $main ]] || die "apt knows no Debian mirror: run 'apt-get update' or set MEMWEIR_MIRROR"
 
 	echo "deb $options $main $release main"
@@ -35,6 +41,7 @@ apt_prepare() {
 	local release=$1 state=$2
 
 	say "reading the package lists of Debian $release"
+	find "$CACHE/apt" -maxdepth 1 -name "$release-*" -mtime +1 -exec rm -rf {} +
 	mkdir -p "$state"/{lists/partial,cache/archives/partial,empty}
 	touch "$state/status"
 	apt_sources "$release" >"$state/sources.list"
