@@ -8,9 +8,10 @@
 cpu=/sys/kernel/memweir/cpu1
 limit=$((64 << 20))
 
+# All files but logs, caches, and what apt, systemd and DKMS keep for themselves.
 list_files() {
-	find / -xdev \( -path /var/log -o -path /var/cache -o -path /var/lib/dpkg -o -path /tmp \
-		-o -path /var/tmp -o -path /root \) -prune -o -print | sort
+	find / -xdev | grep -vE '^/(root|tmp|var/(log|cache|tmp))/' |
+		grep -vE '^/var/lib/(apt/|systemd/(timers|random-seed)|dkms/mok\.)' | sort
 }
 
 set_limit() {
@@ -61,6 +62,7 @@ second_boot() {
 	systemctl poweroff
 }
 
+trap '' TERM # from the shutdown that this script asks for
 echo never >/sys/kernel/mm/transparent_hugepage/enabled
 if [ -e /root/before ]; then
 	second_boot
