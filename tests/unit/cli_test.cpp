@@ -3,7 +3,14 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/manual.h"
+#include "cli/top_screen.h"
 #include "refusal.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <poll.h>
+#include <pty.h>
+#include <sys/wait.h>
 
 namespace memweir::cli {
 namespace {
@@ -62,6 +69,62 @@ TEST(Help, TheManPagesAreCurrent)
         EXPECT_TRUE(committed == trim(page.roff))
             << page.file << " is stale: cmake --build build --target manual";
     }
+}
+
+// What a terminal is sent, up to `last` or until ten seconds of silence.
+std::string output_until(int terminal, std::string_view last)
+{
+    std::string output;
+    pollfd ready{terminal, POLLIN, 0};
+    char c = 0;
+    while (!output.ends_with(last) && poll(&ready, 1, 10000) == 1 && read(terminal, &c, 1) == 1) {
+        output += c;
+    }
+    return output;
+}
+
+[[noreturn]] void show_until_quit(const Frame& frame)
+{
+    setenv("TERM", "vt100", 1);
+    unsetenv("COLUMNS");
+    unsetenv("LINES");
+    TopScreen screen({});
+    screen.show(frame);
+    while (screen.wait(second)) {
+    }
+    _exit(0);
+}
+
+TEST(TopScreen, DrawsBarsFollowsAResizeAndQuits)
+{
+    Frame frame;
+    frame.cores = {{1, "limited", {50 * MiB, 0}, {100 * MiB, unlimited}, {}, 0.25}};
+    frame.processes = {{42, "hog\x1b[2J", {1}, {50 * MiB, 0}, 1}};
+    winsize size{24, 83, 0, 0};
+    int terminal = -1;
+    const pid_t child = forkpty(&terminal, nullptr, nullptr, &size);
+    ASSERT_GE(child, 0);
+    if (child == 0) {
+        show_until_quit(frame);
+    }
+    const UniqueFd closed_at_end(terminal);
+
+    const std::string wide = output_until(terminal, "hog\\x1b[2J");
+    EXPECT_TRUE(mentions(wide, "hog\\x1b[2J"));
+    EXPECT_TRUE(mentions(wide, "WORST WINDOW"));
+    EXPECT_EQ(std::ranges::count(wide, '|'), 10); // half of 20 cells
+
+    size.ws_col = 65;
+    ioctl(terminal, TIOCSWINSZ, &size);
+    const std::string narrow = output_until(terminal, "hog");
+    EXPECT_TRUE(mentions(narrow, "25.0%"));
+    EXPECT_FALSE(mentions(narrow, "WORST WINDOW"));
+    EXPECT_EQ(std::ranges::count(narrow, '|'), 8);
+
+    ASSERT_EQ(write(terminal, "q", 1), 1);
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
 }
 
 } // namespace
