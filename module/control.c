@@ -101,6 +101,7 @@ static struct mw_cpu *up_to_date_cpu(unsigned int number)
 	if (alarms) {
 		/* Hotplug can break the routing of an interrupt that used to arrive. */
 		cpu->interrupt_tried = false;
+		cpu->overflow_missed = alarms & BIT(MW_ALARM_NO_OVERFLOW);
 		enforce(cpu);
 	}
 	return cpu;
@@ -294,7 +295,7 @@ static bool get_total(enum memweir_key key, unsigned int number, enum mw_dir dir
 	struct mw_core_totals core;
 	struct mw_totals totals;
 
-	if (key == MEMWEIR_EVENTS)
+	if (key == MEMWEIR_EVENTS || key == MEMWEIR_LAST_WINDOW)
 		mw_regulator_refresh(number);
 	mw_regulator_totals(number, dir, &core, &totals);
 
@@ -310,6 +311,8 @@ static bool get_total(enum memweir_key key, unsigned int number, enum mw_dir dir
 		*value = core.nr_interrupts;
 	else if (key == MEMWEIR_EVENTS)
 		*value = totals.events;
+	else if (key == MEMWEIR_LAST_WINDOW)
+		*value = totals.last_window;
 	else if (key == MEMWEIR_MAX_WINDOW)
 		*value = totals.max_window;
 	else if (key == MEMWEIR_ESCAPED)

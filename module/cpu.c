@@ -98,7 +98,7 @@ static void choose_mode(struct mw_cpu *cpu, const struct mw_module_settings *mod
 	bool polled = cpu->polls;
 
 	cpu->interrupt_tried = true;
-	cpu->polls = module->force_poll || !mw_probe_interrupt(cpu->number);
+	cpu->polls = module->force_poll || !mw_probe_interrupt(cpu->number, !cpu->overflow_missed);
 	if (cpu->polls && !polled && !module->force_poll)
 		pr_warn("cpu%u: the PMU's overflow interrupt does not arrive, so polling, with a looser bound; run memweirctl doctor\n",
 			cpu->number);

@@ -32,6 +32,7 @@ struct mw_cpu {
 	struct perf_event *counter[MW_NR_DIRS];
 	u64 proved_event[MW_NR_DIRS];
 	bool interrupt_tried;
+	bool overflow_missed;
 	bool polls;
 	int fault;		/* why the settings are not in force: -errno, or 0 */
 	unsigned long alarms;	/* enum mw_alarm bits; the one field that needs no lock */

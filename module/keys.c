@@ -51,6 +51,7 @@ static const struct key_info keys[MEMWEIR_NR_KEYS] = {
 	[MEMWEIR_MIN_LIMIT] = { "min_limit" },
 	[MEMWEIR_EXCLUDE_KERNEL] = { "exclude_kernel" },
 	[MEMWEIR_EVENTS] = { "events" },
+	[MEMWEIR_LAST_WINDOW] = { "last_window" },
 	[MEMWEIR_MAX_WINDOW] = { "max_window" },
 	[MEMWEIR_ESCAPED] = { "escaped" },
 	[MEMWEIR_RECLAIMED] = { "reclaimed" },

@@ -17,11 +17,10 @@
  */
 #include "policy.h"
 
-#define US_PER_S 1000000
 #define NS_PER_US 1000
 
 /* The budget of a bucket with no limit: it is never spent, and never overflows. */
-#define BOTTOMLESS (1LL << 48)
+#define BOTTOMLESS ((s64)1 << 48)
 
 /* Enough for the return from an interrupt, so that a held task still progresses. */
 #define HELD_GRANT_MIN 8
@@ -30,20 +29,6 @@
 #define PACE_MAX 0x3fffffff
 #define POLL_GAP_MIN_NS 10000
 #define POLL_GAP_ESCAPING_NS 2000
-
-/* Rounds down. */
-u64 mw_limit_to_budget(u64 limit, u32 period_us, u32 bytes_per_event)
-{
-	return mw_div(limit * period_us, (u64)bytes_per_event * US_PER_S);
-}
-
-/* Rounds up, so that the budget reads back.  Past MW_LIMIT_MAX if it is too large. */
-u64 mw_budget_to_limit(u64 budget, u32 period_us, u32 bytes_per_event)
-{
-	if (budget > mw_div(MW_LIMIT_MAX, bytes_per_event))
-		return MW_LIMIT_MAX + 1;
-	return mw_div(budget * bytes_per_event * US_PER_S + period_us - 1, period_us);
-}
 
 u64 mw_min_limit(u32 period_us, u32 bytes_per_event)
 {
@@ -83,7 +68,7 @@ s64 mw_refill(s64 balance, s64 budget, u64 windows)
 static void bucket_configure(struct mw_bucket *bucket, u64 limit, u32 bytes_per_event,
 			     const struct mw_policy_config *config, s64 used)
 {
-	u64 unit = (u64)bytes_per_event * US_PER_S;
+	u64 unit = (u64)bytes_per_event * MW_US_PER_S;
 	s64 whole = BOTTOMLESS;
 	u64 fraction = 0;
 
@@ -96,7 +81,7 @@ static void bucket_configure(struct mw_bucket *bucket, u64 limit, u32 bytes_per_
 	/* Polling overshoots by many budgets at a time, and must remember them. */
 	bucket->debt_max = whole * MW_DEBT_WINDOWS;
 	if (config->poll_us)
-		bucket->debt_max += whole * (US_PER_S / config->period_us);
+		bucket->debt_max += whole * (MW_US_PER_S / config->period_us);
 
 	/* Writing the same limit again must not cancel a debt. */
 	if (whole == bucket->whole && fraction == bucket->fraction && unit == bucket->unit)
@@ -194,7 +179,7 @@ static inline void account_charge(struct mw_account *account, u32 count, bool gu
 
 static inline void account_next_window(struct mw_account *account, u64 windows)
 {
-	account->last_used = account->used;
+	account->totals.last_window = windows == 1 ? account->used : 0;
 	account->last_balance = account->normal.balance;
 	account->used = 0;
 	bucket_refill(&account->normal, windows);

@@ -5,9 +5,10 @@
 #include "types.h"
 
 /* Limits are bytes a second.  This bound keeps limit * period within 64 bits. */
-#define MW_LIMIT_MAX (1ULL << 40)
+#define MW_LIMIT_MAX ((u64)1 << 40)
 #define MW_NO_LIMIT (~0ULL)
 
+#define MW_US_PER_S 1000000
 #define MW_PERIOD_MIN_US 100
 #define MW_PERIOD_MAX_US 1000000
 
@@ -42,6 +43,7 @@ struct mw_bucket {
 
 struct mw_totals {
 	u64 events;
+	u64 last_window;
 	u64 max_window;
 	u64 escaped;
 	u64 reclaimed;
@@ -59,8 +61,7 @@ struct mw_account {
 	u32 bytes_per_event;
 	u32 pace;		/* polling: ns for 256 events, at the recent peak */
 	s64 used;		/* charged to this window */
-	s64 last_used;		/* the same for the window before ... */
-	s64 last_balance;	/* ... and what it left of the normal budget */
+	s64 last_balance;	/* what the window before left of the normal budget */
 	u64 unsampled;
 	struct mw_bucket normal;
 	struct mw_totals totals;
@@ -99,8 +100,20 @@ struct mw_decision {
 	enum mw_dir spent;	/* while held: a direction that ran out */
 };
 
-u64 mw_limit_to_budget(u64 limit, u32 period_us, u32 bytes_per_event);
-u64 mw_budget_to_limit(u64 budget, u32 period_us, u32 bytes_per_event);
+/* Rounds down. */
+static inline u64 mw_limit_to_budget(u64 limit, u32 period_us, u32 bytes_per_event)
+{
+	return mw_div(limit * period_us, (u64)bytes_per_event * MW_US_PER_S);
+}
+
+/* Rounds up, so that the budget reads back.  Past MW_LIMIT_MAX if it is too large. */
+static inline u64 mw_budget_to_limit(u64 budget, u32 period_us, u32 bytes_per_event)
+{
+	if (budget > mw_div(MW_LIMIT_MAX, bytes_per_event))
+		return MW_LIMIT_MAX + 1;
+	return mw_div(budget * bytes_per_event * MW_US_PER_S + period_us - 1, period_us);
+}
+
 u64 mw_min_limit(u32 period_us, u32 bytes_per_event);
 
 void mw_window_start(struct mw_window *window, u64 period_ns, u64 now_ns);

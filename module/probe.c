@@ -161,16 +161,16 @@ int mw_probe_event(unsigned int cpu, u64 event)
 /*
  * False if the PMU's overflow interrupt does not reach @cpu.  The cycle counter
  * shares that interrupt, and overflows on demand.  Where it cannot be had, the
- * answer is true until the regulator reports a missed overflow.
+ * answer is @presumed.
  */
-bool mw_probe_interrupt(unsigned int cpu)
+bool mw_probe_interrupt(unsigned int cpu, bool presumed)
 {
 	u64 cycles = MW_EVENT(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
 	struct trial trial = { .counter = mw_counter_create(cpu, cycles, MW_COUNT_PROBE) };
 	int i, err = 0;
 
 	if (IS_ERR(trial.counter))
-		return true;
+		return presumed;
 	for (i = 0; i < OVERFLOW_TRIES && !err && !trial.overflowed; i++) {
 		if (!mw_counter_may_interrupt(trial.counter))
 			break;
@@ -180,5 +180,5 @@ bool mw_probe_interrupt(unsigned int cpu)
 		err = err ?: run_step(cpu, collect_overflow, &trial);
 	}
 	mw_counter_release(trial.counter);
-	return trial.overflowed || err;
+	return err ? presumed : trial.overflowed;
 }

@@ -5,6 +5,6 @@
 #include <linux/types.h>
 
 int mw_probe_event(unsigned int cpu, u64 event);
-bool mw_probe_interrupt(unsigned int cpu);
+bool mw_probe_interrupt(unsigned int cpu, bool presumed);
 
 #endif /* MEMWEIR_PROBE_H */

@@ -8,11 +8,10 @@
 #include <linux/types.h>
 #else
 #include <stdbool.h>
-#include <stdint.h>
 
-typedef uint32_t u32;
-typedef uint64_t u64;
-typedef int64_t s64;
+typedef __UINT32_TYPE__ u32;
+typedef __UINT64_TYPE__ u64;
+typedef __INT64_TYPE__ s64;
 #endif
 
 enum mw_dir { MW_READ, MW_WRITE, MW_NR_DIRS };

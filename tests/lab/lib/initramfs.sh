@@ -30,6 +30,7 @@ make_initramfs() {
 	cp "$BUSYBOX" "$image/bin/"
 	install -m 755 "$LAB/guest/init" "$image/"
 	cp "$ROOT/tests/guest/lib.sh" "$image/lib/test.sh"
+	cp "$ROOT"/tests/guest/tools/*.sh "$image/lib/"
 	for file in "${PROGRAMS[@]}" "${OPT_ADD[@]}"; do
 		install -m 755 "$file" "$image/usr/local/bin/"
 	done

@@ -26,7 +26,7 @@ build_tool() {
 provide_tools() {
 	local source name dir shared
 
-	shared=$(content_key "$ROOT/userspace/include" "$ROOT"/tests/guest/tools/*.h)
+	shared=$(content_key "$ROOT/userspace/include" "$ROOT"/tests/guest/tools/{,kmod/}*.h)
 	for source in "$ROOT"/tests/guest/tools/*.c; do
 		name=$(basename "$source" .c)
 		dir=$CACHE/built/$GUEST_ARCH-$name-$(cat "$source" - <<<"$shared ${TOOL_CFLAGS[*]}" | digest)

@@ -1,0 +1,31 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# Cost with 1 and with 8 limited CPUs, all at half load, and the cost of a protected section.
+# shellcheck source=tests/guest/tools/bench.sh
+. /lib/bench.sh
+
+# The nanoseconds that CPU 7 takes.
+all_work() {
+	for cpu in 0 1 2 3 4 5 6; do
+		work $cpu 2048 32768 110 >/dev/null &
+	done
+	work 7 2048 32768 110
+	wait
+}
+
+printf '\nScaling (emulated), at a period of 100 us\n'
+sleep 12
+base=$(all_work)
+load period_us=100 read_limit=max,max,max,max,max,max,max,100M
+one=$(lost "$(all_work)" "$base" 100)
+load period_us=100 read_limit=100M
+echo "instructions a period with 1 limited CPU: $one"
+check_between "and with 8" $((one * 95 / 100)) $((one * 105 / 100)) \
+	"$(lost "$(all_work)" "$base" 100)"
+
+enter='' leave=''
+for limits in max max,50M max,50M,50M,50M; do
+	load read_protected_limit=$limits
+	eval "$(holder cpu 0 cost)"
+	echo "a section with read_protected_limit=$limits: $enter ns to enter, $leave ns to leave"
+done

@@ -1,0 +1,43 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# Each core has its own limit, and one without a limit is left alone.
+# lab: --exact --cpus 4
+# tiers: test matrix
+# shellcheck source=tests/guest/tools/module.sh
+. /lib/module.sh
+
+limits="70 100 140 200"
+load read_limit=70M,100M,140M,200M
+start=$(($(hog now) + 300))
+for cpu in 0 1 2 3; do
+	start_hog $cpu -c $cpu -a $start -t 200
+done
+wait
+cpu=0
+for mib in $limits; do
+	result $cpu
+	check_rate "cpu$cpu under ${mib}M" "$mib" 1
+	cpu=$((cpu + 1))
+done
+[ "$PATTERN" = read ] || exit 0
+
+# The kernel's own tick and IPIs vary little, and a timer of ours would add 100.
+taskset -p 1 $$ >/dev/null
+idle_interrupts() {
+	sleep 1
+	before=$(interrupts 3)
+	start_hog 1 -c 1 -t 100
+	measure -c 2 -t 100
+	wait
+	echo $(($(interrupts 3) - before))
+}
+load read_limit=max,100M,100M,max
+check_between "interrupts on an unlimited core beside hogs" 0 10 "$(idle_interrupts)"
+overflows=$(interrupts 3 pmu)
+measure -c 3 -t 5
+check_free "the unlimited core runs free"
+check_eq "with no overflow" "$overflows" "$(interrupts 3 pmu)"
+check_eq "and no call into the module" "off 0" "$(get cpu3/state) $(get cpu3/nr_interrupts)"
+
+put cpu3/read/limit 100M
+check_between "interrupts on an idle limited core" 0 10 "$(idle_interrupts)"

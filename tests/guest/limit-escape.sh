@@ -1,0 +1,56 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# No scheduling class gets past a limit, with the scheduler's settings as they are.
+# lab: --exact
+# kernels: !amd64-*
+# tiers: test matrix
+# shellcheck source=tests/guest/tools/module.sh
+. /lib/module.sh
+
+check_bound() {
+	check_rate "$1" 100 2
+	check_between "$1, worst 10 ms, KiB/s" 1 $((102400 * 125 / 100)) "$peak"
+}
+
+check_eq "RT throttling is on" 950000 "$(cat /proc/sys/kernel/sched_rt_runtime_us)"
+insmod /lib/lab.ko
+load read_limit=100M
+
+measure -t 2500
+check_bound "a normal task"
+check_between "its windows that the scheduler left alone, %" 90 100 "$calm"
+check_between "the worst of those, bytes" 1 $((104857 * 103 / 100)) "$worst"
+
+span=$([ "$TIER" = matrix ] && echo 100 || echo 300)
+for class in 50 99 deadline; do
+	measure -s $class -t "$span"
+	check_bound "class $class"
+done
+measure -p kernel -t "$span"
+check_bound "kernel code that cannot be preempted"
+check_eq "nothing escaped" 0 "$(get cpu0/read/escaped)"
+
+for hold in 50 20; do
+	put irq_hold_us $hold
+	echo 1 >/sys/kernel/debug/lab/late_ns
+	measure -s 99 -t 60
+	echo 0 >/sys/kernel/debug/lab/late_ns
+	check_between "longest stretch with interrupts off at $hold us, ns" $((hold * 800)) \
+		$((hold * 1000 + 10000)) "$(cat /sys/kernel/debug/lab/late_ns)"
+done
+
+load read_limit=100M irq_hold_us=0
+measure -s 99 -t 10
+check_free "FIFO 99 with irq_hold_us=0"
+# A run that is 20 ms longer shows what escapes in 20 ms.
+short=$(get cpu0/read/escaped)
+measure -s 99 -t 30
+rate=$((rate - 102400))
+check_between "what escaped is counted, KiB/s" $((rate * 95 / 100)) $((rate * 105 / 100)) \
+	$((($(get cpu0/read/escaped) - 2 * short) * 64 * 50 / 1024))
+check_eq "with no wait in an interrupt" 0 "$(get cpu0/nr_irq_holds)"
+
+[ "$KERNEL" != arm64-5.10 ] || exit 0
+put throttle_priority 99
+measure -s 60 -t 100
+check_rate "FIFO 60 below throttle_priority" 100 2

@@ -1,0 +1,32 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# Limits hold after suspend, and after idle states that power the PMU down.
+# lab: --cpus 2 --deep-idle
+# kernels: arm64-6.1 arm64-6.12 arm64-debug
+# tiers: test matrix debug
+REAL_TIME=1
+# shellcheck source=tests/guest/tools/module.sh
+. /lib/module.sh
+
+deep_entries() {
+	cat /sys/devices/system/cpu/cpu1/cpuidle/state1/usage \
+		/sys/devices/system/cpu/cpu1/cpuidle/state1/rejected | awk '{ n += $1 } END { print n }'
+}
+
+load read_limit=max,20M
+check_slow() {
+	measure -c 1 -t 300
+	check_between "$1, KiB/s" 1 $((20480 * 102 / 100)) "$rate"
+	check_eq "$1, no fault" "none overflow" "$(get cpu1/fault) $(get cpu1/mode)"
+}
+
+before=$(deep_entries)
+usleep 300000
+check "the core went into deep idle" test "$(deep_entries)" -gt "$before"
+check_slow "after deep idle"
+
+start_hog asleep -c 1 -t 100000
+echo +2 >/sys/class/rtc/rtc0/wakealarm
+check "suspend while held" sh -c "echo freeze >/sys/power/state"
+kill $!
+check_slow "after suspend"

@@ -1,0 +1,54 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# Loading, unloading, writers, protected sections and hotplug, all at once and in real time.
+# lab: --cpus 2 --timeout 1500
+# tiers: test matrix debug stress
+REAL_TIME=1
+# shellcheck source=tests/guest/tools/module.sh
+. /lib/module.sh
+
+unload() {
+	# An open /dev/memweir keeps the module in, as it should.
+	until rmmod memweir 2>/dev/null; do usleep 1000; done
+}
+
+writer() {
+	while [ ! -e /tmp/stop ]; do
+		for value; do
+			echo "${value#*=}" >"$M/${value%%=*}" && echo >>/tmp/written
+			read -r _ <$M/cpu1/read/events
+		done
+	done 2>/dev/null
+}
+
+start_hog racing -c 1 -t 1000000
+hog=$!
+loads=0
+cycles=$(by_tier 10 1000)
+for _ in $(seq "$cycles"); do
+	load read_limit=max,70M
+	[ ! -d $M ] || loads=$((loads + 1))
+done
+check_eq "load and unload under load" "$cycles" $loads
+
+writer cpu1/read/limit=100M cpu1/read/limit=max cpu1/monitor=1 cpu1/monitor=0 &
+writer period_us=5000 reclaim=1 sharing=proportional cpu1/read/protected_limit=70M \
+	period_us=1000 sharing=spare reclaim=0 &
+while [ ! -e /tmp/stop ]; do
+	holder cpu 0 enter leave 2>/dev/null
+	usleep 20000
+done &
+for cycle in $(seq "$(by_tier 6 100)"); do
+	unload
+	load read_limit=max,70M
+	[ $((cycle % 3)) -ne 0 ] || { set_online 1 0 && set_online 1 1 && taskset -p 2 $hog >/dev/null; }
+	usleep 50000
+done
+touch /tmp/stop
+kill $hog
+wait
+check "the writers got through" test -s /tmp/written
+load read_limit=max,100M
+check_holds "afterwards" 1
+rmmod memweir
+check_eq "no thread is left" "" "$(pgrep memweir)"

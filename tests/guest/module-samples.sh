@@ -1,0 +1,56 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# Tracepoints and totals agree with what the load measured.
+# lab: --exact
+# kernels: !amd64-*
+# tiers: test matrix
+# shellcheck source=tests/guest/tools/module.sh
+. /lib/module.sh
+
+T=/sys/kernel/tracing
+
+# traced PARAMETER...: 100 ms of a hog that has made its buffer before the module loads.
+traced() {
+	[ ! -d $M ] || rmmod memweir
+	start_hog traced -a $(($(hog now) + 300)) -z -t 100
+	usleep 100000
+	load "$@"
+	[ $# -gt 0 ] || put cpu0/monitor 1
+	echo >$T/trace
+	echo 1 >$T/events/memweir/enable
+	wait
+	echo 0 >$T/events/memweir/enable
+	cat $T/trace >/tmp/trace
+	result traced
+}
+
+# sum FIELD PATTERN
+sum() {
+	grep "$2" /tmp/trace | sed "s/.* $1=\([0-9]*\).*/\1/" | awk '{ n += $1 } END { printf "%.0f", n }'
+}
+
+sampled_kib_s() {
+	echo $(($(sum bytes 'memweir_sample: cpu=0 write=0 .*ip=0x[1-9a-f].* user=1 .*comm=hog') * 10 / 1024))
+}
+
+traced read_limit=100M
+check_between "the hog's samples, as KiB/s" $((rate * 97 / 100)) $((rate * 103 / 100)) "$(sampled_kib_s)"
+check_between "holds that name it" 100 104 "$(grep -c 'memweir_hold: cpu=0 write=0 .*comm=hog' /tmp/trace)"
+held_us=$(($(sum held_ns memweir_release) / 1000))
+check_between "time held, us" 90000 106000 $held_us
+check_between "throttled_usec" $held_us $((held_us + 20000)) "$(get cpu0/throttled_usec)"
+check_between "max_window" 1638 $((1638 * 16 / 10)) "$(get cpu0/read/max_window)"
+
+traced
+check_free "a monitored core is not limited"
+check_eq "state and holds" "counting 0" "$(get cpu0/state) $(get cpu0/nr_throttled)"
+check_between "its samples, as KiB/s" $((rate * 97 / 100)) $((rate * 103 / 100)) "$(sampled_kib_s)"
+check_between "its events, as KiB/s" "$rate" $((rate * 103 / 100)) \
+	$(($(get cpu0/read/events) * 64 * 10 / 1024))
+
+insmod /lib/lab.ko
+load read_limit=100M exclude_kernel=1
+check_eq "exclude_kernel" 1 "$(get cpu0/read/exclude_kernel)"
+measure -p kernel -t 5
+check_free "leaves kernel traffic alone"
+check_holds "and still limits user mode" 0

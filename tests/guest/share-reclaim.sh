@@ -1,0 +1,33 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# Reclaim lends what a core does not use, once, and a lender loses nothing.
+# lab: --exact --cpus 4
+# kernels: !amd64-*
+# tiers: test matrix debug
+# shellcheck source=tests/guest/tools/module.sh
+. /lib/module.sh
+
+load read_limit=max,100M,100M reclaim=1
+start=$(($(hog now) + 200))
+start_hog early -c 1 -a $start -t 100 -n 3
+start_hog late -c 2 -a $((start + 100)) -t 100 -n 1 -z
+wait
+
+result early 1
+check_between "one hog beside an idle core, KiB/s" $((204800 * 90 / 100)) $((204800 * 102 / 100)) "$rate"
+result late
+check_rate "the lender, once it is busy" 100 2
+[ "$TIER" = debug ] ||
+	check_between "and in its very first window, bytes" $((104857 * 90 / 100)) 110000 "$first"
+lender=$rate
+result early 2
+rate=$((rate + lender))
+check_rate "two hogs together" 200 2
+result early 3
+check_between "alone again, KiB/s" $((204800 * 90 / 100)) $((204800 * 102 / 100)) "$rate"
+
+put cpu2/read/limit max
+check_holds "a lender that leaves takes its offer along" 1
+put cpu2/read/limit 100M
+put reclaim 0
+check_holds "with reclaim off" 1

@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=sh
+# What the module's guest tests share: ". /lib/module.sh".
+. /lib/test.sh
+
+M=/sys/kernel/memweir
+
+# The emulated amd64 has no PMU: there a page fault stands for 4 KiB of reads.
+case $KERNEL in
+amd64-*) EVENT="read_event=page-faults bytes_per_event=4096" PATTERN=fault ;;
+*) EVENT='' PATTERN=read ;;
+esac
+
+# load [PARAMETER]...: a fresh module.
+load() {
+	[ ! -d $M ] || rmmod memweir
+	# shellcheck disable=SC2086 # several parameters
+	insmod /lib/memweir.ko $EVENT "$@" || test_record FAIL "insmod $*"
+}
+
+# put FILE VALUE, get FILE: relative to the module's folder.
+put() {
+	echo "$2" >"$M/$1" || test_record FAIL "writing $2 to $1"
+}
+
+get() {
+	cat "$M/$1"
+}
+
+# start_hog NAME OPTION...: in the background. After "wait", "result NAME [SPAN]" reads it.
+start_hog() {
+	local name="$1"
+
+	shift
+	hog -p $PATTERN "$@" >"/tmp/hog.$name" &
+}
+
+# shellcheck disable=SC2034 # for the tests
+result() {
+	rate='' peak='' first='' stall='' calm='' worst=''
+	eval "$(sed -n "${2:-1}p" "/tmp/hog.$1")"
+}
+
+measure() {
+	hog -p $PATTERN "$@" >/tmp/hog.last
+	result last
+}
+
+# check_rate WHAT MIB PERCENT: the last result is within PERCENT of MIB/s.
+check_rate() {
+	check_between "$1, KiB/s" $((($2 * 1024 * (100 - $3) + 99) / 100)) \
+		$(($2 * 1024 * (100 + $3) / 100)) "$rate"
+}
+
+# check_holds WHAT CPU: its limit of 100M binds. Only exact time has a lower bound.
+check_holds() {
+	measure -c "$2" -t 200
+	if [ -n "${REAL_TIME-}" ]; then
+		check_between "$1, KiB/s" 1 $((102400 * 102 / 100)) "$rate"
+	else
+		check_rate "$1" 100 2
+	fi
+}
+
+# check_free WHAT: the last result is far above any limit in the test.
+check_free() {
+	check_between "$1, KiB/s" $((400 * 1024)) $((1 << 30)) "$rate"
+}
+
+# check_logged WHAT COUNT PATTERN: since the last "dmesg -c".
+check_logged() {
+	check_eq "$1" "$2" "$(dmesg | grep -c "$3")"
+}
+
+# interrupts CPU [PATTERN]: how many that CPU has taken, by the kernel's own count.
+interrupts() {
+	awk -v column=$(($1 + 2)) -v pattern="${2:-:}" \
+		'NR > 1 && $0 ~ pattern { sum += $column } END { print sum + 0 }' /proc/interrupts
+}
+
+# by_tier SHORT LONG: LONG in the stress tier.
+by_tier() {
+	if [ "$TIER" = stress ]; then echo "$2"; else echo "$1"; fi
+}
+
+set_online() {
+	echo "$2" >"/sys/devices/system/cpu/cpu$1/online" || test_record FAIL "cpu$1 online=$2"
+}
+
+dmesg -c >/dev/null
