@@ -353,7 +353,8 @@ int mw_control_init(bool exclude_kernel, bool force_poll)
 		mw_cpu_init(per_cpu_ptr(&mw_cpus, number), number);
 	mw_regulator_init(raise_alarm);
 
-	control_queue = alloc_workqueue("memweir", WQ_UNBOUND | WQ_HIGHPRI, 1);
+	/* Freezable: on resume, CPUs come online before their PMU interrupts do. */
+	control_queue = alloc_workqueue("memweir", WQ_UNBOUND | WQ_HIGHPRI | WQ_FREEZABLE, 1);
 	if (!control_queue)
 		return -ENOMEM;
 	err = mw_throttle_init();

@@ -42,6 +42,8 @@ static void counter_overflow(struct perf_event *counter, struct perf_sample_data
 static void probe_overflow(struct perf_event *counter, struct perf_sample_data *data,
 			   struct pt_regs *regs)
 {
+	/* One is proof enough. */
+	counter->hw.sample_period = MW_GRANT_MAX;
 	this_cpu_write(overflow_state.probe_seen, true);
 }
 
@@ -77,6 +79,12 @@ static int check_event(u64 event)
 	default:
 		return 0;
 	}
+}
+
+/* A pinned event that loses its counter, or its CPU, gets no callback. */
+static bool is_alive(const struct perf_event *counter)
+{
+	return READ_ONCE(counter->state) == PERF_EVENT_STATE_ACTIVE;
 }
 
 /* Uncore and probe PMUs take an event too, but do not count one core's own work. */
@@ -122,7 +130,7 @@ struct perf_event *mw_counter_create(unsigned int cpu, u64 event, enum mw_counte
 
 	if (!counts_own_core(counter, cpu))
 		err = -ENODEV;
-	else if (!mw_counter_alive(counter))
+	else if (!is_alive(counter))
 		err = -EBUSY;
 	if (err) {
 		mw_counter_release(counter);
@@ -135,12 +143,6 @@ void mw_counter_release(struct perf_event *counter)
 {
 	if (counter)
 		perf_event_release_kernel(counter);
-}
-
-/* A pinned event that loses its counter, or its CPU, gets no callback. */
-bool mw_counter_alive(const struct perf_event *counter)
-{
-	return READ_ONCE(counter->state) == PERF_EVENT_STATE_ACTIVE;
 }
 
 bool mw_counter_excludes_kernel(const struct perf_event *counter)
@@ -159,13 +161,15 @@ bool mw_counter_may_interrupt(const struct perf_event *counter)
 }
 
 /*
- * Returns the count of a live counter, which the caller must start again before
- * it enables interrupts.  32 bits are enough, since no grant is larger than 31.
+ * Returns the count, or -EBUSY if the counter is lost.  The caller starts it again
+ * before it enables interrupts.  32 bits are enough: no grant is larger than 31.
  */
-u32 mw_counter_stop(struct perf_event *counter)
+s64 mw_counter_stop(struct perf_event *counter)
 {
+	if (unlikely(!is_alive(counter)))
+		return -EBUSY;
 	counter->pmu->stop(counter, PERF_EF_UPDATE);
-	return local64_read(&counter->count);
+	return (u32)local64_read(&counter->count);
 }
 
 void mw_counter_start(struct perf_event *counter, u32 grant)

@@ -10,10 +10,10 @@
  *
  * A counter is never granted more than the balance, so a window cannot pass its
  * budget by more than the events made while the interrupt is on its way.  A
- * quiet core has no window timer.  It cannot tell in which window its events
+ * quiet direction needs no timer.  It cannot tell in which window its events
  * fell, so it charges them all to the current one, and small grants keep that
- * error under a quarter of the budget.  A busy core closes each window with a
- * timer and is granted its whole balance.
+ * error under a quarter of the budget.  A busy one has each window closed by a
+ * timer, and is granted its whole balance.
  */
 #include "policy.h"
 
@@ -139,6 +139,8 @@ void mw_policy_configure(struct mw_policy *policy, const struct mw_policy_config
 		if (new_window || !config->dir[dir].counted)
 			account->used = 0;
 		account->counted = config->dir[dir].counted;
+		account->timed &= account->counted;
+		account->window_nr = policy->window_nr;
 		account->count = counts[dir];
 		account->grant = MW_GRANT_MAX;
 		account->bytes_per_event = bytes;
@@ -160,58 +162,83 @@ void mw_policy_configure(struct mw_policy *policy, const struct mw_policy_config
 	}
 }
 
-static inline void account_charge(struct mw_account *account, u32 count, bool guarding)
+static inline void account_count(struct mw_account *account, u32 events)
+{
+	account->count += events;
+	account->unsampled += events;
+	account->used += events;
+	account->totals.events += events;
+	account->totals.max_window = mw_max(account->totals.max_window, account->used);
+}
+
+static void account_charge(struct mw_account *account, u32 count, bool guarding)
 {
 	u32 events = count - account->count;
 	s64 escaped = bucket_charge(&account->normal, events);
 
 	if (guarding)
 		escaped = mw_max(escaped, bucket_charge(&account->guarded, events));
-	account->count = count;
+	account->totals.escaped += escaped;
 	account->charged = events;
 	account->sample_due = events >= account->grant;
-	account->unsampled += events;
-	account->used += events;
-	account->totals.events += events;
-	account->totals.escaped += escaped;
-	account->totals.max_window = mw_max(account->totals.max_window, account->used);
+	account_count(account, events);
 }
 
 static inline void account_next_window(struct mw_account *account, u64 windows)
 {
 	account->totals.last_window = windows == 1 ? account->used : 0;
 	account->last_balance = account->normal.balance;
+	account->window_nr += windows;
 	account->used = 0;
 	bucket_refill(&account->normal, windows);
 	if (account->guarded.limited)
 		bucket_refill(&account->guarded, windows);
 }
 
+/*
+ * A short cut for the commonest look by far: the timer ends a window in which a
+ * busy direction kept within its grant.  It stands for a charge and a decision,
+ * on a core that is not held and has nothing but plain limits.  The other
+ * direction, if quiet, is left as it is armed.  False means take the long way.
+ */
+bool mw_account_turn(struct mw_account *account, u32 count)
+{
+	u32 events = count - account->count;
+
+	if (events >= account->grant || account->used + events < account->quiet_grant)
+		return false;
+	account_count(account, events);
+	account_next_window(account, 1);
+	account->grant = mw_min(account->normal.balance, MW_GRANT_MAX);
+	return true;
+}
+
 /* Charges the events up to @counts, and opens the window that holds @now_ns. */
 void mw_policy_charge(struct mw_policy *policy, u64 now_ns, const u32 *counts)
 {
-	u64 windows = mw_window_advance(&policy->window, now_ns);
-	/* With a timer at the boundary, the events fell before it. */
-	bool timed = policy->busy || policy->poll_ns;
-	bool busy = policy->busy && !windows;
 	int dir;
 
+	policy->window_nr += mw_window_advance(&policy->window, now_ns);
 	for (dir = 0; dir < MW_NR_DIRS; dir++) {
 		struct mw_account *account = &policy->account[dir];
+		u64 windows = policy->window_nr - account->window_nr;
 
 		if (!account->counted)
 			continue;
-		if (windows && !timed)
-			account_next_window(account, windows);
-		account_charge(account, counts[dir], policy->guarding);
-
 		/* From one grant a window on, the timer costs less than the overflows. */
-		if (account->used >= (s64)account->quiet_grant * (timed ? 1 : 2))
-			busy = true;
-		if (windows && timed)
+		if (windows && (account->timed || policy->poll_ns)) {
+			/* The timer stood at the boundary, so the events fell before it. */
+			account_charge(account, counts[dir], policy->guarding);
+			account->timed = account->used >= account->quiet_grant;
 			account_next_window(account, windows);
+		} else {
+			if (windows)
+				account_next_window(account, windows);
+			account_charge(account, counts[dir], policy->guarding);
+			account->timed |= account->used >= 2 * (s64)account->quiet_grant;
+		}
 	}
-	policy->busy = busy;
+	policy->busy = policy->account[MW_READ].timed || policy->account[MW_WRITE].timed;
 }
 
 static inline s64 account_balance(const struct mw_account *account, bool guarding)
@@ -288,15 +315,6 @@ void mw_policy_decide(struct mw_policy *policy, u64 now_ns, bool holder_runs,
 	bool escaping;
 	int dir;
 
-	for (dir = MW_NR_DIRS - 1; dir >= 0; dir--) {
-		if (account_balance(&policy->account[dir], policy->guarding) <= 0) {
-			decision->spent = (enum mw_dir)dir;
-			held = true;
-		}
-	}
-	policy->held = held;
-	policy->busy |= held;
-
 	for (dir = 0; dir < MW_NR_DIRS; dir++) {
 		struct mw_account *account = &policy->account[dir];
 		s64 grant;
@@ -304,10 +322,14 @@ void mw_policy_decide(struct mw_policy *policy, u64 now_ns, bool holder_runs,
 		if (!account->counted)
 			continue;
 		grant = account_balance(account, policy->guarding);
-		if (grant <= 0)
+		if (grant <= 0) {
+			decision->spent = (enum mw_dir)dir;
+			held = true;
+			account->timed = true;
 			grant = account->held_grant;
-		else if (!policy->busy)
+		} else if (!account->timed) {
 			grant = mw_min(grant, account->quiet_grant);
+		}
 
 		if (account->sample_due)
 			account->unsampled = 0;
@@ -316,6 +338,8 @@ void mw_policy_decide(struct mw_policy *policy, u64 now_ns, bool holder_runs,
 		account->grant = mw_min(grant, MW_GRANT_MAX);
 	}
 
+	policy->held = held;
+	policy->busy |= held;
 	escaping = was_held && held && !holder_runs;
 	decision->wait_until_ns = escaping ? irq_hold_until(policy, now_ns) : 0;
 	decision->timer_ns = policy->busy ? policy->window.end_ns : now_ns + MW_HEARTBEAT_NS;

@@ -52,6 +52,7 @@ struct mw_totals {
 /* One direction of one core. */
 struct mw_account {
 	bool counted;
+	bool timed;		/* busy: the timer closes its windows */
 	bool sample_due;	/* the last charge used up the grant */
 	u32 count;		/* the counter when it was last charged */
 	u32 charged;		/* size of the last charge */
@@ -60,6 +61,7 @@ struct mw_account {
 	u32 held_grant;
 	u32 bytes_per_event;
 	u32 pace;		/* polling: ns for 256 events, at the recent peak */
+	u64 window_nr;		/* of the window that the balances are for */
 	s64 used;		/* charged to this window */
 	s64 last_balance;	/* what the window before left of the normal budget */
 	u64 unsampled;
@@ -70,11 +72,12 @@ struct mw_account {
 
 struct mw_policy {
 	struct mw_window window;
+	u64 window_nr;
 	u64 armed_ns;		/* when the counters last got their grants */
 	u32 irq_hold_ns;
 	u32 poll_ns;		/* 0: overflow interrupts work */
 	u32 sample_events;	/* 0: not monitored */
-	bool busy;		/* a timer closes this window */
+	bool busy;		/* some direction is timed */
 	bool held;
 	bool guarding;		/* in: another core runs protected work */
 	struct mw_account account[MW_NR_DIRS];
@@ -125,6 +128,16 @@ void mw_policy_configure(struct mw_policy *policy, const struct mw_policy_config
 void mw_policy_charge(struct mw_policy *policy, u64 now_ns, const u32 *counts);
 void mw_policy_decide(struct mw_policy *policy, u64 now_ns, bool holder_runs,
 		      struct mw_decision *decision);
+
+bool mw_account_turn(struct mw_account *account, u32 count);
+
+/* After mw_account_turn() has succeeded for every timed direction.  Returns the timer. */
+static inline u64 mw_policy_turn(struct mw_policy *policy)
+{
+	policy->window_nr++;
+	policy->window.end_ns += policy->window.period_ns;
+	return policy->window.end_ns;
+}
 
 bool mw_policy_spent(const struct mw_policy *policy);
 void mw_policy_run_free(struct mw_policy *policy);

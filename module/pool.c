@@ -64,7 +64,7 @@ void mw_pool_trade(struct mw_pool *pool, struct mw_lender *lender, struct mw_pol
 	pool_advance(pool, now_ns);
 
 	if (lender->window_end_ns != policy->window.end_ns) {
-		s64 predicted = policy->busy ? account->totals.last_window : 0;
+		s64 predicted = account->timed ? account->totals.last_window : 0;
 
 		take_back(pool, lender, account->last_balance, bytes);
 		revise_offer(pool, lender, mw_max(account->normal.whole - predicted, 0) * bytes);

@@ -43,13 +43,12 @@ struct trial {
 
 static u32 read_and_arm(struct trial *trial, u32 grant)
 {
-	u32 count;
+	s64 count = mw_counter_stop(trial->counter);
 
-	if (!mw_counter_alive(trial->counter)) {
-		trial->err = -EBUSY;
+	if (count < 0) {
+		trial->err = count;
 		return 0;
 	}
-	count = mw_counter_stop(trial->counter);
 	mw_counter_start(trial->counter, grant);
 	return count;
 }

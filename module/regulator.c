@@ -2,9 +2,10 @@
 /*
  * The per-CPU glue between counters, policy, timer and hold.
  *
- * Overflows, the timer and calls from other cores all end in regulate().  A
- * core's state is touched only by that core, with interrupts off, so there is no
- * lock.  Others give orders by cross call, and read only flags and totals.
+ * Overflows, the timer and calls from other cores all end in regulate(), but for
+ * one short cut.  A core's state is touched only by that core, with interrupts
+ * off, so there is no lock.  Others give orders by cross call, and read only
+ * flags and totals.
  *
  * The counters are on loan from control.c.  Once a core has stopped, or has been
  * given others, it no longer touches them, it is not held and its timer is off.
@@ -37,6 +38,8 @@ struct mw_core {
 	bool running;
 	bool shares;
 	bool protectable;
+	bool plain;		/* it has limits, and no other feature */
+	u64 turn_until_ns;	/* the timer may take the short cut until then */
 	u64 timer_ns;		/* when the timer is set to fire; 0 if it is off */
 	u64 hold_start_ns;
 	u64 held_until_ns;	/* the hold is in throttled_ns up to here */
@@ -90,26 +93,28 @@ static void stop(struct mw_core *core)
 	/* This fails only inside the timer's own callback, which then does not restart. */
 	hrtimer_try_to_cancel(&core->timer);
 	core->timer_ns = 0;
+	core->turn_until_ns = 0;
 }
 
 /* Fails open if a counter is lost. */
-static __always_inline bool stop_counters(struct mw_core *core, u32 *counts)
+static bool stop_counters(struct mw_core *core, u32 *counts)
 {
 	int dir;
 
 	for (dir = 0; dir < MW_NR_DIRS; dir++) {
-		if (core->counter[dir] && unlikely(!mw_counter_alive(core->counter[dir]))) {
+		s64 count = core->counter[dir] ? mw_counter_stop(core->counter[dir]) : 0;
+
+		if (unlikely(count < 0)) {
 			stop(core);
 			raise_alarm(smp_processor_id(), MW_ALARM_COUNTER_LOST);
 			return false;
 		}
+		counts[dir] = count;
 	}
-	for (dir = 0; dir < MW_NR_DIRS; dir++)
-		counts[dir] = core->counter[dir] ? mw_counter_stop(core->counter[dir]) : 0;
 	return true;
 }
 
-static __always_inline void start_counters(struct mw_core *core)
+static void start_counters(struct mw_core *core)
 {
 	const struct mw_policy *policy = &core->policy;
 	int dir;
@@ -190,14 +195,51 @@ static u64 regulate(struct mw_core *core)
 	if (decision.wait_until_ns)
 		hold_in_interrupt(core, now_ns, decision.wait_until_ns);
 	start_counters(core);
+
+	/* The short cut never looks at a quiet counter, so it gives way to a heartbeat. */
+	core->turn_until_ns = core->plain && policy->busy && !policy->held ?
+			      now_ns + MW_HEARTBEAT_NS : 0;
 	return decision.timer_ns;
+}
+
+static __always_inline bool turn_direction(struct mw_core *core, enum mw_dir dir)
+{
+	struct mw_account *account = &core->policy.account[dir];
+	bool turned;
+	s64 count;
+
+	if (!account->timed)
+		return true;
+	count = mw_counter_stop(core->counter[dir]);
+	u64_stats_update_begin(&core->totals_sync);
+	turned = count >= 0 && mw_account_turn(account, count);
+	u64_stats_update_end(&core->totals_sync);
+	if (turned)
+		mw_counter_start(core->counter[dir], account->grant);
+	return turned;
+}
+
+/*
+ * What a core within its budget pays for each window, so it does not even read
+ * the clock.  A timer that is very late fires again at once, finds no events,
+ * and goes the long way.
+ */
+static __always_inline u64 turn_window(struct mw_core *core)
+{
+	if (core->timer_ns >= core->turn_until_ns || !turn_direction(core, MW_READ) ||
+	    !turn_direction(core, MW_WRITE))
+		return 0;
+	u64_stats_update_begin(&core->totals_sync);
+	core->totals.nr_interrupts++;
+	u64_stats_update_end(&core->totals_sync);
+	return mw_policy_turn(&core->policy);
 }
 
 static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 {
 	struct mw_core *core = container_of(timer, struct mw_core, timer);
 
-	core->timer_ns = regulate(core);
+	core->timer_ns = turn_window(core) ?: regulate(core);
 	if (!core->timer_ns)
 		return HRTIMER_NORESTART;
 	hrtimer_set_expires(timer, ns_to_ktime(core->timer_ns));
@@ -257,6 +299,8 @@ static void follow_orders(void *data)
 	core->shares = orders->shares;
 	core->protectable = policy->account[MW_READ].guarded.limited ||
 			    policy->account[MW_WRITE].guarded.limited;
+	core->plain = !core->shares && !core->protectable && !policy->poll_ns &&
+		      !policy->sample_events;
 	policy->guarding = false;
 	mw_protect_subscribe(core->protectable);
 	WRITE_ONCE(core->running, true);

@@ -5,12 +5,11 @@
 # shellcheck source=tests/guest/tools/bench.sh
 . /lib/bench.sh
 
-# Sets half, cached (ns), busy (interrupts in the cached load) and idle (in 2 s).
+# Sets half, cached (ns), busy (interrupts a second in the cached load) and idle (in 2 s).
 run_loads() {
 	half=$(work 0 $HALF_LOAD)
-	busy=$(interrupts 0)
-	cached=$(work 0 $CACHED_LOAD)
-	busy=$(($(interrupts 0) - busy))
+	cached=$(work 0 $CACHED_LOAD irqs)
+	busy=${cached#* } cached=${cached% *}
 	idle=$(interrupts 0)
 	sleep 2
 	idle=$(($(interrupts 0) - idle))
@@ -30,7 +29,7 @@ for period in 1000 100; do
 		regulate $who $period 100 100
 		run_loads
 		half=$(lost "$half" "$base_half" $period)
-		busy=$(((busy - base_busy) * 8000000000 / 9 / cached))
+		busy=$((busy - base_busy))
 		idle=$(((idle - base_idle) / 2))
 		printf '%-14s %13d %12d %13d %12d\n' $who "$half" \
 			"$(lost "$cached" "$base_cached" $period)" $busy $idle
@@ -44,5 +43,6 @@ for period in 1000 100; do
 	check_between "cached: at most 1/50 of its interrupts" -20 $((peer_busy / 50)) "$busy"
 	check_between "idle: at most 1/50 of its interrupts" -20 $((peer_idle / 50)) "$idle"
 done
-check_between "an unlimited core loses nothing, instructions a ms" -10 10 \
-	"$(regulate memweir-off 1000 && lost "$(work 0 $HALF_LOAD)" "$base_half" 1000)"
+regulate memweir-off 100
+check_between "an unlimited core loses nothing, instructions a period" -10 10 \
+	"$(lost "$(work 0 $HALF_LOAD)" "$base_half" 100)"

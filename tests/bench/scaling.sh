@@ -7,9 +7,9 @@
 # The nanoseconds that CPU 7 takes.
 all_work() {
 	for cpu in 0 1 2 3 4 5 6; do
-		work $cpu 2048 32768 110 >/dev/null &
+		work $cpu 2048 16384 110 >/dev/null &
 	done
-	work 7 2048 32768 110
+	work 7 2048 16384 110
 	wait
 }
 

@@ -55,7 +55,7 @@ check_rate "a budget of 1638 events" 100 1
 # Loading and unloading leave the kernel some work, which must not fall in the measurement.
 cached_ns() {
 	sleep 1
-	work 0 64 200000 100
+	work 0 64 100000 100
 }
 
 rmmod memweir

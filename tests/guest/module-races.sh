@@ -51,4 +51,4 @@ check "the writers got through" test -s /tmp/written
 load read_limit=max,100M
 check_holds "afterwards" 1
 rmmod memweir
-check_eq "no thread is left" "" "$(pgrep memweir)"
+check_eq "no thread is left" "" "$(grep -h memweir/ /proc/[0-9]*/comm 2>/dev/null)"

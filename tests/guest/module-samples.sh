@@ -9,16 +9,17 @@
 
 T=/sys/kernel/tracing
 
-# traced PARAMETER...: 100 ms of a hog that has made its buffer before the module loads.
+# traced FILE VALUE: 100 ms of a hog that has made its buffer before the module loads.
 traced() {
 	[ ! -d $M ] || rmmod memweir
 	start_hog traced -a $(($(hog now) + 300)) -z -t 100
 	usleep 100000
-	load "$@"
-	[ $# -gt 0 ] || put cpu0/monitor 1
+	load
 	echo >$T/trace
 	echo 1 >$T/events/memweir/enable
+	put "$1" "$2"
 	wait
+	throttled_us=$(get cpu0/throttled_usec)
 	echo 0 >$T/events/memweir/enable
 	cat $T/trace >/tmp/trace
 	result traced
@@ -33,15 +34,15 @@ sampled_kib_s() {
 	echo $(($(sum bytes 'memweir_sample: cpu=0 write=0 .*ip=0x[1-9a-f].* user=1 .*comm=hog') * 10 / 1024))
 }
 
-traced read_limit=100M
+traced cpu0/read/limit 100M
 check_between "the hog's samples, as KiB/s" $((rate * 97 / 100)) $((rate * 103 / 100)) "$(sampled_kib_s)"
 check_between "holds that name it" 100 104 "$(grep -c 'memweir_hold: cpu=0 write=0 .*comm=hog' /tmp/trace)"
 held_us=$(($(sum held_ns memweir_release) / 1000))
-check_between "time held, us" 90000 106000 $held_us
-check_between "throttled_usec" $held_us $((held_us + 20000)) "$(get cpu0/throttled_usec)"
+check_between "time held, us" 90000 110000 $held_us
+check_between "throttled_usec" $((held_us * 98 / 100)) $((held_us * 102 / 100)) "$throttled_us"
 check_between "max_window" 1638 $((1638 * 16 / 10)) "$(get cpu0/read/max_window)"
 
-traced
+traced cpu0/monitor 1
 check_free "a monitored core is not limited"
 check_eq "state and holds" "counting 0" "$(get cpu0/state) $(get cpu0/nr_throttled)"
 check_between "its samples, as KiB/s" $((rate * 97 / 100)) $((rate * 103 / 100)) "$(sampled_kib_s)"

@@ -24,7 +24,7 @@ regulate() {
 		echo "mb $4" >/sys/kernel/debug/memguard/write_limit
 		;;
 	esac
-	usleep 20000
+	sleep 1
 }
 
 # lost NS BASE_NS PERIOD_US: instructions lost in each period.

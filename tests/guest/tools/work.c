@@ -2,7 +2,9 @@
 /*
  * work CPU KIB LINES FILLER: reads LINES lines of a buffer of KIB, with FILLER
  * turns of an empty loop after each, and prints the nanoseconds that it took.
- * In exact mode, any more than without the module is instructions lost to it.
+ * It does so three times and takes the middle one, which leaves out the kernel's
+ * rarer chores.  In exact mode, a nanosecond lost is an instruction lost.
+ * With "irqs" after these, it also prints CPU 0's interrupts a second.
  */
 #define _GNU_SOURCE
 #include <stdio.h>
@@ -11,6 +13,31 @@
 
 #include "kmod/lab.h"
 #include "task.h"
+
+#define RUNS 3
+
+static int compare(const void *a, const void *b)
+{
+	uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+
+	return (first > second) - (first < second);
+}
+
+/* All that CPU 0 has taken. */
+static unsigned long interrupts(void)
+{
+	FILE *file = fopen("/proc/interrupts", "r");
+	unsigned long sum = 0, count;
+	char line[1024];
+
+	if (!file)
+		err(1, "/proc/interrupts");
+	while (fgets(line, sizeof(line), file))
+		if (sscanf(line, " %*[^:]: %lu", &count) == 1)
+			sum += count;
+	fclose(file);
+	return sum;
+}
 
 static void work(volatile char *buffer, size_t size, size_t lines, unsigned int filler)
 {
@@ -28,11 +55,13 @@ static void work(volatile char *buffer, size_t size, size_t lines, unsigned int 
 int main(int argc, char **argv)
 {
 	size_t size, lines;
-	uint64_t start_ns;
+	uint64_t took_ns[RUNS];
+	unsigned long taken;
 	char *buffer;
+	int i;
 
-	if (argc != 5)
-		errx(2, "usage: work CPU KIB LINES FILLER");
+	if (argc < 5)
+		errx(2, "usage: work CPU KIB LINES FILLER [irqs]");
 	pin(atoi(argv[1]));
 	size = atoi(argv[2]) * 1024UL;
 	lines = atoi(argv[3]);
@@ -42,9 +71,20 @@ int main(int argc, char **argv)
 		err(1, "mmap");
 
 	/* The cache fills, and the module settles into the state that this load keeps. */
-	work(buffer, size, lines / 8, atoi(argv[4]));
-	start_ns = now_ns();
-	work(buffer, size, lines, atoi(argv[4]));
-	printf("%llu\n", (unsigned long long)(now_ns() - start_ns));
+	interrupts();
+	work(buffer, size, lines / 4, atoi(argv[4]));
+	taken = interrupts();
+	for (i = 0; i < RUNS; i++) {
+		uint64_t start_ns = now_ns();
+
+		work(buffer, size, lines, atoi(argv[4]));
+		took_ns[i] = now_ns() - start_ns;
+	}
+	taken = interrupts() - taken;
+	qsort(took_ns, RUNS, sizeof(*took_ns), compare);
+	printf("%llu", (unsigned long long)took_ns[RUNS / 2]);
+	if (argc > 5)
+		printf(" %.0f", taken * 1e9 / RUNS / took_ns[RUNS / 2]);
+	printf("\n");
 	return 0;
 }

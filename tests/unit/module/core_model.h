@@ -59,6 +59,8 @@ struct Core {
     std::function<void(mw_policy&, u64)> between_charge_and_decide;
     u64 skid = 0;            // events that slip by before an overflow is taken
     bool unholdable = false; // the thread does not stop this load
+    bool takes_short_cut = true;
+    u64 short_cuts = 0;
     u64 now_ns;
     u64 interrupts = 0;
     u64 holds = 0;
@@ -105,7 +107,7 @@ struct Core {
             }
         }
         now_ns += step_ns_;
-        if (now_ns >= decision.timer_ns) {
+        if (now_ns >= decision.timer_ns && !turn_window()) {
             interrupt();
         }
     }
@@ -129,6 +131,19 @@ struct Core {
     [[nodiscard]] u64 worst() const { return *std::ranges::max_element(per_window); }
 
 private:
+    bool turn_window()
+    {
+        if (!takes_short_cut || between_charge_and_decide || policy.poll_ns != 0 || policy.held ||
+            !policy.busy || !mw_account_turn(&reads(), counts_[MW_READ])) {
+            return false;
+        }
+        decision.timer_ns = mw_policy_turn(&policy);
+        pending_ = 0;
+        ++interrupts;
+        ++short_cuts;
+        return true;
+    }
+
     u64 step_ns_;
     u32 counts_[MW_NR_DIRS]; // NOLINT(modernize-avoid-c-arrays): handed to C
     u64 pending_ = 0;

@@ -115,6 +115,24 @@ TEST(Policy, EveryEventIsCountedAcrossTheWrap)
     });
 }
 
+TEST(Policy, TheShortCutChangesNothing)
+{
+    u64 short_cuts = 0;
+    for (int seed = 0; seed < seeds; ++seed) {
+        Case quick(seed);
+        Case slow(seed);
+        slow.core.takes_short_cut = false;
+        for (Case* c : {&quick, &slow}) {
+            c->core.run(windows, MoodyLoad(c->dice, c->budget / 100 + 1));
+        }
+        short_cuts += quick.core.short_cuts;
+        EXPECT_EQ(quick.core.per_window, slow.core.per_window) << seed;
+        EXPECT_EQ(quick.core.interrupts, slow.core.interrupts) << seed;
+        EXPECT_EQ(quick.core.reads().totals.events, slow.core.reads().totals.events) << seed;
+    }
+    EXPECT_GT(short_cuts, 1000U);
+}
+
 TEST(Policy, WindowsAreMultiplesOfThePeriod)
 {
     for_each_case([](Case& c) {
