@@ -201,6 +201,17 @@ TEST(Policy, PollingHoldsTheMean)
     }
 }
 
+TEST(Policy, PollingRepaysABurstOfManyBudgets)
+{
+    mw_policy_config config = read_limit(mw_budget_to_limit(1000, 1000, line_bytes), 1000);
+    config.poll_us = 100;
+    Core core(config, 3, 0);
+    core.step(100'000);
+    core.run(90, [] { return 10; });
+    EXPECT_LE(core.total(), 100'100U);
+    EXPECT_EQ(core.reads().totals.escaped, 0U);
+}
+
 TEST(Policy, TheProtectedLimitBindsHoweverOftenProtectionBegins)
 {
     for (int seed = 0; seed < seeds; ++seed) {
