@@ -24,7 +24,7 @@ static int compare(const void *a, const void *b)
 }
 
 /* All that CPU 0 has taken. */
-static unsigned long interrupts(void)
+static unsigned long irq_count(void)
 {
 	FILE *file = fopen("/proc/interrupts", "r");
 	unsigned long sum = 0, count;
@@ -71,16 +71,16 @@ int main(int argc, char **argv)
 		err(1, "mmap");
 
 	/* The cache fills, and the module settles into the state that this load keeps. */
-	interrupts();
+	irq_count();
 	work(buffer, size, lines / 4, atoi(argv[4]));
-	taken = interrupts();
+	taken = irq_count();
 	for (i = 0; i < RUNS; i++) {
 		uint64_t start_ns = now_ns();
 
 		work(buffer, size, lines, atoi(argv[4]));
 		took_ns[i] = now_ns() - start_ns;
 	}
-	taken = interrupts() - taken;
+	taken = irq_count() - taken;
 	qsort(took_ns, RUNS, sizeof(*took_ns), compare);
 	printf("%llu", (unsigned long long)took_ns[RUNS / 2]);
 	if (argc > 5)

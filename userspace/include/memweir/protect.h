@@ -15,25 +15,25 @@
 static inline int memweir_protect_open(void)
 {
 #ifdef O_CLOEXEC
-    return open(MEMWEIR_DEVICE, O_RDWR | O_CLOEXEC);
+	return open(MEMWEIR_DEVICE, O_RDWR | O_CLOEXEC);
 #else /* strict ISO C hides the flag */
-    const int fd = open(MEMWEIR_DEVICE, O_RDWR);
-    if (fd >= 0) {
-        fcntl(fd, F_SETFD, FD_CLOEXEC);
-    }
-    return fd;
+	const int fd = open(MEMWEIR_DEVICE, O_RDWR);
+
+	if (fd >= 0)
+		fcntl(fd, F_SETFD, FD_CLOEXEC);
+	return fd;
 #endif
 }
 
 /* Begins a section for the calling thread.  Sections nest. */
 static inline int memweir_protect_enter(int fd)
 {
-    return ioctl(fd, MEMWEIR_IOC_ENTER, (unsigned long)MEMWEIR_SCOPE_THREAD);
+	return ioctl(fd, MEMWEIR_IOC_ENTER, (unsigned long)MEMWEIR_SCOPE_THREAD);
 }
 
 static inline int memweir_protect_leave(int fd)
 {
-    return ioctl(fd, MEMWEIR_IOC_LEAVE, 0UL);
+	return ioctl(fd, MEMWEIR_IOC_LEAVE, 0UL);
 }
 
 #endif /* MEMWEIR_PROTECT_H */
