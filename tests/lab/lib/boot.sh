@@ -13,10 +13,10 @@ prepare_boot() {
 	QEMU_ARGS=(-nodefaults -display none -no-reboot -smp "$OPT_CPUS" -m "$OPT_MEMORY")
 	CMDLINE+=(console_msg_format=syslog printk.time=1 "loglevel=$((OPT_VERBOSE ? 8 : 5))"
 		oops=panic panic=-1 nokaslr cryptomgr.notests)
+	prepare_machine
 	if [[ $OPT_EXACT ]]; then
 		QEMU_ARGS+=(-icount 'shift=0,sleep=off' -rtc 'base=2024-01-01,clock=vm' -seed 1)
 	fi
-	prepare_machine
 	QEMU_ARGS+=(-kernel "${OPT_IMAGE:-$KERNEL_IMAGE}" -append "${CMDLINE[*]} ${OPT_APPEND[*]}")
 }
 
