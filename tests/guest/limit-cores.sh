@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Each core has its own limit, and one without a limit is left alone.
 # lab: --exact --cpus 4
+# kernels: !amd64-*
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
@@ -19,7 +20,6 @@ for mib in $limits; do
 	check_rate "cpu$cpu under ${mib}M" "$mib" 1
 	cpu=$((cpu + 1))
 done
-[ "$PATTERN" = read ] || exit 0
 
 # Timer and PMU interrupts on CPU 3 while it idles for a second, and two others are held.
 taskset -p 1 $$ >/dev/null

@@ -1,0 +1,24 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# The emulated amd64 has no PMU, so there page faults are what is limited.
+# lab: --exact --timeout 120
+# kernels: amd64-*
+# tiers: matrix
+# shellcheck source=tests/guest/tools/module.sh
+. /lib/module.sh
+
+check "with no PMU, the default event is refused" \
+	sh -c "insmod /lib/memweir.ko read_limit=100M 2>&1 | grep -q 'No such dev'"
+load read_limit=max
+measure -t 10
+check_free "with no limit"
+put cpu0/read/limit 100M
+check_holds "a normal task" 0
+put period_us 4096
+measure -t 200 -w 4096
+check_rate "at 4096 us" 100 2
+
+# The least grant for a wait is 8 faults, so the waits must be long.
+put irq_hold_us 1000
+measure -t 200 -w 4096 -s 99
+check_rate "FIFO 99" 100 2
