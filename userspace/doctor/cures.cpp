@@ -46,7 +46,8 @@ std::string cure_for_silence()
 {
     if (is_exynos4() && !dt::has_live_tree()) {
         return "This Exynos kernel waits for the wrong interrupt. Run board-patches/apply on its "
-               "source, and rebuild it";
+               "source, and rebuild it. If only CPU 3 stays silent then, boot with "
+               "exynos4412_perf_irq.cpu3_spi=49";
     }
     if (dt::has_live_tree()) {
         return "The device tree names the wrong interrupt, or secure firmware keeps it. Compare "
