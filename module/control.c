@@ -94,6 +94,8 @@ static struct mw_cpu *up_to_date_cpu(unsigned int number)
 	if (alarms & BIT(MW_ALARM_HOTPLUG)) {
 		mw_cpu_deactivate(cpu);
 		cpu->core_id = mw_hotplug_core_id(number, cpu->core_id);
+		if (is_steady(cpu))
+			mw_cpu_activate_on_trust(cpu, &module_settings);
 	} else if (alarms & BIT(MW_ALARM_COUNTER_LOST)) {
 		set_fault(cpu, -EBUSY);
 		return cpu;

@@ -106,22 +106,35 @@ static void choose_mode(struct mw_cpu *cpu, const struct mw_module_settings *mod
 		pr_info("cpu%u: the PMU's overflow interrupt arrives again\n", cpu->number);
 }
 
+static int prove(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+		 const struct mw_module_settings *module)
+{
+	int dir, err;
+
+	for (dir = 0; dir < MW_NR_DIRS; dir++) {
+		u64 event = mw_cpu_event(cpu, settings, dir);
+
+		if (!needs_counter(cpu, settings, dir))
+			continue;
+		err = mw_cpu_prove_event(cpu, dir, event);
+		if (err)
+			return err;
+		if (!cpu->interrupt_tried &&
+		    (module->force_poll || mw_event_type(event) != PERF_TYPE_SOFTWARE))
+			choose_mode(cpu, module);
+	}
+	return 0;
+}
+
 /* Returns the CPU's present counter if that will do. */
 static struct perf_event *get_counter(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 				      enum mw_dir dir, const struct mw_module_settings *module)
 {
 	u64 event = mw_cpu_event(cpu, settings, dir);
 	struct perf_event *counter;
-	int err;
 
 	if (!needs_counter(cpu, settings, dir))
 		return NULL;
-	err = mw_cpu_prove_event(cpu, dir, event);
-	if (err)
-		return ERR_PTR(err);
-	if (!cpu->interrupt_tried && (module->force_poll ||
-				      mw_event_type(event) != PERF_TYPE_SOFTWARE))
-		choose_mode(cpu, module);
 	if (cpu->counter[dir] && event == mw_cpu_event(cpu, &cpu->settings, dir))
 		return cpu->counter[dir];
 
@@ -151,9 +164,8 @@ static void give_orders(struct mw_cpu *cpu, const struct mw_orders *orders)
 	memcpy(cpu->counter, orders->counter, sizeof(cpu->counter));
 }
 
-/* Makes @settings the CPU's own and puts them in force, or fails and changes nothing. */
-int mw_cpu_activate(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
-		    const struct mw_module_settings *module)
+static int start(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+		 const struct mw_module_settings *module, bool poll)
 {
 	struct mw_orders orders = { };
 	int dir, err;
@@ -178,13 +190,29 @@ int mw_cpu_activate(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 	}
 	orders.policy.period_us = module->value[MEMWEIR_PERIOD_US];
 	orders.policy.irq_hold_us = module->value[MEMWEIR_IRQ_HOLD_US];
-	orders.policy.poll_us = cpu->polls ? module->value[MEMWEIR_POLL_US] : 0;
+	orders.policy.poll_us = poll ? module->value[MEMWEIR_POLL_US] : 0;
 	orders.policy.sample_events = settings->monitor ? module->value[MEMWEIR_SAMPLE_EVENTS] : 0;
 	orders.shares = module->value[MEMWEIR_RECLAIM] || module->value[MEMWEIR_SHARING];
 
 	give_orders(cpu, &orders);
 	cpu->settings = *settings;
 	return 0;
+}
+
+/* Makes @settings the CPU's own and puts them in force, or fails and changes nothing. */
+int mw_cpu_activate(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+		    const struct mw_module_settings *module)
+{
+	return prove(cpu, settings, module) ?: start(cpu, settings, module, cpu->polls);
+}
+
+/*
+ * For a CPU that has just come online.  The trials can take RCU grace periods,
+ * so until mw_cpu_activate() has made them, the core polls.
+ */
+void mw_cpu_activate_on_trust(struct mw_cpu *cpu, const struct mw_module_settings *module)
+{
+	start(cpu, &cpu->settings, module, true);
 }
 
 /* Stops the regulator and releases the counters.  The settings stay. */

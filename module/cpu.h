@@ -50,6 +50,7 @@ int mw_cpu_check(const struct mw_cpu *cpu, const struct mw_cpu_settings *setting
 int mw_cpu_prove_event(struct mw_cpu *cpu, enum mw_dir dir, u64 event);
 int mw_cpu_activate(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 		    const struct mw_module_settings *module);
+void mw_cpu_activate_on_trust(struct mw_cpu *cpu, const struct mw_module_settings *module);
 void mw_cpu_deactivate(struct mw_cpu *cpu);
 
 #endif /* MEMWEIR_CPU_H */

@@ -134,7 +134,7 @@ void mw_policy_configure(struct mw_policy *policy, const struct mw_policy_config
 	for (dir = 0; dir < MW_NR_DIRS; dir++) {
 		struct mw_account *account = &policy->account[dir];
 		u32 bytes = config->dir[dir].bytes_per_event;
-		s64 budget, half_rate_grant;
+		s64 budget, paced_grant;
 
 		if (new_window || !config->dir[dir].counted)
 			account->used = 0;
@@ -154,11 +154,11 @@ void mw_policy_configure(struct mw_policy *policy, const struct mw_policy_config
 
 		/*
 		 * One such grant for each wait lets a task that the thread cannot
-		 * hold run at half the limit, which the next window can repay.
+		 * hold run at an eighth of the limit, which the next window repays.
 		 */
-		half_rate_grant = mw_div(budget * config->irq_hold_us, 2ULL * config->period_us);
+		paced_grant = mw_div(budget * config->irq_hold_us, 8ULL * config->period_us);
 		account->held_grant = config->irq_hold_us ?
-			mw_clamp(half_rate_grant, HELD_GRANT_MIN, MW_GRANT_MAX) : MW_GRANT_MAX;
+			mw_clamp(paced_grant, HELD_GRANT_MIN, MW_GRANT_MAX) : MW_GRANT_MAX;
 	}
 }
 

@@ -17,8 +17,11 @@ result early 1
 check_between "one hog beside an idle core, KiB/s" $((204800 * 90 / 100)) $((204800 * 102 / 100)) "$rate"
 result late
 check_rate "the lender, once it is busy" 100 2
-[ "$TIER" = debug ] ||
-	check_between "and in its very first window, bytes" $((104857 * 90 / 100)) 110000 "$first"
+if [ "$TIER" != debug ]; then
+	# Up to a quarter goes to what it did while quiet, and some to waking it.
+	check_between "in the window in which it wakes, bytes" $((104857 * 70 / 100)) 110000 "$first"
+	check_between "in the next, bytes" $((104857 * 97 / 100)) 110000 "$second"
+fi
 lender=$rate
 result early 2
 rate=$((rate + lender))

@@ -10,7 +10,8 @@
  * then.  Each span gives a line of shell assignments:
  *
  *   rate    KiB/s                      peak   KiB/s in the worst 10 ms
- *   first   bytes in the first window  stall  us to the first stall of 30 us
+ *   first   bytes in the first window  second in the second
+ *   stall   us to the first stall of 30 us
  *   calm    percentage of windows in which it ran only in the first half
  *   worst   bytes in the worst such window
  */
@@ -137,9 +138,10 @@ static void report(const struct window *window, size_t nr_windows, const uint32_
 		if (recent > peak)
 			peak = recent;
 	}
-	printf("rate=%.0f peak=%.0f first=%u stall=%.0f calm=%zu worst=%u\n",
+	printf("rate=%.0f peak=%.0f first=%u second=%u stall=%.0f calm=%zu worst=%u\n",
 	       total / 1024.0 / (span_ns / 1e9), peak / 1024.0 * 100, window[0].bytes,
-	       stall_ns / 1e3, calm * 100 / nr_windows, worst);
+	       nr_windows > 1 ? window[1].bytes : 0, stall_ns / 1e3,
+	       calm * 100 / nr_windows, worst);
 }
 
 static void *map(size_t size)

@@ -37,7 +37,7 @@ start_hog() {
 
 # shellcheck disable=SC2034 # for the tests
 result() {
-	rate='' peak='' first='' stall='' calm='' worst=''
+	rate='' peak='' first='' second='' stall='' calm='' worst=''
 	eval "$(sed -n "${2:-1}p" "/tmp/hog.$1")"
 }
 
