@@ -4,7 +4,7 @@
 #
 # EXYNOS_BOARD_ID=N boots a kernel that takes no device tree, as machine type N.
 
-readonly EXYNOS_MODELLED='^(chipid|snoop-control-unit|interrupt-controller|system-controller|sram|cache-controller|timer|pinctrl)@|^clock-controller@10030000$|^serial@13800000$'
+EXYNOS_MODELLED='^(chipid|snoop-control-unit|interrupt-controller|system-controller|sram|cache-controller|timer|pinctrl)@|^clock-controller@10030000$|^serial@13800000$'
 
 exynos_device_tree() {
 	local dtb=$1 node affinity
