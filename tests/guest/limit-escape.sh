@@ -12,7 +12,9 @@ check_bound() {
 	check_between "$1, worst 10 ms, KiB/s" 1 $((102400 * 125 / 100)) "$peak"
 }
 
-check_eq "RT throttling is on" 950000 "$(cat /proc/sys/kernel/sched_rt_runtime_us)"
+# Newer kernels leave it to the fair server alone.
+check "RT throttling or the fair server is on" grep -qsxE '950000|50000000' \
+	/proc/sys/kernel/sched_rt_runtime_us /sys/kernel/debug/sched/fair_server/cpu0/runtime
 insmod /lib/lab.ko
 load read_limit=100M
 

@@ -9,6 +9,8 @@
 
 check "with no PMU, the default event is refused" \
 	sh -c "insmod /lib/memweir.ko read_limit=100M 2>&1 | grep -q 'No such dev'"
+# The kernel is still calibrating its clocks and probing devices.
+sleep 5
 load read_limit=max
 measure -t 10
 check_free "with no limit"

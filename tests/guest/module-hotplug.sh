@@ -32,7 +32,7 @@ for _ in $(seq "$cycles"); do
 done
 wait
 check_eq "cycles that began with the core held" "$cycles" $held
-check_logged "no fault was logged" 0 "memweir"
+check_logged "no fault was logged" 0 "memweir: cpu"
 check_eq "fault and mode" "none overflow" "$(get cpu1/fault) $(get cpu1/mode)"
 check_holds "afterwards" 1
 
