@@ -4,22 +4,16 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "events/ring.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <cstring>
 #include <deque>
 #include <fmt/core.h>
 #include <linux/perf_event.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 namespace memweir {
 namespace {
-
-// 3,000 samples: a fifth of a second of a core that moves 16 GB/s.
-constexpr std::size_t ring_bytes = 256 * KiB;
 
 struct Field {
     std::size_t offset = 0;
@@ -84,53 +78,6 @@ std::string tracepoint_folder()
                 "run as root, with tracefs mounted on /sys/kernel/tracing");
 }
 
-class Ring {
-public:
-    Ring(std::uint64_t tracepoint, unsigned cpu) : cpu_(cpu)
-    {
-        perf_event_attr attr{};
-        attr.size = PERF_ATTR_SIZE_VER0;
-        attr.type = PERF_TYPE_TRACEPOINT;
-        attr.config = tracepoint;
-        attr.sample_period = 1;
-        attr.sample_type = PERF_SAMPLE_RAW;
-        const UniqueFd fd(static_cast<int>(syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0UL)));
-        // The mapping keeps the event alive.
-        void* map =
-            fd ? mmap(nullptr, page_ + ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0)
-               : MAP_FAILED;
-        if (map == MAP_FAILED) {
-            const int code = errno;
-            throw SystemError(fmt::format("cannot take samples on CPU {}", cpu), code,
-                              "run as root");
-        }
-        header_ = static_cast<perf_event_mmap_page*>(map);
-    }
-    ~Ring() { munmap(header_, page_ + ring_bytes); }
-    Ring(const Ring&) = delete;
-    Ring& operator=(const Ring&) = delete;
-
-    [[nodiscard]] unsigned cpu() const { return cpu_; }
-
-    // Whole records, with the wrap undone.
-    std::string take()
-    {
-        const std::string_view data(reinterpret_cast<const char*>(header_) + page_, ring_bytes);
-        const std::uint64_t head = __atomic_load_n(&header_->data_head, __ATOMIC_ACQUIRE);
-        // A 32-bit kernel's head wraps at 2^32, which the ring's size divides.
-        const auto length = static_cast<std::uint32_t>(head - header_->data_tail);
-        std::string records(data.substr(header_->data_tail % ring_bytes, length));
-        records += data.substr(0, length - records.size());
-        __atomic_store_n(&header_->data_tail, head, __ATOMIC_RELEASE);
-        return records;
-    }
-
-private:
-    unsigned cpu_;
-    std::size_t page_ = static_cast<std::size_t>(getpagesize());
-    perf_event_mmap_page* header_ = nullptr;
-};
-
 } // namespace
 
 struct SampleStream::State {
@@ -159,9 +106,14 @@ SampleStream::SampleStream(const CpuList& cpus) : state_(std::make_unique<State>
     state_->tgid = find_field(format, "tgid");
     state_->comm = find_field(format, "comm");
     state_->bytes = find_field(format, "bytes");
-    const std::uint64_t id = to_unsigned(trim(read_file(folder + "id"))).value_or(0);
+    perf_event_attr attr{};
+    attr.size = PERF_ATTR_SIZE_VER0;
+    attr.type = PERF_TYPE_TRACEPOINT;
+    attr.config = to_unsigned(trim(read_file(folder + "id"))).value_or(0);
+    attr.sample_period = 1;
+    attr.sample_type = PERF_SAMPLE_RAW;
     for (const unsigned cpu : cpus) {
-        state_->rings.emplace_back(id, cpu);
+        state_->rings.emplace_back(attr, cpu);
     }
 }
 
