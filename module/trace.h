@@ -74,6 +74,18 @@ TRACE_EVENT(memweir_irq_hold,
 		      __entry->cpu, __entry->pid, __entry->wait_ns, __entry->comm)
 );
 
+TRACE_EVENT(memweir_log,
+	    TP_PROTO(u32 id, s64 a, s64 b),
+	    TP_ARGS(id, a, b),
+	    TP_STRUCT__entry(__field(u32, id)
+			     __field(s64, a)
+			     __field(s64, b)),
+	    TP_fast_assign(__entry->id = id;
+			   __entry->a = a;
+			   __entry->b = b;),
+	    TP_printk("id=%u a=%lld b=%lld", __entry->id, __entry->a, __entry->b)
+);
+
 #endif /* MEMWEIR_TRACE_H */
 
 #undef TRACE_INCLUDE_PATH
