@@ -34,6 +34,16 @@ memweir_need(libncurses-dev curses.h ncurses)
 memweir_need(libncurses-dev term.h tinfo)
 memweir_need(libfmt-dev fmt/core.h libfmt-dev)
 memweir_need(libtomlplusplus-dev toml++/toml.h libtomlplusplus-dev)
+memweir_need(libprotozero-dev protozero/pbf_writer.hpp libprotozero-dev)
+memweir_need(libtracefs-dev tracefs/tracefs.h tracefs)
+memweir_need(libtraceevent-dev traceevent/event-parse.h traceevent)
+memweir_need(libdw-dev elfutils/libdwfl.h dw)
+memweir_need(libelf-dev gelf.h elf)
+if(MEMWEIR_STATIC)
+    memweir_need(zlib1g-dev zlib.h z)
+    memweir_need(liblzma-dev lzma.h lzma)
+    memweir_need(libbz2-dev bzlib.h bz2)
+endif()
 
 # Debian has no static fmt or toml++.  Their compiled parts, and Boost.JSON's, come from their
 # headers, once each, which also keeps our own files quick to compile.
@@ -68,6 +78,9 @@ list(FILTER library_sources EXCLUDE REGEX "/userspace/(cli|man)/")
 add_library(memweir STATIC ${library_sources})
 target_link_libraries(memweir PUBLIC memweir_libfmt memweir_libjson memweir_libtoml memweir_deps)
 set_source_files_properties(load/traffic.cpp PROPERTIES COMPILE_OPTIONS -O2)
+# tracefs.h includes <event-parse.h>.
+set_source_files_properties(trace/capture/instance.cpp PROPERTIES
+                            COMPILE_OPTIONS -isystem${traceevent_INCLUDE}/traceevent)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/cli/main.cpp$")

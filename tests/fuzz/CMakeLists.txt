@@ -23,7 +23,8 @@ foreach(source ${fuzzers})
     endif()
 
     add_executable(fuzz_${name} ${source} ${extra})
-    target_link_libraries(fuzz_${name} PRIVATE fuzz_base $<$<STREQUAL:${name},config>:memweir_libtoml>)
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_base $<$<STREQUAL:${name},config>:memweir_libtoml>
+                          $<$<STREQUAL:${name},trace>:memweir_libjson>)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzzers fuzz_${name})
 

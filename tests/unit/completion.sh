@@ -14,7 +14,7 @@ offers() {
 	[[ ${COMPREPLY[*]} == "$1" ]] || { echo "${*:2}: '${COMPREPLY[*]}', not '$1'" && status=1; }
 }
 
-offers 'top tune' t
+offers 'top tune trace' t
 offers '--protected-read --protected-write' set --pro
 offers spare set --sharing s
 offers 'on off' set --reclaim ''

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Any file goes through the reader, every analysis and the text dump.
+// Sources: trace/event.cpp trace/container.cpp trace/reader.cpp trace/timeline.cpp
+// Sources: trace/analysis.cpp trace/report.cpp trace/intervals.cpp trace/locks.cpp
+// Sources: trace/export/dump.cpp output/*.cpp
+#include "base/error.h"
+#include "trace/analysis.h"
+#include "trace/export/export.h"
+
+#include <cstdlib>
+#include <sys/mman.h>
+#include <unistd.h>
+
+using namespace memweir;
+using namespace memweir::trace;
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size)
+{
+    const UniqueFd file(memfd_create("fuzz", 0));
+    if (write(file.get(), data, size) != static_cast<ssize_t>(size)) {
+        std::abort();
+    }
+    try {
+        Reader dumped(UniqueFd(dup(file.get())), "it");
+        Output text;
+        dump(dumped, {}, text);
+        if (text.buffer.find_first_of("\033\r") != std::string::npos) {
+            std::abort();
+        }
+
+        Reader reader(UniqueFd(dup(file.get())), "it");
+        Timeline timeline;
+        Analyses analyses;
+        analyses.push_back(analyse_bandwidth(reader));
+        analyses.push_back(analyse_timing(reader, timeline, 3));
+        analyses.push_back(analyse_memory(reader));
+        analyses.push_back(analyse_locks(reader, std::nullopt));
+        analyses.push_back(analyse_calls(reader, {"sleep_and_compute", {}}));
+        analyses.push_back(analyse_pairs(reader, "memweir_hold", "memweir_release", "cpu"));
+        analyse(reader, timeline, analyses);
+        Sheets sheets;
+        for (const auto& analysis : analyses) {
+            analysis->report(sheets, timeline);
+        }
+    } catch (const Error&) {
+        return 0;
+    }
+    return 0;
+}

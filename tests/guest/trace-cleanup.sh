@@ -1,0 +1,93 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# However a recording ends, nothing stays behind; and losses are counted.
+# lab: --exact --cpus 2 --timeout 240
+# kernels: arm64-6.1
+# tiers: test
+. /lib/test.sh
+
+cd /tmp || exit 1
+tracing=/sys/kernel/tracing
+insmod /lib/memweir.ko
+
+traces() {
+	echo "$(find $tracing/instances -mindepth 1 -maxdepth 1 | wc -l) instances," \
+		"$(wc -l <$tracing/dynamic_events) probes, monitor $(cat /sys/kernel/memweir/cpu1/monitor)"
+}
+none="0 instances, 0 probes, monitor 0"
+some="1 instances, 4 probes, monitor 1"
+
+# start ARGUMENT...: returns once memweirctl says that it is under way.
+start() {
+	memweirctl trace "$@" >out 2>err &
+	pid=$!
+	until grep -qs Ctrl-C err || ! kill -0 $pid; do
+		usleep 20000
+	done
+}
+
+start record -p vfs_read,trace-known:hot
+check_eq "while it records" "$some" "$(traces)"
+memweirctl trace record -e sched -o other.trace -- true 2>/dev/null
+check_eq "a second recorder leaves the first alone" "$some" "$(traces)"
+kill -INT $pid
+check "Ctrl-C is a normal end" wait $pid
+check_eq "after Ctrl-C" "$none" "$(traces)"
+check_eq "the recording is whole" "" "$(memweirctl trace report memweir.trace 2>&1 >/dev/null)"
+
+rm err
+start record -p vfs_read,trace-known:hot
+usleep 100000
+kill -KILL $pid
+wait $pid 2>/dev/null
+check_eq "after a kill" "$some" "$(traces)"
+memweirctl trace dump memweir.trace >out 2>err
+check "what it wrote can be read" grep -q sched_switch out
+check "with a warning" grep -q truncated err
+memweirctl trace record -e sched -o other.trace -- true 2>/dev/null
+check_eq "after the next run" "$none" "$(traces)"
+
+before=$(md5sum memweir.trace)
+for bad in '-p no_such_function' '-p trace-known:none' '-a no:event' '-e nonsense' '-- no-such'; do
+	# shellcheck disable=SC2086
+	memweirctl trace record -d 1ms $bad 2>err
+	check "'$bad' is refused by name" grep -q "^memweirctl: .*'[a-z:_-]*${bad##*[ :]}'" err
+done
+check_eq "and changes nothing" "$none $before" "$(traces) $(md5sum memweir.trace)"
+
+rm err
+start calls vfs_read
+kill -INT $pid
+usleep 200000
+check_eq "Ctrl-C gives an interim report of calls" 1 "$(grep -c '^Calls of vfs_read' out)"
+kill -INT $pid
+check "and a second one ends it" wait $pid
+check_eq "with a last report" "2 $none" "$(grep -c '^Calls of vfs_read' out) $(traces)"
+
+rm err
+start record --last 100ms
+usleep 500000
+kill -USR1 $pid
+wait $pid
+check_between "ms that the flight recorder keeps" 75 125 \
+	$(($(memweirctl trace report memweir.trace --json | sed -n 's/.*"duration_ns": \(.*\),/\1/p') / 1000000))
+
+# Each of dd's 5000 blocks is two calls, and each call two events.
+memweirctl trace record -e syscalls --buffer 8K -- \
+	dd if=/dev/zero of=/dev/null bs=1 count=5000 2>/dev/null
+lost=$(memweirctl trace report memweir.trace 2>/dev/null | sed -n '1s/.* \([0-9]*\) events lost/\1/p')
+kept=$(memweirctl trace dump memweir.trace 2>err | grep -c ' sys_e')
+check_between "events lost" 10000 21000 "$lost"
+check_between "events lost and kept" 20000 21000 $((lost + kept))
+check "dump says so too" grep -q "$lost events were lost" err
+
+ifconfig lo up
+memweirctl trace serve >/dev/null &
+pid=$!
+usleep 300000
+check "serve captures" wget -O served --post-data '' --header 'X-Memweir-Token: none' \
+	'http://127.0.0.1:8417/capture?seconds=0.1'
+check "the scheduler" grep -q swapper/1 served
+kill -INT $pid
+wait $pid
+check_eq "after serve" "$none" "$(traces)"

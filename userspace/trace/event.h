@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// An event is bytes, and its type says where the fields are.  No accessor reads outside the bytes.
+#pragma once
+
+#include "base/units.h"
+
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace memweir::trace {
+
+inline constexpr int no_cpu = -1;
+// 73 years.  Later times are refused, so that two times can be added.
+inline constexpr Nanoseconds latest_time = Nanoseconds{1} << 61;
+
+// The number at `offset`, or 0 if it is not all there.
+template <typename T>
+T peek(std::string_view bytes, std::size_t offset = 0)
+{
+    T value{};
+    if (offset <= bytes.size() && sizeof(T) <= bytes.size() - offset) {
+        std::memcpy(&value, bytes.data() + offset, sizeof(T));
+    }
+    return value;
+}
+
+template <typename T>
+void append(std::string& bytes, T value)
+{
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof(T));
+}
+
+struct Field {
+    enum class Style { number, signed_number, address, real, text, located_text, array };
+
+    std::string name;
+    std::size_t offset = 0;
+    std::size_t size = 0; // a text of size 0 runs to the end of the event
+    Style style = Style::number;
+    std::size_t element_size = 1; // of an array
+
+    [[nodiscard]] bool is_text() const
+    {
+        return style == Style::text || style == Style::located_text;
+    }
+    [[nodiscard]] std::int64_t number(std::string_view data) const;
+    [[nodiscard]] std::string_view text(std::string_view data) const;
+    // Appends the value for people.  Text is printable, and not in quotes.
+    void print(std::string& out, std::string_view data) const;
+};
+
+// What the analyses know an event as.
+enum class Kind {
+    other,
+    sched_switch,
+    waking,
+    migrate,
+    rename,
+    irq_entry,
+    irq_exit,
+    softirq_entry,
+    softirq_exit,
+    timer,
+    sample,
+    hold,
+    release,
+    irq_hold,
+    log,
+    call,
+    call_return,
+    futex,
+    futex_return,
+    contention,
+    contention_end,
+    system_memory,
+    process_memory,
+    user_time,
+    // For an EventSource.  Exporters draw these on the thread's track, under the type's label.
+    slice_begin,
+    slice_end,
+    instant,
+    counter, // its value is the first field
+};
+
+struct EventType {
+    unsigned id = 0;
+    std::string system;
+    std::string name;
+    std::string label; // if not empty, exporters show it instead of the name
+    Kind kind = Kind::other;
+    std::vector<Field> fields;
+
+    [[nodiscard]] const Field* find(std::string_view field) const;
+};
+
+// From a tracefs "format" file.  Throws Error.
+EventType parse_format(std::string_view system, std::string_view format);
+
+struct Event {
+    const EventType* type = nullptr;
+    Nanoseconds time = 0; // CLOCK_MONOTONIC
+    int cpu = no_cpu;
+    int tid = 0;
+    bool after_loss = false; // events of this CPU were lost just before this one
+    std::uint64_t flow = 0;  // exporters join the slices and instants that share one
+    std::string_view data;
+
+    [[nodiscard]] Kind kind() const { return type->kind; }
+    // 0 or empty if there is no such field.
+    [[nodiscard]] std::int64_t number(std::string_view field) const;
+    [[nodiscard]] int integer(std::string_view field) const
+    {
+        return static_cast<int>(number(field));
+    }
+    // A field that holds a length of time, which cannot be negative or longer than the uptime.
+    [[nodiscard]] Nanoseconds duration(std::string_view field) const;
+    [[nodiscard]] std::string_view text(std::string_view field) const;
+};
+
+// "arg3>=4096,ret<0,comm=sh": all must hold.
+class Conditions {
+public:
+    Conditions() = default;
+    explicit Conditions(std::string_view text); // throws UsageError
+
+    // Throws UsageError unless each condition suits a field of one of the types.
+    void check(const std::vector<const EventType*>& types) const;
+    // Conditions on fields that the event does not have are passed over.
+    [[nodiscard]] bool hold_for(const Event& event) const;
+
+private:
+    struct Condition {
+        std::string field;
+        std::string text;
+        std::int64_t number = 0;
+        bool numeric = false;
+        bool if_less = false, if_equal = false, if_greater = false;
+    };
+    std::vector<Condition> conditions_;
+};
+
+} // namespace memweir::trace

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/text.h"
+#include "output/table.h"
+#include "trace/export/export.h"
+
+#include <algorithm>
+#include <charconv>
+#include <fmt/core.h>
+#include <unordered_map>
+
+namespace memweir::trace {
+namespace {
+
+// Right-aligned.  fmt is built for size, and this is the inner loop.
+void put(std::string& out, std::int64_t number, std::size_t width, char fill = ' ')
+{
+    char digits[24];
+    const auto length =
+        static_cast<std::size_t>(std::to_chars(digits, std::end(digits), number).ptr - digits);
+    out.append(width - std::min(width, length), fill).append(digits, length);
+}
+
+// In quotes, so that no name can pass for another field.
+void put_quoted(std::string& out, std::string_view text)
+{
+    const bool plain = std::all_of(text.begin(), text.end(), [](char c) {
+        return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+    });
+    out += '"';
+    if (plain) {
+        out += text;
+    } else {
+        out += printable(replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\""));
+    }
+    out += '"';
+}
+
+void put_values(std::string& out, const Event& event)
+{
+    for (const Field& field : event.type->fields) {
+        out.append(1, ' ').append(field.name) += '=';
+        if (field.is_text()) {
+            put_quoted(out, field.text(event.data));
+        } else {
+            field.print(out, event.data);
+        }
+    }
+}
+
+void put_line(std::string& out, const Event& event, std::string_view task, Nanoseconds delta,
+              std::int64_t instance)
+{
+    put(out, event.time / second, 6);
+    put(out += '.', event.time % second, 9, '0');
+    put(out += ' ', delta, 10);
+    if (event.cpu == no_cpu) {
+        out += "   -";
+    } else {
+        put(out += ' ', event.cpu, 3);
+    }
+    put(out += ' ', event.tid, 7);
+    put_quoted(out += ' ', task);
+    put(out.append(15 - std::min<std::size_t>(task.size(), 15), ' ') += ' ', event.type->id, 5);
+    put(out += ' ', instance, 8);
+    out.append(1, ' ').append(printable(event.type->name));
+    put_values(out, event);
+    out += '\n';
+}
+
+// With one type of event, each of its fields has a column.
+class CsvWriter {
+public:
+    CsvWriter(const DumpChoice& choice, Output& output)
+        : output_(output), only_(choice.types.size() == 1 ? choice.types[0] : nullptr)
+    {
+        output_.write(table().csv());
+    }
+
+    void add(const Event& event, const std::string& task, Nanoseconds delta, std::int64_t instance)
+    {
+        std::vector<std::string> cells{std::to_string(event.time),
+                                       std::to_string(delta),
+                                       event.cpu == no_cpu ? "" : std::to_string(event.cpu),
+                                       std::to_string(event.tid),
+                                       task,
+                                       std::to_string(event.type->id),
+                                       std::to_string(instance),
+                                       event.type->name};
+        if (only_ != nullptr) {
+            for (const Field& field : only_->fields) {
+                field.print(cells.emplace_back(), event.data);
+            }
+        } else {
+            put_values(cells.emplace_back(), event);
+            cells.back().erase(0, 1);
+        }
+        rows_.push_back(std::move(cells));
+        if (rows_.size() == 1000) {
+            flush();
+        }
+    }
+
+    void flush()
+    {
+        Table batch = table();
+        for (auto& row : std::exchange(rows_, {})) {
+            batch.add(std::move(row));
+        }
+        output_.write(batch.csv(false));
+    }
+
+private:
+    [[nodiscard]] Table table() const
+    {
+        Table table{"time_ns", "delta_ns", "cpu", "tid", "task", "id", "instance", "event"};
+        for (const Field& field : only_ != nullptr ? only_->fields : std::vector{Field{"values"}}) {
+            table.add_column(field.name);
+        }
+        return table;
+    }
+
+    Output& output_;
+    const EventType* only_;
+    std::vector<std::vector<std::string>> rows_;
+};
+
+} // namespace
+
+void dump(Reader& reader, const DumpChoice& choice, Output& output)
+{
+    std::optional<CsvWriter> csv;
+    if (choice.csv) {
+        csv.emplace(choice, output);
+    } else {
+        output.write("            TIME   DELTA_NS CPU     TID TASK                 ID INSTANCE "
+                     "EVENT VALUES\n");
+    }
+    std::unordered_map<std::uint64_t, std::int64_t> instances;
+    std::string line;
+    Nanoseconds last = -1;
+    while (const Event* event = reader.next()) {
+        // Each number that kernel code logs under is an event of its own.
+        const auto number =
+            static_cast<std::uint32_t>(event->kind() == Kind::log ? event->number("id") : 0);
+        const std::int64_t instance = ++instances[std::uint64_t{number} << 32 | event->type->id];
+        if (event->after_loss && !csv) {
+            output.write(fmt::format("# events were lost on CPU {}\n", event->cpu));
+        }
+        if ((!choice.types.empty() &&
+             std::count(choice.types.begin(), choice.types.end(), event->type) == 0) ||
+            !choice.where.hold_for(*event)) {
+            continue;
+        }
+        const Nanoseconds delta = last < 0 ? 0 : event->time - last;
+        last = event->time;
+        if (csv) {
+            csv->add(*event, reader.task_name(event->tid), delta, instance);
+        } else {
+            line.clear();
+            put_line(line, *event, reader.task_name(event->tid), delta, instance);
+            output.write(line);
+        }
+    }
+    if (csv) {
+        csv->flush();
+    }
+}
+
+} // namespace memweir::trace
