@@ -31,7 +31,7 @@ tests/trace/repeat.js $sample $rounds "$work/small"
 tests/trace/repeat.js $sample $((10 * rounds)) "$work/large"
 "$tool" trace export --format trace-cmd -o "$work/small.dat" "$work/small"
 events=$(count "$work/small")
-[[ $(trace-cmd report "$work/small.dat" 2>/dev/null | grep -cE ' \[[0-9]+\] ') == "$events" ]] ||
+[[ $(trace-cmd report "$work/small.dat" 2>/dev/null | grep -cE '\] +[0-9]+\.[0-9]+: ') == "$events" ]] ||
 	{ echo "trace-cmd does not print the same $events events" >&2 && exit 1; }
 
 read -r peer peer_kib < <(measure trace-cmd report "$work/small.dat")
