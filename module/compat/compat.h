@@ -56,4 +56,25 @@ static inline int sched_setattr_nocheck(struct task_struct *task, const struct s
 }
 #endif
 
+/* Before 6.12 and its backports, stopping a per-CPU thread that is not parked warns. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 10, 0) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
+#include <linux/cpu.h>
+#include <linux/kthread.h>
+#include <linux/smpboot.h>
+
+static inline void compat_smpboot_unregister(struct smp_hotplug_thread *threads)
+{
+	unsigned int cpu;
+
+	/* Not the hotplug lock, which the unregistering takes itself. */
+	cpu_hotplug_disable();
+	for_each_online_cpu(cpu)
+		kthread_park(*per_cpu_ptr(threads->store, cpu));
+	smpboot_unregister_percpu_thread(threads);
+	cpu_hotplug_enable();
+}
+
+#define smpboot_unregister_percpu_thread compat_smpboot_unregister
+#endif
+
 #endif /* MEMWEIR_COMPAT_H */

@@ -5,7 +5,8 @@
  * traffic   A read sweeps 2 MiB with preemption off.
  * timer_us  A bare periodic timer on the writer's CPU: the floor for cost.  0 stops it.
  * late_ns   Writing 1 starts a timer at irregular intervals on the writer's CPU.  The
- *           worst lateness that it meets is the longest stretch with interrupts off.
+ *           worst lateness that it meets is the longest that interrupts kept a task
+ *           out of user mode with interrupts off.
  * mask_irq  Masks that per-CPU interrupt on the writer's CPU.  0 unmasks it.
  */
 #include <linux/debugfs.h>
@@ -14,6 +15,7 @@
 #include <linux/module.h>
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
+#include <asm/irq_regs.h>
 
 #include "lab.h"
 
@@ -71,7 +73,9 @@ static enum hrtimer_restart probe_expired(struct hrtimer *timer)
 	static u32 seed;
 	ktime_t now = ktime_get();
 
-	worst_ns = max_t(u64, worst_ns, now - hrtimer_get_expires(timer));
+	/* Then the stretch began in an interrupt, and not in some system call. */
+	if (get_irq_regs() && user_mode(get_irq_regs()))
+		worst_ns = max_t(u64, worst_ns, now - hrtimer_get_expires(timer));
 	seed = seed * 1664525 + 1013904223;
 	hrtimer_set_expires(timer, now + PROBE_GAP_MIN_NS + (seed >> 8) % PROBE_GAP_SPREAD_NS);
 	return HRTIMER_RESTART;
