@@ -5,20 +5,25 @@
 # tiers: test stress
 . /lib/test.sh
 
-# rate PATTERN [OPTION]...: in KiB/s, over half a second.
+# rate [OPTION]...: in KiB/s, over half a second.
 rate() {
 	local line
 
-	line=$(memweirctl load --cpu 0 --size 4M --duration 0.5s --csv --pattern "$@" | tail -1)
+	line=$(memweirctl load --cpu 0 --duration 0.5s --csv "$@" | tail -1)
 	echo $((${line##*,} / 1024))
 }
 
 # holds DIRECTION MIB PERIOD PERCENT
 holds() {
+	local size=4M
+
 	memweirctl clear
+	# RT throttling frees a core that was held for most of a second. The debt from
+	# that would straddle a span of five windows; limit-escape tests it on its own.
+	[ "$3" != 100ms ] || { size=2M && sleep 1; }
 	memweirctl set --cpus 0 --period "$3" "--$1" "$2M"
 	check_between "$1 limit of $2 MiB/s at $3, KiB/s" \
-		$(($2 * 1024 * (100 - $4) / 100)) $(($2 * 1024 * (100 + $4) / 100)) "$(rate "$1")"
+		$(($2 * 1024 * (100 - $4) / 100)) $(($2 * 1024 * (100 + $4) / 100)) "$(rate -p "$1" -s $size)"
 }
 
 insmod /lib/memweir.ko
@@ -37,7 +42,7 @@ else
 fi
 
 memweirctl clear
-check_between "a paced load keeps its rate, KiB/s" 50688 51712 "$(rate random --rate 50M)"
+check_between "a paced load keeps its rate, KiB/s" 50688 51712 "$(rate -p random -s 4M --rate 50M)"
 
 check_eq "libpfm4 knows the Cortex-A53" "0x17 libpfm4" \
 	"$(memweirctl events L2D_CACHE_REFILL | awk 'NR == 2 { print $2, $3 }')"
