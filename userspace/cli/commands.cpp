@@ -20,6 +20,7 @@ extern const Command status_command;
 extern const Command trace_record_command;
 extern const Command trace_report_command;
 extern const Command trace_dump_command;
+extern const Command trace_follow_command;
 extern const Command trace_pairs_command;
 extern const Command trace_calls_command;
 extern const Command trace_locks_command;
@@ -31,12 +32,12 @@ std::span<const Command* const> all_commands()
 {
     // In the order in which a new user needs them.
     static const Command* const commands[] = {
-        &doctor_command,       &dt_check_command,    &dt_fix_command,       &events_command,
-        &calibrate_command,    &top_command,         &tune_command,         &set_command,
-        &clear_command,        &protect_command,     &save_command,         &apply_command,
-        &verify_command,       &status_command,      &trace_record_command, &trace_report_command,
-        &trace_dump_command,   &trace_pairs_command, &trace_calls_command,  &trace_locks_command,
-        &trace_export_command, &trace_serve_command, &load_command,
+        &doctor_command,      &dt_check_command,     &dt_fix_command,       &events_command,
+        &calibrate_command,   &top_command,          &tune_command,         &set_command,
+        &clear_command,       &protect_command,      &save_command,         &apply_command,
+        &verify_command,      &status_command,       &trace_record_command, &trace_report_command,
+        &trace_dump_command,  &trace_follow_command, &trace_pairs_command,  &trace_calls_command,
+        &trace_locks_command, &trace_export_command, &trace_serve_command,  &load_command,
     };
     return commands;
 }

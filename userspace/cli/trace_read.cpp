@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The trace commands that only read a recording.
+#include "app/recording.h"
 #include "base/text.h"
 #include "cli/trace_shared.h"
 #include "trace/export/export.h"
@@ -12,7 +13,7 @@ namespace {
 
 using namespace trace;
 
-constexpr Option report_options[] = {top_option, only_option, json_option, csv_option};
+constexpr Option report_options[] = {elf_option, top_option, only_option, json_option, csv_option};
 
 int run_report(const Arguments& arguments)
 {
@@ -21,6 +22,7 @@ int run_report(const Arguments& arguments)
     Analyses analyses;
     analyses.push_back(analyse_bandwidth(*reader));
     analyses.push_back(analyse_timing(*reader, timeline, top_of(arguments)));
+    analyses.push_back(app::analyse_deadlines(*reader));
     analyses.push_back(analyse_memory(*reader));
     analyses.push_back(count_events(*reader));
     analyse(*reader, timeline, analyses);
@@ -29,6 +31,7 @@ int run_report(const Arguments& arguments)
 }
 
 constexpr Option dump_options[] = {
+    elf_option,
     {"events,e", "LIST", "only these events"},
     {"where", "CONDITIONS", "leave out events whose fields say otherwise, as in 'id=7,a>0'"},
     csv_option,
@@ -51,6 +54,7 @@ int run_dump(const Arguments& arguments)
 }
 
 constexpr Option pairs_options[] = {
+    elf_option,
     {"by", "KEY", "what a begin and its end share: task (default), cpu, none or a field"},
     only_option,
     json_option,
@@ -99,6 +103,7 @@ int run_locks(const Arguments& arguments)
 }
 
 constexpr Option export_options[] = {
+    elf_option,
     {"format,f", "FORMAT", "perfetto (default), chrome, gdb or trace-cmd"},
     {"output,o", "FILE", "write there instead of to standard output"},
 };
@@ -149,7 +154,8 @@ extern const Command trace_report_command{
     "say who used the bandwidth, who was held, and why tasks were late",
     "Summarise a recording: bandwidth by process and by function, time held for each task, where "
     "each CPU's time went, the cost of interrupts and the scheduler, latency from interrupt to "
-    "task, the worst latencies with their causes, memory that keeps growing, and the processes.\n\n"
+    "task, the worst latencies with their causes, missed deadlines, memory that keeps growing, and "
+    "the processes.\n\n"
     "Tables with no rows are left out. --csv prints the first table, or that of --only. In all "
     "commands that read a recording, FILE may be - for standard input.",
     report_options,

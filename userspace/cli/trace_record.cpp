@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The trace commands that capture.
+#include "app/recording.h"
 #include "base/interrupt.h"
 #include "base/machine.h"
 #include "base/text.h"
@@ -21,7 +22,7 @@ namespace {
 using namespace trace;
 
 constexpr Option events_option{"events,e", "LIST",
-                               "record these instead of samples,holds,sched,irq,timers"};
+                               "record these instead of samples,holds,sched,irq,timers,app"};
 constexpr Option add_option{"add,a", "LIST",
                             "record these too: syscalls, locks, memory or SYSTEM:EVENT"};
 constexpr Option probe_option{"probe,p", "LIST",
@@ -57,6 +58,7 @@ KernelChoice kernel_choice(const Arguments& arguments)
     for (const std::string& name : items_of(arguments, "add")) {
         choice.events.push_back(name);
     }
+    std::erase(choice.events, "app");
     std::for_each(choice.events.begin(), choice.events.end(), check_event_name);
     choice.probes = items_of(arguments, "probe");
     std::vector<std::string> names;
@@ -76,6 +78,15 @@ KernelChoice kernel_choice(const Arguments& arguments)
     return choice;
 }
 
+bool wants_applications(const Arguments& arguments)
+{
+    const auto lists_them = [&](std::string_view option) {
+        const std::vector<std::string> names = items_of(arguments, option);
+        return std::count(names.begin(), names.end(), "app") > 0;
+    };
+    return !arguments.has("events") || lists_them("events") || lists_them("add");
+}
+
 Plan make_plan(const Arguments& arguments)
 {
     const KernelChoice choice = kernel_choice(arguments);
@@ -83,6 +94,9 @@ Plan make_plan(const Arguments& arguments)
     plan.duration = arguments.get("duration", parse_length);
     if (!choice.events.empty() || !choice.probes.empty()) {
         plan.sources.push_back(capture_kernel(choice));
+    }
+    if (wants_applications(arguments)) {
+        plan.sources.push_back(app::make_source());
     }
     if (plan.sources.empty()) {
         throw UsageError("there is nothing to record");
@@ -305,6 +319,7 @@ int run_calls(const Arguments& arguments)
 }
 
 constexpr Option serve_options[] = {
+    elf_option,
     {"listen", "ADDRESS", "listen there instead of on 127.0.0.1"},
     {"port", "N", "default 8417; 0 takes a free one"},
     {"token", "", "ask for a token on loopback too, which keeps out this machine's other users"},
@@ -371,7 +386,8 @@ extern const Command trace_record_command{
     "record bandwidth, holds, scheduling and interrupts",
     "Record the whole system until COMMAND ends, --duration is over, or Ctrl-C or SIGUSR1 comes. "
     "A COMMAND that still runs then is ended; otherwise the exit status is COMMAND's. It needs "
-    "root. Without the module there are no samples and no holds, and the rest works.\n\n"
+    "root, except with --events app, for instrumented programs alone. Without the module there are "
+    "no samples and no holds, and the rest works.\n\n"
     "It uses a tracefs instance of its own, and has the module sample on all CPUs meanwhile. It "
     "undoes both at the end; if it is killed, the next run does.",
     record_options,

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "cli/trace_shared.h"
 
+#include "app/recording.h"
 #include "base/text.h"
 
 #include <fmt/core.h>
 
 namespace memweir::cli {
 
-std::unique_ptr<trace::Reader> open_recording(const Arguments& /*arguments*/,
-                                              const std::string& path)
+std::unique_ptr<trace::Reader> open_recording(const Arguments& arguments, const std::string& path)
 {
-    return std::make_unique<trace::Reader>(path);
+    auto reader = std::make_unique<trace::Reader>(path);
+    app::attach(*reader, items_of(arguments, "elf"));
+    return reader;
 }
 
 std::vector<std::string> items_of(const Arguments& arguments, std::string_view option)

@@ -8,6 +8,8 @@
 namespace memweir::cli {
 
 inline constexpr Option top_option{"top,n", "N", "rows of each ranking (default 10)"};
+inline constexpr Option elf_option{
+    "elf", "FILES", "unstripped programs and libraries, for the names of their events"};
 inline constexpr Option only_option{"only", "TABLE", "print one table, named as in --json"};
 
 std::unique_ptr<trace::Reader> open_recording(const Arguments& arguments, const std::string& path);

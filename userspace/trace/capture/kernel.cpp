@@ -360,7 +360,7 @@ void check_event_name(const std::string& name)
     if (!groups.contains(name) &&
         !(parts.size() == 2 && is_identifier(parts[0]) && is_identifier(parts[1]))) {
         throw UsageError(quote(name) + " is no group of events",
-                         "choose from samples, holds, sched, irq, timers, syscalls, locks and "
+                         "choose from samples, holds, sched, irq, timers, app, syscalls, locks and "
                          "memory, or write SYSTEM:EVENT");
     }
 }

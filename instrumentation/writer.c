@@ -1,0 +1,327 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The hot path.  A thread owns a ring, so writing needs no atomic operation
+ * but ordered stores.  A signal handler that interrupts a write must not touch
+ * that ring: it goes one level deeper, and takes a ring of its own.
+ *
+ * A ring stays its thread's until the thread is dead and another needs one.
+ */
+#include "internal.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define MAX_DEPTH 3
+#define MAX_STRING 1024
+/* Looking for a dead thread's ring takes system calls: do it once in so many events. */
+#define CLAIM_INTERVAL 4096
+
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#ifndef __always_inline
+#define __always_inline inline
+#endif
+
+struct writer {
+	struct memweir_block *block;
+	uint32_t room;		/* free words in it; 0 without a ring */
+	uint32_t ring;
+	uint64_t events;	/* that the ring has taken */
+	uint64_t base_ticks;
+	uint64_t base_ns;
+	uint64_t last_ns;
+	uint32_t refusals;
+};
+
+/* Initial-exec, because the other models may allocate on first use. */
+static __thread __attribute__((tls_model("initial-exec"))) struct {
+	volatile unsigned int depth;
+	struct writer writer[MAX_DEPTH];
+} self;
+
+/* Kept out of the shared file, so that damage there cannot misdirect a write. */
+static struct {
+	uint32_t owner;		/* a tid */
+	uint32_t begun;		/* blocks */
+} ring_state[MEMWEIR_MAX_RINGS];
+
+static __always_inline void put(uint64_t *place, uint64_t word)
+{
+#if __SIZEOF_POINTER__ == 8
+	store(*place, word);
+#else	/* Readers need no single store, and one would be a loop here. */
+	typedef uint32_t __attribute__((may_alias)) half;
+
+	store(((half *)place)[0], (uint32_t)word);
+	store(((half *)place)[1], (uint32_t)(word >> 32));
+#endif
+}
+
+static struct memweir_block *block_at(uint32_t ring, uint32_t number)
+{
+	return (struct memweir_block *)(memweir_rings + 1) + (size_t)ring * memweir_shape.blocks +
+	       (number & (memweir_shape.blocks - 1));
+}
+
+static void begin_block(struct writer *writer, uint32_t tid, const uint64_t name[2])
+{
+	uint32_t number = load(ring_state[writer->ring].begun);
+	struct memweir_block *block = block_at(writer->ring, number);
+
+	store(block->sequence, 0);
+	__atomic_thread_fence(__ATOMIC_RELEASE);
+	store(block->used, 0);
+	store(block->tid, tid);
+	put(&block->first_event, writer->events);
+	put(&block->thread_name[0], name[0]);
+	put(&block->thread_name[1], name[1]);
+	store_release(block->sequence, number * 2 + 1);
+	store_release(ring_state[writer->ring].begun, number + 1);
+	writer->block = block;
+	writer->room = MEMWEIR_BLOCK_WORDS;
+}
+
+static void begin_named_block(struct writer *writer)
+{
+	uint64_t name[2] = { 0 };
+
+	prctl(PR_GET_NAME, name);
+	begin_block(writer, load(ring_state[writer->ring].owner), name);
+}
+
+/* The ring's last owner took its count of events with it. */
+static uint64_t events_in(uint32_t ring)
+{
+	uint32_t begun = load_acquire(ring_state[ring].begun), at = 0, words = 1;
+	struct memweir_block *block = block_at(ring, begun - 1);
+	uint32_t used = load_acquire(block->used);
+	uint64_t events = load(block->first_event);
+
+	for (; at < used && at < MEMWEIR_BLOCK_WORDS && words; at += words, events++)
+		words = load(block->word[at]) >> 32 & 0xff;
+	return events;
+}
+
+static bool claim_ring(struct writer *writer, bool from_the_dead)
+{
+	uint32_t tid = syscall(SYS_gettid);
+
+	for (uint32_t ring = 0; ring < memweir_shape.rings; ring++) {
+		uint32_t owner = load(ring_state[ring].owner);
+
+		if (owner && !(from_the_dead && syscall(SYS_tgkill, getpid(), owner, 0) &&
+			       errno == ESRCH))
+			continue;
+		if (!__atomic_compare_exchange_n(&ring_state[ring].owner, &owner, tid, false,
+						 __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+			continue;
+		writer->ring = ring;
+		writer->events = events_in(ring);
+		begin_named_block(writer);
+		return true;
+	}
+	return false;
+}
+
+static bool find_ring(struct writer *writer)
+{
+	int saved_errno = errno;
+	bool found = load_acquire(memweir_rings) && writer->refusals++ % CLAIM_INTERVAL == 0 &&
+		     (claim_ring(writer, false) || claim_ring(writer, true));
+
+	errno = saved_errno;
+	return found;
+}
+
+static __attribute__((cold)) void drop(void)
+{
+	struct memweir_header *header = load_acquire(memweir_rings);
+
+	if (header)
+		__atomic_fetch_add(&header->dropped, 1, __ATOMIC_RELAXED);
+}
+
+static __attribute__((noinline)) bool make_room(struct writer *writer)
+{
+	struct memweir_block *full = writer->block;
+
+	if (!full)
+		return find_ring(writer);
+	begin_block(writer, full->tid, full->thread_name);
+	return true;
+}
+
+static __attribute__((noinline)) uint64_t rebase_clock(struct writer *writer)
+{
+	uint64_t window = memweir_clock.window;
+	uint64_t before = window ? read_ticks() : 0;
+	uint64_t now = read_ns();
+	uint64_t took = window ? read_ticks() - before : 0;
+
+	/* If we were interrupted, the two readings do not match: have the next event try again. */
+	writer->base_ticks = took < window / 128 ? before + took / 2 : before - window;
+	/* Counting ticks may have run a little ahead. */
+	writer->base_ns = now > writer->last_ns ? now : writer->last_ns;
+	return writer->base_ns;
+}
+
+static __always_inline uint64_t now_ns(struct writer *writer)
+{
+	uint64_t window = memweir_clock.window;
+	uint64_t ticks = window ? read_ticks() - writer->base_ticks : 0;
+
+	if (unlikely(ticks >= window))
+		writer->last_ns = rebase_clock(writer);
+	else
+		writer->last_ns = writer->base_ns + (ticks * memweir_clock.scale >> TICK_SHIFT);
+	return writer->last_ns;
+}
+
+/* A handler that runs between the read and the write leaves the depth as it found it. */
+static __always_inline void set_depth(unsigned int depth)
+{
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	self.depth = depth;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+/* Returns where a record of up to @words goes, with its time filled in; or NULL. */
+static __always_inline uint64_t *reserve(unsigned int depth, uint32_t words)
+{
+	struct writer *writer = &self.writer[depth];
+	uint64_t *record;
+
+	set_depth(depth + 1);
+	if (unlikely(depth >= MAX_DEPTH || (writer->room < words && !make_room(writer)))) {
+		drop();
+		set_depth(depth);
+		return NULL;
+	}
+	record = &writer->block->word[MEMWEIR_BLOCK_WORDS - writer->room];
+	put(&record[1], now_ns(writer));
+	return record;
+}
+
+static __always_inline void commit(unsigned int depth, uint64_t *record, uint64_t head)
+{
+	struct writer *writer = &self.writer[depth];
+
+	put(&record[0], head);
+	writer->room -= head >> 32 & 0xff;
+	writer->events++;
+	store_release(writer->block->used, MEMWEIR_BLOCK_WORDS - writer->room);
+	set_depth(depth);
+}
+
+static __always_inline void write_pair(unsigned int depth, uint64_t head, uint64_t first,
+				       uint64_t second)
+{
+	uint64_t *record = reserve(depth, 4);
+
+	if (!record)
+		return;
+	put(&record[2], first);
+	put(&record[3], second);
+	commit(depth, record, head);
+}
+
+static __attribute__((noinline)) void write_pair_slowly(uint64_t head, uint64_t first,
+							uint64_t second)
+{
+	write_pair(self.depth, head, first, second);
+}
+
+void memweir_write_pair_(uint64_t head, uint64_t first, uint64_t second)
+{
+	if (unlikely(self.depth))
+		write_pair_slowly(head, first, second);
+	else
+		write_pair(0, head, first, second);
+}
+
+static uint32_t blob_bytes(uint64_t blob)
+{
+	return (uint32_t)blob * (blob >> 40 & 0xff);
+}
+
+/* Describes as much of a string or array as fits in @words. */
+static uint64_t measure(const struct memweir_arg_ *arg, uint32_t words)
+{
+	uint64_t blob = arg->word;
+	uint32_t most = words * 8 / (arg->type == MEMWEIR_TYPE_STRING ? 1 : blob >> 40 & 0xff);
+
+	if (arg->type == MEMWEIR_TYPE_STRING) {
+		most = most < MAX_STRING ? most : MAX_STRING;
+		blob = MEMWEIR_BLOB(strnlen(arg->data, most + 1), MEMWEIR_TYPE_UNSIGNED, 1);
+	}
+	return (uint32_t)blob <= most ? blob : (blob >> 32 << 32) | most | MEMWEIR_BLOB_CUT;
+}
+
+static uint64_t *put_bytes(uint64_t *place, const char *bytes, uint32_t size)
+{
+	uint64_t word;
+
+	for (; size >= 8; size -= 8, bytes += 8) {
+		memcpy(&word, bytes, 8);
+		put(place++, word);
+	}
+	if (size) {
+		for (word = 0; size; size--)
+			word = word << 8 | (uint8_t)bytes[size - 1];
+		put(place++, word);
+	}
+	return place;
+}
+
+void memweir_write_(uint32_t id, const struct memweir_arg_ *args, unsigned int count)
+{
+	unsigned int depth = self.depth;
+	uint32_t words = 2 + count, types = 0;
+	uint64_t word[8], *record, *place;
+
+	for (unsigned int i = 0; i < count; i++) {
+		types |= args[i].type << 3 * i;
+		word[i] = args[i].word;
+		if (args[i].type >= MEMWEIR_TYPE_STRING) {
+			word[i] = measure(&args[i], MEMWEIR_RECORD_WORDS - words);
+			words += (blob_bytes(word[i]) + 7) / 8;
+		}
+	}
+
+	record = reserve(depth, words);
+	if (!record)
+		return;
+	place = record + 2;
+	for (unsigned int i = 0; i < count; i++) {
+		put(place++, word[i]);
+		if (args[i].type >= MEMWEIR_TYPE_STRING)
+			place = put_bytes(place, args[i].data, blob_bytes(word[i]));
+	}
+	commit(depth, record, MEMWEIR_HEAD(id, words, types));
+}
+
+void memweir_thread_name(const char *name)
+{
+	struct writer *writer = &self.writer[0];
+
+	prctl(PR_SET_NAME, name);
+	if (self.depth)
+		return;
+	set_depth(1);
+	if (writer->block) {
+		begin_named_block(writer);
+	} else {
+		writer->refusals = 0;
+		find_ring(writer);
+	}
+	set_depth(0);
+}
+
+/* In the child of a fork, where the caller is the only thread. */
+void memweir_forget_writers(void)
+{
+	memset(self.writer, 0, sizeof(self.writer));
+	memset(ring_state, 0, sizeof(ring_state));
+}
