@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=sh
+# Makes the recordings that lab.sh reads on the host.
+set -e
+memweirctl trace record --events app -o /out/kinds.trace -- kinds
+
+insmod /lib/memweir.ko
+memweirctl trace record -o /out/free.trace -- taskset 2 control-loop 10 >/out/free.said
+memweirctl set --cpus 1 --read 50M
+memweirctl trace record -o /out/tight.trace -- taskset 2 control-loop 10 >/out/tight.said
