@@ -42,6 +42,7 @@ said_us=$(awk '{ print $(NF - 1) }' out/tight.said)
 same "the worst, to 5% of what the program measured" 1 \
 	"$(misses tight | awk -F , -v us="$said_us" 'NR == 1 { print ($5 >= us * 1000 && $5 < us * 1050) }')"
 
+need_perfetto
 "$CTL" trace export --elf control-loop out/tight.trace -o tight.pftrace
 same "Perfetto: steps, those that overlap a hold, and positions" $'10\n10\n10' \
 	"$("$ROOT/tests/trace/query.js" tight.pftrace \

@@ -3,8 +3,8 @@
 # What the host tests of the instrumentation share. They need "make tool".
 set -euo pipefail
 
-# shellcheck source=tests/board/lib.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../board/lib.sh"
+# shellcheck source=tests/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
 
 HERE=$ROOT/tests/app
 CTL=$ROOT/build/memweirctl
@@ -14,12 +14,6 @@ export MEMWEIR_TRACE_DIR=$WORK/rings
 unset MEMWEIR_LEVEL
 mkdir "$MEMWEIR_TRACE_DIR"
 cd "$WORK"
-
-# same WHAT EXPECTED ACTUAL
-same() {
-	[[ $2 == "$3" ]] || fail "$1: expected '$2', got '$3'"
-	checks=$((checks + 1))
-}
 
 # Runs a program as a reader's presence would have it: its rings stay.
 keeping_rings() {

@@ -3,8 +3,8 @@
 # board-patches/apply, on skeleton trees.
 set -euo pipefail
 
-# shellcheck source=tests/board/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
 APPLY=$ROOT/board-patches/apply
 MACH=arch/arm/mach-exynos
 tree="$WORK/a kernel"

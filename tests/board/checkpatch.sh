@@ -3,8 +3,8 @@
 # The patches are in the kernel's style, and the mainline one fits real trees.
 set -euo pipefail
 
-# shellcheck source=tests/board/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/board/dtbs.sh
 . "$ROOT/tests/board/dtbs.sh"
 provide_dts

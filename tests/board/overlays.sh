@@ -3,8 +3,8 @@
 # dts/ and "memweirctl dt", on real boards' trees. Usage: overlays.sh MEMWEIRCTL
 set -euo pipefail
 
-# shellcheck source=tests/board/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/board/dtbs.sh
 . "$ROOT/tests/board/dtbs.sh"
 memweirctl=$(realpath "$1")

@@ -4,8 +4,8 @@
 # Usage: scan.sh MEMWEIRCTL [LIST], where LIST gets one line for each board.
 set -euo pipefail
 
-# shellcheck source=tests/board/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
 # shellcheck source=tests/board/dtbs.sh
 . "$ROOT/tests/board/dtbs.sh"
 memweirctl=$1 list=${2:-$WORK/list} dtbs=$DTS_CACHE-dtbs

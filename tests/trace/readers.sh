@@ -3,8 +3,8 @@
 # readers.sh MEMWEIRCTL: a recording from the armhf guest (see record-sample.sh), as we read it on
 # the host, and as trace-cmd, GDB, jq and Perfetto read our exports.
 set -euo pipefail
-# shellcheck source=tests/board/lib.sh
-. "$(dirname "$0")/../board/lib.sh"
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
 
 tool=$(realpath "$1")
 sample=$ROOT/tests/trace/version-1.trace
@@ -17,12 +17,6 @@ cd "$WORK"
 
 trace() {
 	"$tool" trace "$@"
-}
-
-# same WHAT EXPECTED ACTUAL
-same() {
-	[[ $2 == "$3" ]] || fail "$1: expected '$2', got '$3'"
-	checks=$((checks + 1))
 }
 
 trace report "$sample" --json --top 999 >report.json
@@ -81,13 +75,7 @@ END
 same "GDB's walk" "takes 1 gives 2 takes 2 gives 4 takes 3 gives 6 takes 0 gives 0" \
 	"$(gdb -nx -batch -x walk.gdb 2>&1 | grep -E '^(takes|gives)' | xargs)"
 
-status=0
-"$ROOT/tests/trace/perfetto-ui" >/dev/null || status=$?
-if ((status == 77)) && [[ -z ${CI-} ]]; then
-	echo "skip ${0##*/}: Perfetto's trace processor"
-	passed
-	exit
-fi
+need_perfetto
 on_track="from slice join track on track_id = track.id where track.name"
 mapfile -t rows < <("$ROOT/tests/trace/query.js" perfetto \
 	"select count(*) from sched" \

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # serve.sh MEMWEIRCTL: whom "trace serve" answers, and whom it refuses. Loopback only.
 set -euo pipefail
-# shellcheck source=tests/board/lib.sh
-. "$(dirname "$0")/../board/lib.sh"
+# shellcheck source=tests/lib.sh
+. "$(dirname "$0")/../lib.sh"
 
 tool=$1
 sample=$ROOT/tests/trace/version-1.trace

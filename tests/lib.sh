@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# What the host tests of the board parts share.
+# What the shell tests on the host share.
 
 # shellcheck disable=SC2034 # for the tests
-ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 WORK=$(mktemp -d)
 trap 'rm -rf "$WORK"' EXIT
 checks=0
@@ -25,6 +25,24 @@ expect() {
 	checks=$((checks + 1))
 }
 
+# same WHAT EXPECTED ACTUAL
+same() {
+	[[ $2 == "$3" ]] || fail "$1: expected '$2', got '$3'"
+	checks=$((checks + 1))
+}
+
 passed() {
 	echo "ok ${0##*/}: $checks checks"
+}
+
+# The rest of the test needs Perfetto. Where there is none to be had, it is skipped, but not in CI.
+need_perfetto() {
+	local status=0
+
+	"$ROOT/tests/trace/perfetto-ui" >/dev/null || status=$?
+	((status)) || return 0
+	[[ $status == 77 && -z ${CI-} ]] || fail "there is no Perfetto"
+	echo "skip ${0##*/}: Perfetto's trace processor"
+	passed
+	exit
 }
