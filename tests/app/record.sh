@@ -30,6 +30,7 @@ expect 0 'message=.?99 297' "$CTL" trace dump killed.trace
 expect 0 '' "${record[@]}" -o later.trace -- true
 same "events from before the start" 0 "$("$CTL" trace dump later.trace | grep -c message || true)"
 
+need_perfetto
 expect 0 '' "${record[@]}" -o flow.trace -- ./writers flow 3 2 16
 "$CTL" trace export flow.trace -o flow.pftrace
 same "Perfetto: flows from one thread to another" 3 "$("$ROOT/tests/trace/query.js" flow.pftrace \
