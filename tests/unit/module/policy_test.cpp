@@ -179,7 +179,7 @@ TEST(Policy, WaitsInTheInterruptHoldALoadThatTheThreadCannot)
             EXPECT_LE(core.decision.wait_until_ns, core.now_ns + 50'000);
             return budget;
         });
-        EXPECT_LE(core.worst(), budget * 9 / 8 + 8 * 21) << seed;
+        EXPECT_LE(core.worst(), budget * 9 / 8 + 8UL * 21) << seed;
         EXPECT_LE(core.total(), budget * (windows + 1)) << seed;
         EXPECT_GE(core.total(), budget * windows) << seed;
     }
