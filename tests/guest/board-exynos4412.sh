@@ -23,12 +23,14 @@ verdicts() {
 
 # regulates WHEN MODE...: by the load's own count, and in each CPU's MODE.
 regulates() {
-	local when="$1" cpu limit before
+	local when="$1" cpu limit before span=100ms
 
 	for cpu in 0 1 2 3; do
 		taken $cpu $cpu >taken.$cpu
 	done
-	memweirctl load --cpus 0-3 --size 2M --duration 100ms --csv >rates
+	# A polled core starts with some milliseconds of debt, from the burst before its first poll.
+	[ "$5" != poll ] || span=500ms
+	memweirctl load --cpus 0-3 --size 2M --duration $span --csv >rates
 	for cpu in 0 1 2 3; do
 		shift
 		limit=$(limit_of $cpu)
@@ -55,6 +57,7 @@ replug() {
 	done
 }
 
+trouble='WARNING:|BUG:|Oops|nobody cared'
 dmesg -c >/dev/null
 check_eq "doctor finds all well" "ok ok ok ok" "$(verdicts)"
 load_module
@@ -72,8 +75,10 @@ loses)
 	regulates "after hotplug" overflow poll poll poll
 	check "the module unloads" rmmod memweir
 	check_eq "doctor finds the lost routes" "ok wrong-core wrong-core wrong-core" "$(verdicts)"
+	# Part of the fault: the kernel disables a stray interrupt that fires for long enough.
+	trouble=${trouble%|*}
 	;;
 esac
 
 # The runner cannot tell an old kernel's messages from the script's.
-check_eq "the kernel reports no bug" "" "$(dmesg | grep -E 'WARNING:|BUG:|Oops|nobody cared')"
+check_eq "the kernel reports no bug" "" "$(dmesg | grep -E "$trouble")"
