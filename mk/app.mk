@@ -4,6 +4,7 @@
 .PHONY: test-app test-gdb lint-python
 
 test: test-app
+test-matrix: test-gdb
 lint: $(if $(CHECKS),,lint-python)
 
 test-app: tool ## Run only the tests of the instrumentation library

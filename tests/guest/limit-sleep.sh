@@ -26,7 +26,6 @@ check "the core went into deep idle" test "$(deep_entries)" -gt "$before"
 check_slow "after deep idle"
 
 start_hog asleep -c 1 -t 100000
-echo +2 >/sys/class/rtc/rtc0/wakealarm
-check "suspend while held" sh -c "echo freeze >/sys/power/state"
+check "suspend while held" suspend_to freeze
 kill $!
 check_slow "after suspend"

@@ -11,8 +11,7 @@ REAL_TIME=1
 load read_limit=70M,70M
 start_hog asleep -c 1 -t 100000
 usleep 100000
-echo +3 >/sys/class/rtc/rtc0/wakealarm
-check "suspend while held" sh -c "echo mem >/sys/power/state"
+check "suspend while held" suspend_to mem
 kill $!
 check_logged "the machine was asleep" 1 "Waking up from system sleep state S3"
 for cpu in 0 1; do

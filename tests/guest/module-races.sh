@@ -1,8 +1,9 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # Loading, unloading, writers, protected sections and hotplug, all at once and in real time.
-# lab: --cpus 2 --timeout 600
+# lab: --cpus 2
 # tiers: test matrix debug stress
+# boot: own
 REAL_TIME=1
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

@@ -87,4 +87,17 @@ set_online() {
 	echo "$2" >"/sys/devices/system/cpu/cpu$1/online" || test_record FAIL "cpu$1 online=$2"
 }
 
+# suspend_to STATE: until the clock's alarm. Thanks to wakeup_count, an alarm that
+# comes before a slow guest is asleep fails the try, and does not leave it asleep.
+suspend_to() {
+	local seconds count
+
+	for seconds in 3 10 30; do
+		count=$(cat /sys/power/wakeup_count)
+		echo 0 >/sys/class/rtc/rtc0/wakealarm
+		echo +$seconds >/sys/class/rtc/rtc0/wakealarm
+		echo "$count" >/sys/power/wakeup_count && echo "$1" >/sys/power/state && return
+	done
+}
+
 dmesg -c >/dev/null
