@@ -6,10 +6,11 @@
 
 # The nanoseconds that CPU 7 takes.
 all_work() {
+	sleep 1 # loading leaves the kernel some work
 	for cpu in 0 1 2 3 4 5 6; do
-		work $cpu 2048 16384 110 >/dev/null &
+		work $cpu 2048 65536 110 >/dev/null &
 	done
-	work 7 2048 16384 110
+	work 7 2048 65536 110
 	wait
 }
 
