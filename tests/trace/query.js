@@ -50,22 +50,34 @@ function cells(batch) {
   const [types = [], whole, real, texts] = [1, 2, 3, 5].map(tag => values(batch, tag)[0]);
   const [wholes, reals] = [new Cursor(whole), new Cursor(real)];
   const strings = `${texts}`.split('\0');
-  const read = {2: () => wholes.number(), 3: () => reals.take(8).readDoubleLE(), 4: () => strings.shift()};
+  const read = {
+    2: () => wholes.number(),
+    3: () => reals.take(8).readDoubleLE(),
+    4: () => strings.shift()
+  };
   return [...types].map(type => read[type]?.() ?? '');
 }
 
 async function main([trace, ...queries]) {
-  const ui = execFileSync(path.join(__dirname, 'perfetto-ui'), {stdio: ['ignore', 'pipe', 2]}).toString().trim();
+  const ui = execFileSync(path.join(__dirname, 'perfetto-ui'), {stdio: ['ignore', 'pipe', 2]})
+                 .toString()
+                 .trim();
   const folder = path.join(ui, fs.readdirSync(ui).find(name => /^v\d/.test(name)));
+  class FileRequest {
+    open(method, file) {
+      this.response = fs.readFileSync(path.join(folder, path.basename(file)));
+    }
+    send() {}
+  }
   const worker = vm.createContext({
     console: {...console, log() {}, warn() {}, error() {}},
-    TextDecoder, performance, setTimeout, crypto: require('crypto').webcrypto,
+    TextDecoder,
+    performance,
+    setTimeout,
+    crypto: require('crypto').webcrypto,
     importScripts() {},
     location: {href: `${folder}/`},
-    XMLHttpRequest: class {
-      open(method, file) { this.response = fs.readFileSync(path.join(folder, path.basename(file))); }
-      send() {}
-    },
+    XMLHttpRequest: FileRequest,
   });
   vm.runInContext('var self = globalThis', worker);
   vm.runInContext(fs.readFileSync(path.join(folder, 'engine_bundle.js'), 'utf8'), worker);
@@ -86,7 +98,8 @@ async function main([trace, ...queries]) {
   call(1, field(101, fs.readFileSync(trace)));
   call(2);
   for (const query of queries) {
-    const results = call(3, field(103, field(1, Buffer.from(query)))).flatMap(reply => values(reply, 203));
+    const results =
+        call(3, field(103, field(1, Buffer.from(query)))).flatMap(reply => values(reply, 203));
     const error = results.flatMap(result => values(result, 2)).join('');
     if (error) throw new Error(error);
     const width = values(results[0], 1).length;
