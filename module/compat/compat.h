@@ -77,4 +77,11 @@ static inline void compat_smpboot_unregister(struct smp_hotplug_thread *threads)
 #define smpboot_unregister_percpu_thread compat_smpboot_unregister
 #endif
 
+/* 6.1 does not export it. Without it, a core gets the generic events. */
+#if defined(CONFIG_RISCV_SBI) && LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
+#include <asm/sbi.h>
+
+#define sbi_get_mvendorid() 0
+#endif
+
 #endif /* MEMWEIR_COMPAT_H */
