@@ -31,6 +31,7 @@ first_boot() {
 	list_files >/root/before
 	check "the packages install" apt-get install -y --no-install-recommends ./memweir-*.deb
 	check_eq "DKMS has built the module" installed "$(dkms status memweir | sed 's/.*: //')"
+	check_eq "and memguard.ko" memweir "$(modinfo -F depends memguard)"
 	check "the module loads by name" modprobe memweir
 	check "the packaged tool sets a limit" set_limit memweirctl
 	check "it saves the settings" memweirctl save /etc/memweir.toml
