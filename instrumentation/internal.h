@@ -28,7 +28,7 @@ struct memweir_shape {
 	uint32_t blocks;
 };
 
-extern struct memweir_clock memweir_clock;
+extern struct memweir_clock memweir_clock __attribute__((visibility("hidden")));
 extern struct memweir_shape memweir_shape;
 
 /* NULL until the rings exist.  The GDB commands look for this name. */

@@ -16,9 +16,11 @@
 
 #define MAX_DEPTH 3
 #define MAX_STRING 1024
+#define PAIR_WORDS 4
 /* Looking for a dead thread's ring takes system calls: do it once in so many events. */
 #define CLAIM_INTERVAL 4096
 
+#define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #ifndef __always_inline
 #define __always_inline inline
@@ -26,7 +28,8 @@
 
 struct writer {
 	struct memweir_block *block;
-	uint32_t room;		/* free words in it; 0 without a ring */
+	uint32_t used;		/* words of it */
+	uint32_t quick_end;	/* below this, a pair fits and the counter may time it */
 	uint32_t ring;
 	uint64_t events;	/* that the ring has taken */
 	uint64_t base_ticks;
@@ -80,7 +83,8 @@ static void begin_block(struct writer *writer, uint32_t tid, const uint64_t name
 	store_release(block->sequence, number * 2 + 1);
 	store_release(ring_state[writer->ring].begun, number + 1);
 	writer->block = block;
-	writer->room = MEMWEIR_BLOCK_WORDS;
+	writer->used = 0;
+	writer->quick_end = memweir_clock.window ? MEMWEIR_BLOCK_WORDS - PAIR_WORDS + 1 : 0;
 }
 
 static void begin_named_block(struct writer *writer)
@@ -143,13 +147,14 @@ static __attribute__((cold)) void drop(void)
 		__atomic_fetch_add(&header->dropped, 1, __ATOMIC_RELAXED);
 }
 
-static __attribute__((noinline)) bool make_room(struct writer *writer)
+static bool make_room(struct writer *writer, uint32_t words)
 {
-	struct memweir_block *full = writer->block;
+	struct memweir_block *block = writer->block;
 
-	if (!full)
+	if (!block)
 		return find_ring(writer);
-	begin_block(writer, full->tid, full->thread_name);
+	if (writer->used + words > MEMWEIR_BLOCK_WORDS)
+		begin_block(writer, block->tid, block->thread_name);
 	return true;
 }
 
@@ -167,16 +172,15 @@ static __attribute__((noinline)) uint64_t rebase_clock(struct writer *writer)
 	return writer->base_ns;
 }
 
-static __always_inline uint64_t now_ns(struct writer *writer)
+/* Advances last_ns by the counter alone; false if it is time to read the real clock. */
+static __always_inline bool count_ticks(struct writer *writer)
 {
-	uint64_t window = memweir_clock.window;
-	uint64_t ticks = window ? read_ticks() - writer->base_ticks : 0;
+	uint64_t ticks = read_ticks() - writer->base_ticks;
 
-	if (unlikely(ticks >= window))
-		writer->last_ns = rebase_clock(writer);
-	else
-		writer->last_ns = writer->base_ns + (ticks * memweir_clock.scale >> TICK_SHIFT);
-	return writer->last_ns;
+	if (unlikely(ticks >= memweir_clock.window))
+		return false;
+	writer->last_ns = writer->base_ns + (ticks * memweir_clock.scale >> TICK_SHIFT);
+	return true;
 }
 
 /* A handler that runs between the read and the write leaves the depth as it found it. */
@@ -187,41 +191,46 @@ static __always_inline void set_depth(unsigned int depth)
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 }
 
+static __always_inline uint64_t *begin_record(struct writer *writer)
+{
+	uint64_t *record = &writer->block->word[writer->used];
+
+	put(&record[1], writer->last_ns);
+	return record;
+}
+
 /* Returns where a record of up to @words goes, with its time filled in; or NULL. */
 static __always_inline uint64_t *reserve(unsigned int depth, uint32_t words)
 {
 	struct writer *writer = &self.writer[depth];
-	uint64_t *record;
 
 	set_depth(depth + 1);
-	if (unlikely(depth >= MAX_DEPTH || (writer->room < words && !make_room(writer)))) {
+	if (unlikely(depth >= MAX_DEPTH || !make_room(writer, words))) {
 		drop();
 		set_depth(depth);
 		return NULL;
 	}
-	record = &writer->block->word[MEMWEIR_BLOCK_WORDS - writer->room];
-	put(&record[1], now_ns(writer));
-	return record;
+	if (!memweir_clock.window || !count_ticks(writer))
+		writer->last_ns = rebase_clock(writer);
+	return begin_record(writer);
 }
 
 static __always_inline void commit(unsigned int depth, uint64_t *record, uint64_t head)
 {
 	struct writer *writer = &self.writer[depth];
+	struct memweir_block *block = writer->block;
+	uint32_t used = writer->used + (head >> 32 & 0xff);
 
 	put(&record[0], head);
-	writer->room -= head >> 32 & 0xff;
+	writer->used = used;
 	writer->events++;
-	store_release(writer->block->used, MEMWEIR_BLOCK_WORDS - writer->room);
+	store_release(block->used, used);
 	set_depth(depth);
 }
 
-static __always_inline void write_pair(unsigned int depth, uint64_t head, uint64_t first,
-				       uint64_t second)
+static __always_inline void commit_pair(unsigned int depth, uint64_t *record, uint64_t head,
+					uint64_t first, uint64_t second)
 {
-	uint64_t *record = reserve(depth, 4);
-
-	if (!record)
-		return;
 	put(&record[2], first);
 	put(&record[3], second);
 	commit(depth, record, head);
@@ -230,15 +239,27 @@ static __always_inline void write_pair(unsigned int depth, uint64_t head, uint64
 static __attribute__((noinline)) void write_pair_slowly(uint64_t head, uint64_t first,
 							uint64_t second)
 {
-	write_pair(self.depth, head, first, second);
+	unsigned int depth = self.depth;
+	uint64_t *record = reserve(depth, PAIR_WORDS);
+
+	if (record)
+		commit_pair(depth, record, head, first, second);
 }
 
+/* The usual case calls nothing, so that it saves no register. */
 void memweir_write_pair_(uint64_t head, uint64_t first, uint64_t second)
 {
-	if (unlikely(self.depth))
-		write_pair_slowly(head, first, second);
-	else
-		write_pair(0, head, first, second);
+	struct writer *writer = &self.writer[0];
+
+	if (likely(!self.depth)) {
+		set_depth(1);
+		if (likely(writer->used < writer->quick_end && count_ticks(writer))) {
+			commit_pair(0, begin_record(writer), head, first, second);
+			return;
+		}
+		set_depth(0);
+	}
+	write_pair_slowly(head, first, second);
 }
 
 static uint32_t blob_bytes(uint64_t blob)

@@ -25,7 +25,7 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-constexpr int burst = 1000; // fits every logger's default buffer
+constexpr int burst = 1000; // two fit every logger's default buffer
 constexpr int rounds = 301;
 
 struct Case {
@@ -116,6 +116,9 @@ int main()
     for (int round = 0; round < rounds; ++round) {
         for (Case& each : cases) {
             std::this_thread::sleep_for(std::chrono::milliseconds(3));
+            // Waking up costs a microsecond or two, which is no part of an event's cost.
+            Clock::now();
+            each.run();
             const Clock::time_point start = Clock::now();
             each.run();
             each.ns.push_back(
