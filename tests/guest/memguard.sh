@@ -8,8 +8,6 @@
 . /lib/module.sh
 
 D=/sys/kernel/debug/memguard
-# KASAN and lockdep make 2% of the smallest budget here, which the hog cannot count.
-[ "$KERNEL" != arm64-debug ] || EVENT=exclude_kernel=1
 
 load read_limit=max,max,70M period_us=2000
 check "the script runs" sh /lib/memguard-script.sh /lib/memguard.ko

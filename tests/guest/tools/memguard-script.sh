@@ -4,6 +4,8 @@
 # It needs four CPUs, and leaves the files' text in /tmp/text and two rates in /tmp/rates.
 set -e
 D=/sys/kernel/debug/memguard
+# This script's own commands must not take from the hogs' cores.
+taskset -p 1 $$ >/dev/null
 
 insmod "$1" g_period_us=1000 g_read_counter_id=0x17 g_write_counter_id=0x18
 cat $D/read_limit $D/write_limit >/tmp/text
