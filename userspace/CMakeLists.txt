@@ -8,7 +8,7 @@ endif()
 add_library(memweir_deps INTERFACE)
 target_include_directories(memweir_deps INTERFACE
     ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/include)
-target_include_directories(memweir_deps SYSTEM INTERFACE ${PROJECT_SOURCE_DIR}/module)
+target_include_directories(memweir_deps SYSTEM INTERFACE ${PROJECT_SOURCE_DIR}/module/include ${PROJECT_SOURCE_DIR}/module/policy)
 target_compile_definitions(memweir_deps INTERFACE TOML_HEADER_ONLY=0 BOOST_ALL_NO_LIB)
 target_link_libraries(memweir_deps INTERFACE -pthread)
 
@@ -97,7 +97,7 @@ set_target_properties(memweirctl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_B
 install(TARGETS memweirctl)
 # uapi.h is a link to the module's copy.
 install(DIRECTORY include/memweir TYPE INCLUDE PATTERN uapi.h EXCLUDE)
-install(FILES ${PROJECT_SOURCE_DIR}/module/uapi.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/memweir)
+install(FILES ${PROJECT_SOURCE_DIR}/module/include/uapi.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/memweir)
 install(DIRECTORY man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man8 FILES_MATCHING PATTERN *.8)
 install(FILES man/memweir.toml.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
 install(FILES completion/memweirctl.bash RENAME memweirctl

@@ -14,10 +14,11 @@ add_test(NAME completion COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/completion.sh $<TAR
 # The module's pure files, compiled unchanged for the host.
 file(GLOB module_tests CONFIGURE_DEPENDS module/*.cpp)
 file(GLOB module_sources CONFIGURE_DEPENDS
-     ${PROJECT_SOURCE_DIR}/module/policy.c ${PROJECT_SOURCE_DIR}/module/pool.c)
+     ${PROJECT_SOURCE_DIR}/module/policy/policy.c ${PROJECT_SOURCE_DIR}/module/policy/pool.c)
 if(module_tests)
     add_executable(module_tests ${module_tests} ${module_sources})
-    target_include_directories(module_tests PRIVATE ${PROJECT_SOURCE_DIR}/module)
+    target_include_directories(module_tests PRIVATE ${PROJECT_SOURCE_DIR}/module/include
+                               ${PROJECT_SOURCE_DIR}/module/policy)
     target_link_libraries(module_tests PRIVATE GTest::gtest_main -pthread)
     add_test(NAME module COMMAND module_tests --gtest_brief=1)
 endif()

@@ -1,1 +1,1 @@
-../../../module/uapi.h
+../../../module/include/uapi.h

@@ -15,7 +15,7 @@
 #include <linux/smpboot.h>
 #include <uapi/linux/sched/types.h>
 
-#include "throttle.h"
+#include "hold.h"
 
 /* On some SoCs a clock read is a bus access, so leave a gap between two. */
 #define SPINS_PER_CLOCK_READ 128

@@ -24,7 +24,7 @@
 #include "protect.h"
 #include "regulator.h"
 #include "share.h"
-#include "throttle.h"
+#include "hold.h"
 
 #define CREATE_TRACE_POINTS
 #include "trace.h"

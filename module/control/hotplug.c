@@ -11,7 +11,7 @@
 
 #include "event.h"
 #include "hotplug.h"
-#include "regulator.h"
+#include "percpu/regulator.h"
 
 #define CORE_ID_KNOWN BIT(31)
 

@@ -10,11 +10,11 @@
 #include <linux/perf_event.h>
 #include <linux/printk.h>
 
-#include "counter.h"
+#include "percpu/counter.h"
 #include "cpu.h"
 #include "probe.h"
-#include "regulator.h"
-#include "throttle.h"
+#include "percpu/regulator.h"
+#include "percpu/hold.h"
 
 void mw_cpu_init(struct mw_cpu *cpu, unsigned int number)
 {

@@ -7,7 +7,7 @@
 
 #include "control.h"
 #include "keys.h"
-#include "protect.h"
+#include "percpu/protect.h"
 #include "sysfs.h"
 
 static bool exclude_kernel;

@@ -15,14 +15,14 @@
 #include <linux/workqueue.h>
 
 #include "control.h"
-#include "counter.h"
+#include "percpu/counter.h"
 #include "cpu.h"
 #include "hotplug.h"
 #include "keys.h"
-#include "protect.h"
-#include "regulator.h"
-#include "share.h"
-#include "throttle.h"
+#include "percpu/protect.h"
+#include "percpu/regulator.h"
+#include "percpu/share.h"
+#include "percpu/hold.h"
 
 #define RETRY_DELAY (5 * HZ)
 

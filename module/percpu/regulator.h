@@ -2,7 +2,7 @@
 #ifndef MEMWEIR_REGULATOR_H
 #define MEMWEIR_REGULATOR_H
 
-#include "policy.h"
+#include "policy/policy.h"
 
 struct perf_event;
 

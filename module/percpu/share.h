@@ -3,7 +3,7 @@
 #define MEMWEIR_SHARE_H
 
 #include "memweir.h"
-#include "policy.h"
+#include "policy/policy.h"
 
 void mw_share_configure(u32 period_us, bool reclaim, enum memweir_sharing sharing);
 

@@ -13,7 +13,7 @@
 
 #include "counter.h"
 #include "event.h"
-#include "policy.h"
+#include "policy/policy.h"
 
 /* Keeps a section with interrupts off from taking an NMI every few events. */
 #define RELOAD_MIN 256

@@ -11,7 +11,7 @@
 #include <linux/smp.h>
 #include <linux/spinlock.h>
 
-#include "pool.h"
+#include "policy/pool.h"
 #include "regulator.h"
 #include "share.h"
 

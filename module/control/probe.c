@@ -15,9 +15,9 @@
 #include <linux/perf_event.h>
 #include <linux/smp.h>
 
-#include "counter.h"
+#include "percpu/counter.h"
 #include "event.h"
-#include "policy.h"
+#include "policy/policy.h"
 #include "probe.h"
 
 /* Write-backs begin only once the cache is full.  A live event ends the trial early. */
