@@ -8,7 +8,7 @@ endif()
 add_library(memweir_deps INTERFACE)
 target_include_directories(memweir_deps INTERFACE
     ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/include)
-target_include_directories(memweir_deps SYSTEM INTERFACE ${PROJECT_SOURCE_DIR}/module/include ${PROJECT_SOURCE_DIR}/module/policy)
+target_include_directories(memweir_deps SYSTEM INTERFACE ${PROJECT_SOURCE_DIR}/module/include)
 target_compile_definitions(memweir_deps INTERFACE TOML_HEADER_ONLY=0 BOOST_ALL_NO_LIB)
 target_link_libraries(memweir_deps INTERFACE -pthread)
 

@@ -26,11 +26,11 @@ static const char *const state_words[] = {
 };
 
 static const struct key_info keys[MEMWEIR_NR_KEYS] = {
-	[MEMWEIR_PERIOD_US] = { "period_us", NUMBER, MW_PERIOD_MIN_US, MW_PERIOD_MAX_US },
-	[MEMWEIR_THROTTLE_PRIORITY] = { "throttle_priority", NUMBER, 1, 99 },
-	[MEMWEIR_IRQ_HOLD_US] = { "irq_hold_us", NUMBER, 0, 1000 },
-	[MEMWEIR_POLL_US] = { "poll_us", NUMBER, 20, 10000 },
-	[MEMWEIR_SAMPLE_EVENTS] = { "sample_events", NUMBER, 256, 1 << 30 },
+	[MEMWEIR_PERIOD_US] = { "period_us", NUMBER, MW_RANGE_PERIOD_US },
+	[MEMWEIR_THROTTLE_PRIORITY] = { "throttle_priority", NUMBER, MW_RANGE_THROTTLE_PRIORITY },
+	[MEMWEIR_IRQ_HOLD_US] = { "irq_hold_us", NUMBER, MW_RANGE_IRQ_HOLD_US },
+	[MEMWEIR_POLL_US] = { "poll_us", NUMBER, MW_RANGE_POLL_US },
+	[MEMWEIR_SAMPLE_EVENTS] = { "sample_events", NUMBER, MW_RANGE_SAMPLE_EVENTS },
 	[MEMWEIR_RECLAIM] = { "reclaim", NUMBER, 0, 1 },
 	[MEMWEIR_SHARING] = { "sharing", WORD, 0, MEMWEIR_SHARING_PROPORTIONAL, sharing_words },
 	[MEMWEIR_PROTECTORS] = { "protectors" },
@@ -43,7 +43,7 @@ static const struct key_info keys[MEMWEIR_NR_KEYS] = {
 	[MEMWEIR_NR_IRQ_HOLDS] = { "nr_irq_holds" },
 	[MEMWEIR_IRQ_HOLD_USEC] = { "irq_hold_usec" },
 	[MEMWEIR_NR_INTERRUPTS] = { "nr_interrupts" },
-	[MEMWEIR_BYTES_PER_EVENT] = { "bytes_per_event", NUMBER, 1, 65536 },
+	[MEMWEIR_BYTES_PER_EVENT] = { "bytes_per_event", NUMBER, MW_RANGE_BYTES_PER_EVENT },
 	[MEMWEIR_EVENT] = { "event", EVENT, 0, MW_EVENT_DEFAULT },
 	[MEMWEIR_LIMIT] = { "limit", RATE, 1, MW_LIMIT_MAX },
 	[MEMWEIR_BUDGET] = { "budget", BUDGET, 1, MW_LIMIT_MAX },

@@ -4,7 +4,7 @@
 #define MEMWEIR_H
 
 #include "event.h"
-#include "policy/policy.h"
+#include "memweir_ranges.h"
 
 /* Each key is the sysfs file of the same name. */
 enum memweir_key {

@@ -30,12 +30,6 @@
 #define POLL_GAP_MIN_NS 10000
 #define POLL_GAP_ESCAPING_NS 2000
 
-u64 mw_min_limit(u32 period_us, u32 bytes_per_event)
-{
-	return mw_max(mw_budget_to_limit(MW_BUDGET_MIN, period_us, bytes_per_event),
-		      (s64)MW_EVENT_RATE_MIN * bytes_per_event);
-}
-
 void mw_window_start(struct mw_window *window, u64 period_ns, u64 now_ns)
 {
 	window->period_ns = period_ns;

@@ -2,19 +2,7 @@
 #ifndef MEMWEIR_POLICY_H
 #define MEMWEIR_POLICY_H
 
-#include "types.h"
-
-/* Limits are bytes a second.  This bound keeps limit * period within 64 bits. */
-#define MW_LIMIT_MAX ((u64)1 << 40)
-#define MW_NO_LIMIT (~0ULL)
-
-#define MW_US_PER_S 1000000
-#define MW_PERIOD_MIN_US 100
-#define MW_PERIOD_MAX_US 1000000
-
-/* Below either figure a core could spend all its budget on being regulated. */
-#define MW_BUDGET_MIN 16
-#define MW_EVENT_RATE_MIN 16384
+#include "memweir_ranges.h"
 
 /* The longest period that every PMU takes. */
 #define MW_GRANT_MAX 0x7fffffff
@@ -102,22 +90,6 @@ struct mw_decision {
 	u64 wait_until_ns;	/* if not 0, first wait here with interrupts off */
 	enum mw_dir spent;	/* while held: a direction that ran out */
 };
-
-/* Rounds down. */
-static inline u64 mw_limit_to_budget(u64 limit, u32 period_us, u32 bytes_per_event)
-{
-	return mw_div(limit * period_us, (u64)bytes_per_event * MW_US_PER_S);
-}
-
-/* Rounds up, so that the budget reads back.  Past MW_LIMIT_MAX if it is too large. */
-static inline u64 mw_budget_to_limit(u64 budget, u32 period_us, u32 bytes_per_event)
-{
-	if (budget > mw_div(MW_LIMIT_MAX, bytes_per_event))
-		return MW_LIMIT_MAX + 1;
-	return mw_div(budget * bytes_per_event * MW_US_PER_S + period_us - 1, period_us);
-}
-
-u64 mw_min_limit(u32 period_us, u32 bytes_per_event);
 
 void mw_window_start(struct mw_window *window, u64 period_ns, u64 now_ns);
 u64 mw_window_advance(struct mw_window *window, u64 now_ns);

@@ -7,49 +7,47 @@
 #include "control/module.h"
 
 #include <fmt/core.h>
+#include <memweir_ranges.h>
 
 namespace memweir {
 namespace {
 
 using Kind = Knob::Kind;
 
-constexpr Rate highest_limit = 1024 * GiB;
-
-// The ranges are those of docs/ABI/sysfs-kernel-memweir.
 constexpr Knob knobs[] = {
-    {"read", "read", "read/limit", true, Kind::limit, 0, highest_limit, true,
+    {"read", "read", "read/limit", true, Kind::limit, 0, MW_LIMIT_MAX, true,
      "limit on reads: 200MiB/s, 200M, 210MB/s, or max"},
-    {"write", "write", "write/limit", true, Kind::limit, 0, highest_limit, true,
+    {"write", "write", "write/limit", true, Kind::limit, 0, MW_LIMIT_MAX, true,
      "limit on write-backs"},
-    {"protected_read", "protected-read", "read/protected_limit", true, Kind::limit, 0,
-     highest_limit, true, "limit on reads while another core runs protected work"},
+    {"protected_read", "protected-read", "read/protected_limit", true, Kind::limit, 0, MW_LIMIT_MAX,
+     true, "limit on reads while another core runs protected work"},
     {"protected_write", "protected-write", "write/protected_limit", true, Kind::limit, 0,
-     highest_limit, true, "the same for write-backs"},
+     MW_LIMIT_MAX, true, "the same for write-backs"},
     {"read_event", "read-event", "read/event", true, Kind::event, 0, 0, false,
      "what counts as a read: a name from 'events --list', a code such as r17, default or none"},
     {"write_event", "write-event", "write/event", true, Kind::event, 0, 0, false,
      "what counts as a write-back"},
-    {"read_bytes_per_event", "read-bytes-per-event", "read/bytes_per_event", true, Kind::count, 1,
-     65536, false, "bytes that one read event stands for"},
+    {"read_bytes_per_event", "read-bytes-per-event", "read/bytes_per_event", true, Kind::count,
+     MW_RANGE_BYTES_PER_EVENT, false, "bytes that one read event stands for"},
     {"write_bytes_per_event", "write-bytes-per-event", "write/bytes_per_event", true, Kind::count,
-     1, 65536, false, "bytes that one write event stands for"},
+     MW_RANGE_BYTES_PER_EVENT, false, "bytes that one write event stands for"},
     {"monitor", "monitor", "monitor", true, Kind::toggle, 0, 1, false,
      "count and sample even with no limit"},
-    {"period", "period", "period_us", false, Kind::microseconds, 100, 1000000, true,
+    {"period", "period", "period_us", false, Kind::microseconds, MW_RANGE_PERIOD_US, true,
      "length of a window, 100us to 1s"},
     {"reclaim", "reclaim", "reclaim", false, Kind::toggle, 0, 1, false,
      "let limited cores borrow the budget that others leave unused"},
     {"sharing", "sharing", "sharing", false, Kind::sharing, 0, 0, false,
      "once every busy core has spent its budget: none (stay held), spare (run free to the end "
      "of the window) or proportional (get the budget again)"},
-    {"throttle_priority", "throttle-priority", "throttle_priority", false, Kind::count, 1, 99,
-     false, "SCHED_FIFO priority of the threads that hold a core"},
-    {"irq_hold", "irq-hold", "irq_hold_us", false, Kind::microseconds, 0, 1000, false,
+    {"throttle_priority", "throttle-priority", "throttle_priority", false, Kind::count,
+     MW_RANGE_THROTTLE_PRIORITY, false, "SCHED_FIFO priority of the threads that hold a core"},
+    {"irq_hold", "irq-hold", "irq_hold_us", false, Kind::microseconds, MW_RANGE_IRQ_HOLD_US, false,
      "longest wait in interrupt context, for tasks above that priority; 0us turns it off"},
-    {"poll_interval", "poll-interval", "poll_us", false, Kind::microseconds, 20, 10000, false,
-     "longest time between readings on a core with no overflow interrupt"},
-    {"sample_events", "sample-events", "sample_events", false, Kind::count, 256, 1 << 30, false,
-     "most events between two samples on a monitored core"},
+    {"poll_interval", "poll-interval", "poll_us", false, Kind::microseconds, MW_RANGE_POLL_US,
+     false, "longest time between readings on a core with no overflow interrupt"},
+    {"sample_events", "sample-events", "sample_events", false, Kind::count, MW_RANGE_SAMPLE_EVENTS,
+     false, "most events between two samples on a monitored core"},
 };
 
 std::string parse_microseconds(const Knob& knob, std::string_view text)

@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <csignal>
 #include <fmt/core.h>
-#include <policy.h>
+#include <memweir_ranges.h>
 
 namespace memweir {
 namespace {
@@ -185,9 +185,7 @@ Settings check_against(const Module& module, const Settings& before, const Setti
 
 Rate lowest_limit(std::uint64_t period_us, std::uint64_t bytes_per_event)
 {
-    const Rate smallest_budget =
-        (MW_BUDGET_MIN * bytes_per_event * 1000000 + period_us - 1) / period_us;
-    return std::max<Rate>(smallest_budget, MW_EVENT_RATE_MIN * bytes_per_event);
+    return mw_min_limit(static_cast<u32>(period_us), static_cast<u32>(bytes_per_event));
 }
 
 Settings check_settings(const Module& module, const Settings& changes)

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What each setting accepts.  The module and memweirctl both compile this, so
+ * it is plain C that is also C++.
+ */
+#ifndef MEMWEIR_RANGES_H
+#define MEMWEIR_RANGES_H
+
+#include "types.h"
+
+/* Each is "least, most". */
+#define MW_RANGE_PERIOD_US 100, 1000000
+#define MW_RANGE_THROTTLE_PRIORITY 1, 99
+#define MW_RANGE_IRQ_HOLD_US 0, 1000
+#define MW_RANGE_POLL_US 20, 10000
+#define MW_RANGE_SAMPLE_EVENTS 256, 0x40000000
+#define MW_RANGE_BYTES_PER_EVENT 1, 65536
+#define MW_RANGE_PROTECT_PRIORITY 0, 99
+
+/* Limits are bytes a second.  This bound keeps limit * period within 64 bits. */
+#define MW_LIMIT_MAX ((u64)1 << 40)
+#define MW_NO_LIMIT (~0ULL)
+
+#define MW_GROUPS_MAX 256
+/* The kernel's cgroup tracepoints cut longer paths short. */
+#define MW_GROUP_PATH_MAX 1000
+
+#define MW_US_PER_S 1000000
+
+/* Below either figure a core could spend all its budget on being regulated. */
+#define MW_BUDGET_MIN 16
+#define MW_EVENT_RATE_MIN 16384
+
+/* Rounds down. */
+static inline u64 mw_limit_to_budget(u64 limit, u32 period_us, u32 bytes_per_event)
+{
+	return mw_div(limit * period_us, (u64)bytes_per_event * MW_US_PER_S);
+}
+
+/* Rounds up, so that the budget reads back.  Past MW_LIMIT_MAX if it is too large. */
+static inline u64 mw_budget_to_limit(u64 budget, u32 period_us, u32 bytes_per_event)
+{
+	if (budget > mw_div(MW_LIMIT_MAX, bytes_per_event))
+		return MW_LIMIT_MAX + 1;
+	return mw_div(budget * bytes_per_event * MW_US_PER_S + period_us - 1, period_us);
+}
+
+static inline u64 mw_min_limit(u32 period_us, u32 bytes_per_event)
+{
+	return (u64)mw_max((s64)mw_budget_to_limit(MW_BUDGET_MIN, period_us, bytes_per_event),
+			   (s64)MW_EVENT_RATE_MIN * bytes_per_event);
+}
+
+#endif /* MEMWEIR_RANGES_H */
