@@ -18,4 +18,14 @@
 #define MEMWEIR_IOC_ENTER _IO(0xb9, 0xe0)
 #define MEMWEIR_IOC_LEAVE _IO(0xb9, 0xe1)
 
+/*
+ * These need CAP_SYS_ADMIN, and last until the descriptor is closed.  So does a
+ * request, which is text that is written to it: see the ABI page.
+ *
+ * LOCK waits until no other descriptor has the writers' lock.  EXPERIMENT lets
+ * this descriptor's request replace any setting; there is one at a time (EBUSY).
+ */
+#define MEMWEIR_IOC_LOCK _IO(0xb9, 0xe2)
+#define MEMWEIR_IOC_EXPERIMENT _IO(0xb9, 0xe3)
+
 #endif /* MEMWEIR_UAPI_H */
