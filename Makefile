@@ -11,7 +11,7 @@ MAKEFLAGS += --no-print-directory
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-need = @scripts/install-packages
+need = @packaging/install-packages
 generator = $(if $(wildcard build/CMakeCache.txt),,$(if $(shell command -v ninja),-G Ninja))
 configure = cmake -S . -B build $(generator) --log-level=WARNING
 kbuild = $(MAKE) -C "$(KDIR)" M="$(CURDIR)/module"
@@ -38,7 +38,7 @@ module: ## Build module/memweir.ko [KDIR= ARCH= CROSS_COMPILE=]
 
 static: ## Cross-build a static memweirctl for arm64 and armhf, in build/static
 	$(need) lab matrix
-	@scripts/build-static build/static arm64 armhf
+	@packaging/build-static build/static arm64 armhf
 
 install: install-tool install-unit ## Install tool, service and module [PREFIX= DESTDIR= KDIR=]
 	@$(if $(have_headers),$(MAKE) install-module,echo "Module not installed: $(no_headers)")
@@ -98,7 +98,7 @@ test-install: deb ## Try the packages and make install in a clean Debian guest
 lint: ## Check all code [CHECKS="spdx versions shell format checkpatch kernel tidy"]
 	$(need) build test lab lint
 	@$(configure) -DMEMWEIR_TESTS=ON
-	@scripts/lint $(CHECKS)
+	@tests/lint/run $(CHECKS)
 
 bench: ## Measure cost and accuracy in instructions [PEER=path/to/memguard.ko]
 	$(need) lab
@@ -111,4 +111,69 @@ clean: ## Remove what was built here; the lab's cache stays
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
 
-include $(wildcard mk/*.mk)
+# The instrumentation library and the GDB commands: see docs/instrumentation.md and debugging.md.
+
+.PHONY: test-app test-gdb lint-python
+
+test: test-app
+test-matrix: test-gdb
+lint: $(if $(CHECKS),,lint-python)
+
+test-app: tool ## Run only the tests of the instrumentation library
+	$(need) test app trace lab matrix
+	tests/host/app/sites.sh
+	tests/host/app/rings.sh
+	tests/host/app/record.sh
+	tests/host/app/lab.sh
+
+test-gdb: tool ## Test the GDB commands on a halted guest; downloads a kernel's debug package
+	$(need) lab app
+	tests/host/app/gdb.sh
+
+lint-python:
+	$(need) app
+	flake8 --max-line-length 100 userspace/trace/gdb
+	mypy --strict --cache-dir build/mypy userspace/trace/gdb
+
+# Board patches, overlays and device trees: see docs/boards.md.
+
+LINUX ?= 6.1
+
+.PHONY: test-board test-hotplug scan-boards
+
+test: test-board
+
+test-board: tool ## Run only the tests of board-patches/ and dts/
+	$(need) lab test
+	tests/host/board/apply.sh
+	tests/host/board/checkpatch.sh
+	tests/host/board/overlays.sh build/memweirctl
+
+replug = EXYNOS_LINUX=$(LINUX) tests/lab/run --kernel exynos4412-source --exact --cpus 4 \
+	tests/guest/board-exynos4412.sh
+
+test-hotplug: ## Show the Exynos4412's hotplug fault, and its cure [LINUX=6.1 or 6.12]
+	$(need) build lab matrix
+	@echo "Linux $(LINUX) as it is: the interrupts go astray"
+	$(replug) --env HOTPLUG=loses
+	@echo "Linux $(LINUX) with our patch: they stay"
+	EXYNOS_PATCH=$(wildcard board-patches/mainline/*.patch) $(replug) --env HOTPLUG=keeps
+
+scan-boards: tool ## Run "dt check" on every Arm board of Linux 6.12; lists them in build/boards.txt
+	$(need) lab matrix
+	tests/host/board/scan.sh build/memweirctl build/boards.txt
+
+# Recordings, as other programs read them: see docs/tracing.md.
+
+.PHONY: test-trace test-browser
+
+test: test-trace
+
+test-trace: tool ## Run only the tests of trace export and trace serve
+	$(need) trace
+	tests/host/trace/readers.sh build/memweirctl
+	tests/host/trace/serve.sh build/memweirctl
+
+test-browser: tool ## Open a trace in Perfetto's UI, in Chromium; takes build/perfetto.png
+	$(need) trace browser
+	tests/host/trace/browser.js build/memweirctl tests/host/trace/version-1.trace build/perfetto.png

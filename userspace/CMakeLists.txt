@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Every folder here is part of the library, but for cli/, which is memweirctl itself.
+# Every folder here is part of the library, but for memweirctl/, which is memweirctl itself.
 
 if(MEMWEIR_STATIC)
     set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
@@ -7,7 +7,7 @@ endif()
 
 add_library(memweir_deps INTERFACE)
 target_include_directories(memweir_deps INTERFACE
-    ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/include)
+    ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/sdk/include)
 target_include_directories(memweir_deps SYSTEM INTERFACE ${PROJECT_SOURCE_DIR}/module/include)
 target_compile_definitions(memweir_deps INTERFACE TOML_HEADER_ONLY=0 BOOST_ALL_NO_LIB)
 target_link_libraries(memweir_deps INTERFACE -pthread)
@@ -74,35 +74,35 @@ foreach(name fmt json toml)
 endforeach()
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/userspace/(cli|man)/")
+list(FILTER library_sources EXCLUDE REGEX "/userspace/memweirctl/")
 add_library(memweir STATIC ${library_sources})
 target_link_libraries(memweir PUBLIC memweir_libfmt memweir_libjson memweir_libtoml memweir_deps)
-set_source_files_properties(load/traffic.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(tuning/traffic.cpp PROPERTIES COMPILE_OPTIONS -O2)
 # tracefs.h includes <event-parse.h>.
-set_source_files_properties(trace/capture/instance.cpp PROPERTIES
+set_source_files_properties(trace/record/instance.cpp PROPERTIES
                             COMPILE_OPTIONS -isystem${traceevent_INCLUDE}/traceevent)
 
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-list(FILTER cli_sources EXCLUDE REGEX "/cli/main.cpp$")
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS memweirctl/*.cpp)
+list(FILTER cli_sources EXCLUDE REGEX "/(main|generate).cpp$")
 add_library(memweir_cli STATIC ${cli_sources})
 target_link_libraries(memweir_cli PUBLIC memweir)
-set_source_files_properties(cli/commands.cpp PROPERTIES
+set_source_files_properties(memweirctl/commands.cpp PROPERTIES
                             COMPILE_DEFINITIONS MEMWEIR_VERSION="${PROJECT_VERSION}")
 
-add_executable(memweirctl cli/main.cpp)
+add_executable(memweirctl memweirctl/main.cpp)
 target_link_libraries(memweirctl PRIVATE memweir_cli)
 target_link_options(memweirctl PRIVATE -Wl,--gc-sections $<$<BOOL:${MEMWEIR_STATIC}>:-static>)
 set_target_properties(memweirctl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 install(TARGETS memweirctl)
 # uapi.h is a link to the module's copy.
-install(DIRECTORY include/memweir TYPE INCLUDE PATTERN uapi.h EXCLUDE)
+install(DIRECTORY sdk/include/memweir TYPE INCLUDE PATTERN uapi.h EXCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/module/include/uapi.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/memweir)
-install(DIRECTORY man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man8 FILES_MATCHING PATTERN *.8)
-install(FILES man/memweir.toml.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
-install(FILES completion/memweirctl.bash RENAME memweirctl
+install(DIRECTORY memweirctl/man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man8 FILES_MATCHING PATTERN *.8)
+install(FILES memweirctl/man/memweir.toml.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
+install(FILES memweirctl/memweirctl.bash RENAME memweirctl
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 
-add_executable(generate_manual EXCLUDE_FROM_ALL man/generate.cpp)
+add_executable(generate_manual EXCLUDE_FROM_ALL memweirctl/man/generate.cpp)
 target_link_libraries(generate_manual PRIVATE memweir_cli)
-add_custom_target(manual COMMAND generate_manual WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/man)
+add_custom_target(manual COMMAND generate_manual WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/memweirctl/man)

@@ -20,17 +20,17 @@ if [[ ${1-} == --isolated ]]; then
 	exit # the daemons end with the namespace
 fi
 
-# shellcheck source=tests/app/lib.sh
-. "$(dirname "$0")/../app/lib.sh"
+# shellcheck source=tests/host/app/lib.sh
+. "$(dirname "$0")/../host/app/lib.sh"
 
-"$ROOT/scripts/install-packages" app-bench
+"$ROOT/packaging/install-packages" app-bench
 make -s -C "$ROOT" tool >/dev/null
 if [[ -z ${QUILL-} ]]; then
 	QUILL=${MEMWEIR_CACHE:-$HOME/.cache/memweir}/quill
 	[[ -d $QUILL/include ]] || micromamba create -qy -p "$QUILL" -c conda-forge --no-deps quill=7.3 ||
 		fail "install Quill 7 and set QUILL to its prefix, or install micromamba"
 fi
-CCACHE_BASEDIR=$ROOT ccache g++ -std=c++20 -O2 -DWITH_PEERS -I "$ROOT/userspace/include" \
+CCACHE_BASEDIR=$ROOT ccache g++ -std=c++20 -O2 -DWITH_PEERS -I "$ROOT/userspace/sdk/include" \
 	-I "$HERE/bench" -isystem "$QUILL/include" -c -o cost.o "$HERE/bench/cost.cpp"
 g++ -o cost cost.o "$LIBRARY/libmemweir-trace.a" -llttng-ust -ldl -pthread
 unshare --map-root-user --net --mount --ipc --pid --fork --kill-child --mount-proc \

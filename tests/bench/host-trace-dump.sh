@@ -6,11 +6,11 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 
 if [[ -z ${MEMWEIRCTL_HOST-} ]]; then
-	scripts/install-packages build trace
+	packaging/install-packages build trace
 	make --silent tool >&2
 fi
 tool=${MEMWEIRCTL_HOST:-build/memweirctl}
-sample=tests/trace/version-1.trace
+sample=tests/host/trace/version-1.trace
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -25,10 +25,10 @@ count() {
 	"$tool" trace dump "$1" | tail -n +2 | wc -l
 }
 
-tests/trace/repeat.js $sample 1 "$work/one"
+tests/host/trace/repeat.js $sample 1 "$work/one"
 rounds=$((1000000 / $(count "$work/one") + 1))
-tests/trace/repeat.js $sample $rounds "$work/small"
-tests/trace/repeat.js $sample $((10 * rounds)) "$work/large"
+tests/host/trace/repeat.js $sample $rounds "$work/small"
+tests/host/trace/repeat.js $sample $((10 * rounds)) "$work/large"
 "$tool" trace export --format trace-cmd -o "$work/small.dat" "$work/small"
 events=$(count "$work/small")
 [[ $(trace-cmd report "$work/small.dat" 2>/dev/null | grep -cE '\] +[0-9]+\.[0-9]+: ') == "$events" ]] ||

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Sources: app/decoder.cpp app/ring_file.cpp app/sites.cpp app/value.cpp
+// Sources: trace/format/decoder.cpp trace/format/sites.cpp trace/format/value.cpp
+// Sources: trace/record/ring_file.cpp
 // The first byte says what the rest is: a ring, an ELF file, or a note and a batch.  Any bytes
 // are decoded or refused with an Error.
-#include "app/decoder.h"
-#include "app/ring_file.h"
 #include "base/error.h"
+#include "trace/format/decoder.h"
+#include "trace/record/ring_file.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

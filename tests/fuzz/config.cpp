@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Any file is either refused with a message that is safe to print, or gives values for sysfs.
-// Sources: config/parse.cpp control/knob.cpp control/module.cpp
+// Sources: control/configuration_parse.cpp control/knob.cpp control/module.cpp
 #include "base/error.h"
 #include "base/text.h"
-#include "config/configuration.h"
+#include "control/configuration.h"
 
 #include <cstdlib>
 

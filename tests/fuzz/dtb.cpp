@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Sources: dt/*.cpp
+// Sources: board/dt/*.cpp
 // Any bytes are refused with an Error, or are checked and repaired in every way without a crash.
 #include "base/error.h"
-#include "dt/coverage.h"
-#include "dt/repair.h"
+#include "board/dt/coverage.h"
+#include "board/dt/repair.h"
 
 #include <numeric>
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Any file goes through the reader, every analysis and the text dump.
-// Sources: trace/event.cpp trace/container.cpp trace/reader.cpp trace/timeline.cpp
-// Sources: trace/analysis.cpp trace/report.cpp trace/intervals.cpp trace/locks.cpp
+// Sources: trace/format/event.cpp trace/format/container.cpp trace/format/reader.cpp
+// Sources: trace/analyse/timeline.cpp trace/analyse/analysis.cpp trace/analyse/report.cpp
+// Sources: trace/analyse/intervals.cpp trace/analyse/locks.cpp
 // Sources: trace/export/dump.cpp output/*.cpp
 #include "base/error.h"
-#include "trace/analysis.h"
+#include "trace/analyse/analysis.h"
 #include "trace/export/export.h"
 
 #include <cstdlib>

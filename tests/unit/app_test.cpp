@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "app/collector.h"
-#include "app/decoder.h"
 #include "refusal.h"
+#include "trace/format/decoder.h"
+#include "trace/record/collector.h"
 
 #include <bit>
 #include <fcntl.h>
@@ -36,7 +36,7 @@ struct Log : Receiver {
     std::string text;
 };
 
-// The rings that tests/app/kinds.c left, written by version 1 of the library.
+// The rings that tests/host/app/kinds.c left, written by version 1 of the library.
 class SampleRings : public testing::Test {
 protected:
     void SetUp() override { replace_file(path, sample); }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/command.h"
-#include "cli/manual.h"
-#include "cli/top_screen.h"
+#include "memweirctl/command.h"
+#include "memweirctl/commands/top_screen.h"
+#include "memweirctl/manual.h"
 #include "refusal.h"
 
 #include <algorithm>
@@ -65,7 +65,8 @@ TEST(Help, EveryCommandHasAnExampleThatParses)
 TEST(Help, TheManPagesAreCurrent)
 {
     for (const ManualPage& page : manual_pages()) {
-        const auto committed = read_value(MEMWEIR_SOURCE_DIR "/userspace/man/" + page.file);
+        const auto committed =
+            read_value(MEMWEIR_SOURCE_DIR "/userspace/memweirctl/man/" + page.file);
         EXPECT_TRUE(committed == trim(page.roff))
             << page.file << " is stale: cmake --build build --target manual";
     }

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # completion.sh MEMWEIRCTL: what the Tab key offers.
 
-# shellcheck source=userspace/completion/memweirctl.bash
-. "$(dirname "$0")/../../userspace/completion/memweirctl.bash"
+# shellcheck source=userspace/memweirctl/memweirctl.bash
+. "$(dirname "$0")/../../userspace/memweirctl/memweirctl.bash"
 program=$1 status=0
 
 # offers EXPECTED WORD...

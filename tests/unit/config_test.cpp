@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/file.h"
 #include "base/text.h"
-#include "config/configuration.h"
+#include "control/configuration.h"
 #include "control/transaction.h"
 #include "model_module.h"
 #include "refusal.h"
@@ -147,7 +147,8 @@ TEST(Configuration, AFailureHalfwayLeavesTheOldSettings)
 
 TEST(Configuration, EveryKeyIsDocumentedAndInTheSample)
 {
-    const std::string page = read_file(MEMWEIR_SOURCE_DIR "/userspace/man/memweir.toml.5");
+    const std::string page =
+        read_file(MEMWEIR_SOURCE_DIR "/userspace/memweirctl/man/memweir.toml.5");
     const std::string guide = read_file(MEMWEIR_SOURCE_DIR "/docs/configuration.md");
     for (const Knob& knob : all_knobs()) {
         const std::string key(knob.key);

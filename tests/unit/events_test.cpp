@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/file.h"
-#include "events/core.h"
-#include "events/pmu.h"
-#include "load/load.h"
+#include "perf/core.h"
+#include "perf/pmu.h"
 #include "refusal.h"
+#include "tuning/load.h"
 
 #include <filesystem>
 #include <unistd.h>

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/process.h"
-#include "experiment/calibration.h"
-#include "experiment/search.h"
-#include "experiment/verification.h"
+#include "control/frame.h"
 #include "model_module.h"
-#include "monitor/frame.h"
 #include "refusal.h"
+#include "tuning/calibration.h"
+#include "tuning/search.h"
+#include "tuning/verification.h"
 
 #include <random>
 #include <sched.h>

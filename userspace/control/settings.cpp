@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "control/module.h"
-#include "events/core.h"
-#include "events/event.h"
+#include "perf/core.h"
+#include "perf/event.h"
 
 #include <stdexcept>
 

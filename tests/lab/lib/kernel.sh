@@ -42,7 +42,7 @@ select_kernel() {
 kbuild_modules() {
 	local tree=$CACHE/modules/$KERNEL folder
 
-	for folder in "$1" userspace/include; do
+	for folder in "$1" userspace/sdk/include; do
 		[[ -d $ROOT/$folder ]] || continue
 		sync_tree "$ROOT/$folder" "$tree/$folder" -L --exclude='*.o' --exclude='*.ko' \
 			--exclude='*.mod' --exclude='*.mod.c' --exclude='.*.cmd' \
@@ -72,7 +72,7 @@ provide_modules() {
 	for folder in module tests/guest/tools/kmod; do
 		[[ -f $ROOT/$folder/Kbuild ]] || continue
 		dir=$CACHE/built/$KERNEL-$({
-			content_key "$ROOT/$folder" "$ROOT/userspace/include" \
+			content_key "$ROOT/$folder" "$ROOT/userspace/sdk/include" \
 				"$KERNEL_HEADERS"/{.config,Module.symvers}
 			echo "$KERNEL_HEADERS ${KBUILD_ARGS[*]}"
 		} | digest)

@@ -18,7 +18,7 @@ build_tool() {
 	local source=$1 out=$2
 
 	say "building ${source#"$ROOT"/} for $GUEST_ARCH"
-	"$TRIPLET-gcc" "${TOOL_CFLAGS[@]}" -I "$ROOT/userspace/include" \
+	"$TRIPLET-gcc" "${TOOL_CFLAGS[@]}" -I "$ROOT/userspace/sdk/include" \
 		-o "$out/$(basename "$source" .c)" "$source" -lm
 }
 
@@ -26,7 +26,7 @@ build_tool() {
 provide_tools() {
 	local source name dir shared
 
-	shared=$(content_key "$ROOT/userspace/include" "$ROOT"/tests/guest/tools/{,kmod/}*.h)
+	shared=$(content_key "$ROOT/userspace/sdk/include" "$ROOT"/tests/guest/tools/{,kmod/}*.h)
 	for source in "$ROOT"/tests/guest/tools/*.c; do
 		name=$(basename "$source" .c)
 		dir=$CACHE/built/$GUEST_ARCH-$name-$(cat "$source" - <<<"$shared ${TOOL_CFLAGS[*]}" | digest)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The verdicts themselves are tested on real faults: tests/guest/board-doctor*.sh.
-#include "doctor/irq_lines.h"
+#include "board/doctor/irq_lines.h"
 
 #include <gtest/gtest.h>
 

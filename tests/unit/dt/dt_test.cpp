@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The corners that no real board of tests/board/overlays.sh has.
+// The corners that no real board of tests/host/board/overlays.sh has.
 #include "base/file.h"
-#include "dt/coverage.h"
-#include "dt/repair.h"
+#include "board/dt/coverage.h"
+#include "board/dt/repair.h"
 #include "refusal.h"
 
 #include <cstdio>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "refusal.h"
-#include "trace/analysis.h"
-#include "trace/capture/kernel.h"
-#include "trace/capture/symbols.h"
+#include "trace/analyse/analysis.h"
+#include "trace/record/kernel.h"
+#include "trace/record/symbols.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -28,7 +28,7 @@ std::size_t count_of(Reader& reader)
 
 std::string sample()
 {
-    return read_file(MEMWEIR_SOURCE_DIR "/tests/trace/version-1.trace");
+    return read_file(MEMWEIR_SOURCE_DIR "/tests/host/trace/version-1.trace");
 }
 
 // Writes a recording of one CPU, with times in microseconds.

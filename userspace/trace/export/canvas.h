@@ -2,7 +2,7 @@
 // What a timeline viewer shows of a recording, apart from any file format.
 #pragma once
 
-#include "trace/reader.h"
+#include "trace/format/reader.h"
 
 namespace memweir::trace {
 

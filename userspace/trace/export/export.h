@@ -2,7 +2,7 @@
 // A recording in other forms.  Each of these reads the reader to its end.
 #pragma once
 
-#include "trace/reader.h"
+#include "trace/format/reader.h"
 
 namespace memweir::trace {
 

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// One interval of "top": who used how much.
+#pragma once
+
+#include "control/samples.h"
+#include "control/status.h"
+
+namespace memweir {
+
+// The pairs are reads, then write-backs.
+struct CoreUsage {
+    unsigned cpu = 0;
+    std::string state;
+    std::array<Rate, 2> rate{};
+    std::array<Rate, 2> limit{};
+    std::array<Bytes, 2> worst_window{}; // since the module was loaded
+    double held = 0;                     // part of the interval
+};
+
+struct ProcessUsage {
+    int pid = 0;
+    std::string command;
+    CpuList cpus;
+    std::array<Rate, 2> rate{};
+    double share = 0; // of all sampled bytes
+};
+
+struct Frame {
+    Nanoseconds time = 0; // at its end, from the start of the first
+    std::uint64_t period_us = 0;
+    std::vector<CoreUsage> cores;
+    std::vector<ProcessUsage> processes; // heaviest first
+    std::uint64_t lost_samples = 0;
+};
+
+// Both are of the same CPUs.
+std::vector<CoreUsage> core_usage(const Status& before, const Status& after);
+
+class ProcessTally {
+public:
+    void add(const Sample& sample);
+    // Starts again from nothing.
+    std::vector<ProcessUsage> take(Nanoseconds interval);
+
+private:
+    struct Total {
+        std::string command;
+        CpuList cpus;
+        std::array<Bytes, 2> bytes{};
+    };
+    std::map<int, Total> totals_;
+};
+
+} // namespace memweir

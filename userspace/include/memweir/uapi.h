@@ -1,1 +1,0 @@
-../../../module/include/uapi.h

@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "tuning/load.h"
+
+#include "base/interrupt.h"
+#include "base/machine.h"
+#include "base/text.h"
+#include "control/module.h"
+#include "memweirctl/commands/shared.h"
+#include "output/table.h"
+
+#include <fmt/core.h>
+
+namespace memweir::cli {
+namespace {
+
+constexpr Option options[] = {
+    {"pattern,p", "NAME",
+     "read (the default) or write, in address order; random or random-write; chase, where each "
+     "read waits for the one before; zero, which clears whole lines; cached, which stays in the "
+     "L1 cache"},
+    {"cpus,cpu,c", "LIST", "one thread on each of these CPUs (default: one, not pinned)"},
+    {"size,s", "SIZE",
+     "each thread's buffer (default: four times the largest cache, and at least 32M)"},
+    {"duration,d", "TIME", "how long to measure, or 'forever' (default: 1s)"},
+    {"work,w", "SIZE", "end once each thread has touched this much, and report the time"},
+    {"rate,r", "RATE", "pace each thread to this rate"},
+    json_option,
+    csv_option,
+};
+
+// A regulated core works in bursts.  Counting from the warm-up's last burst would be biased, so
+// start one and a half windows later.
+Nanoseconds lead_in()
+{
+    const Module module;
+    const std::uint64_t period_us = module.loaded() ? module.number("period_us") : 0;
+    return static_cast<Nanoseconds>(period_us) * microsecond * 3 / 2;
+}
+
+LoadPlan plan_from(const Arguments& arguments)
+{
+    LoadPlan plan;
+    plan.pattern = arguments.get("pattern", parse_pattern).value_or(Pattern::read);
+    plan.size = arguments.get("size", parse_size);
+    plan.work = arguments.get("work", above_zero<parse_size>);
+    plan.pace = arguments.get("rate", above_zero<parse_limit>).value_or(unlimited);
+    if (to_lower(arguments.text("duration").value_or("")) != "forever") {
+        plan.duration = arguments.get("duration", above_zero<parse_duration>);
+        if (!plan.duration && !plan.work) {
+            plan.duration = second;
+        }
+    }
+    plan.lead_in = plan.work ? 0 : lead_in();
+    return plan;
+}
+
+std::string as_json(Pattern pattern, const std::vector<LoadResult>& results)
+{
+    Json threads = Json::array();
+    Rate total = 0;
+    for (const LoadResult& result : results) {
+        total += result.rate();
+        threads.push(Json::object()
+                         .set("cpu", result.cpu)
+                         .set("buffer_bytes", result.size)
+                         .set("line_bytes", result.line_size)
+                         .set("bytes", result.bytes)
+                         .set("seconds", to_seconds(result.elapsed))
+                         .set("bytes_per_second", result.rate()));
+    }
+    return Json::object()
+        .set("pattern", name_of(pattern))
+        .set("threads", threads)
+        .set("total_bytes_per_second", total)
+        .pretty();
+}
+
+std::string as_table(Pattern pattern, const std::vector<LoadResult>& results, bool csv)
+{
+    Table table = csv ? Table{"cpu", "pattern", "bytes", "seconds", "bytes_per_second"}
+                      : Table{"CPU", "PATTERN", ">MiB", ">SECONDS", ">MiB/s"};
+    const auto amount = [csv](std::uint64_t bytes) {
+        return csv ? std::to_string(bytes) : fmt::format("{:.2f}", to_mib(bytes));
+    };
+    for (const LoadResult& result : results) {
+        table.add({result.cpu ? std::to_string(*result.cpu) : "any", std::string(name_of(pattern)),
+                   amount(result.bytes),
+                   fmt::format("{:.{}f}", to_seconds(result.elapsed), csv ? 6 : 3),
+                   amount(result.rate())});
+    }
+    return csv ? table.csv() : table.text();
+}
+
+int run(const Arguments& arguments)
+{
+    const LoadPlan plan = plan_from(arguments);
+    const CpuList cpus =
+        arguments.has("cpus") ? chosen_cpus(arguments).value_or(online_cpus()) : CpuList();
+    require_online(cpus);
+    catch_interrupts();
+
+    std::vector<LoadResult> results;
+    if (cpus.size() > 1) {
+        results = LoadGroup(plan, cpus).wait();
+    } else {
+        results = {run_load(plan, cpus.empty() ? std::nullopt : std::optional(cpus[0]))};
+    }
+    print(arguments.has("json") ? as_json(plan.pattern, results)
+                                : as_table(plan.pattern, results, arguments.has("csv")));
+    return exit_done;
+}
+
+} // namespace
+
+extern const Command load_command{
+    "load",
+    "",
+    "make memory traffic and report its rate",
+    "Make memory traffic, and report its rate by the load's own count: one cache line for each "
+    "step. It needs neither the module nor root, so it is an independent check of a limit.\n\n"
+    "The buffer is warmed before the clock starts. A write also fetches its line, so it counts "
+    "against both limits. Ctrl-C ends the load early, with a report.",
+    options,
+    "memweirctl load --cpus 1 --duration 2s\n"
+    "memweirctl load --cpus 1-3 --pattern write --duration forever\n"
+    "memweirctl load --pattern chase --work 256M",
+    run,
+};
+
+} // namespace memweir::cli

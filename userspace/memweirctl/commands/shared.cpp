@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "memweirctl/commands/shared.h"
+
+#include "base/text.h"
+#include "control/advice.h"
+#include "control/module.h"
+
+namespace memweir::cli {
+
+std::optional<CpuList> chosen_cpus(const Arguments& arguments, std::string_view option)
+{
+    if (to_lower(trim(arguments.text(option).value_or(""))) == "all") {
+        return std::nullopt;
+    }
+    return arguments.get(option, parse_cpu_list);
+}
+
+Json limit_json(Rate limit)
+{
+    return limit == unlimited ? Json() : Json(limit);
+}
+
+void warn_of_settings(const Module& module, std::optional<Rate> bandwidth)
+{
+    for (const std::string& warning : advise(read_settings(module), bandwidth)) {
+        warn(warning);
+    }
+    for (const std::string& fault : faults(module, module.cpus())) {
+        warn(fault);
+    }
+}
+
+void refuse_zero(std::string_view text)
+{
+    throw UsageError(quote(text) + " comes to zero", "give more than that");
+}
+
+} // namespace memweir::cli

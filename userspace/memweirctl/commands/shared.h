@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// What several commands do alike.
+#pragma once
+
+#include "base/cpu_list.h"
+#include "base/units.h"
+#include "memweirctl/command.h"
+#include "output/json.h"
+
+namespace memweir {
+class Module;
+}
+
+namespace memweir::cli {
+
+// Nothing if the option is absent or says "all".
+std::optional<CpuList> chosen_cpus(const Arguments& arguments, std::string_view option = "cpus");
+
+// Null for no limit.
+Json limit_json(Rate limit);
+
+// After a change: warns of faulted CPUs and of doubtful settings.
+void warn_of_settings(const Module& module, std::optional<Rate> bandwidth = std::nullopt);
+
+[[noreturn]] void refuse_zero(std::string_view text);
+
+// A parser for Arguments::get().
+template <auto parse>
+auto above_zero(std::string_view text)
+{
+    const auto value = parse(text);
+    if (value == 0) {
+        refuse_zero(text);
+    }
+    return value;
+}
+
+} // namespace memweir::cli

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "memweirctl/commands/top_screen.h"
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <algorithm>
+#include <cmath>
+#include <fmt/core.h>
+
+#define NCURSES_NOMACROS
+#include <curses.h>
+
+namespace memweir::cli {
+namespace {
+
+enum Colour : short { plain, within_limit, at_limit, no_limit, alarm };
+
+// Columns: the CPU and direction, the bar, the rate and limit, and if there is room the rest.
+constexpr int label_width = 11;
+constexpr int figures_width = 28;
+constexpr int worst_width = 14;
+constexpr int held_width = 8;
+
+bool wide()
+{
+    return COLS >= 72;
+}
+
+int bar_width()
+{
+    return std::max(COLS - label_width - figures_width - held_width - (wide() ? worst_width : 0),
+                    3);
+}
+
+// Clips instead of wrapping.
+void put(int row, int column, std::string_view text, int attributes = A_NORMAL)
+{
+    if (row < LINES && column < COLS) {
+        attrset(attributes);
+        mvaddnstr(row, column, text.data(), std::min(static_cast<int>(text.size()), COLS - column));
+    }
+}
+
+void put_heading(int row, std::string_view text)
+{
+    put(row, 0, fmt::format("{:{}}", text, COLS), A_REVERSE);
+}
+
+std::string figures(std::string_view rate, std::string_view limit, std::string_view worst,
+                    std::string_view held)
+{
+    return fmt::format("{:>14}{:>14}{:>{}}{:>{}}", rate, limit, wide() ? worst : "",
+                       wide() ? worst_width : 0, held, held_width);
+}
+
+} // namespace
+
+Table process_table(const Frame& frame)
+{
+    Table table{">PID", ">SHARE", ">READ", ">WRITE", "CPUS", "COMMAND"};
+    for (const ProcessUsage& process : frame.processes) {
+        table.add({fmt::format("{:7}", process.pid), fmt::format("{:5.1f}%", 100 * process.share),
+                   fmt::format("{:>12}", format_rate(process.rate[0])),
+                   fmt::format("{:>12}", format_rate(process.rate[1])),
+                   format_cpu_list(process.cpus), process.command});
+    }
+    return table;
+}
+
+TopScreen::TopScreen(std::vector<std::string> notes)
+    : screen_(newterm(nullptr, stdout, stdin)), notes_(std::move(notes))
+{
+    if (screen_ == nullptr || tigetstr("cup") == nullptr) {
+        if (screen_ != nullptr) {
+            endwin();
+            delscreen(screen_);
+        }
+        throw Error("terminfo has no full-screen description of this terminal");
+    }
+    cbreak();
+    noecho();
+    curs_set(0);
+    keypad(stdscr, true);
+    if (has_colors() && start_color() == OK && use_default_colors() == OK) {
+        init_pair(within_limit, COLOR_GREEN, -1);
+        init_pair(at_limit, COLOR_YELLOW, -1);
+        init_pair(no_limit, COLOR_CYAN, -1);
+        init_pair(alarm, COLOR_RED, -1);
+    }
+    draw();
+}
+
+TopScreen::~TopScreen()
+{
+    endwin();
+    delscreen(screen_);
+}
+
+void TopScreen::show(const Frame& frame)
+{
+    frame_ = frame;
+    for (const CoreUsage& core : frame.cores) {
+        peak_ = std::max({peak_, core.rate[0], core.rate[1]});
+    }
+    draw();
+}
+
+bool TopScreen::wait(Nanoseconds duration)
+{
+    timeout(static_cast<int>((duration + millisecond - 1) / millisecond));
+    const int key = getch();
+    if (key != ERR) {
+        first_core_ += key == KEY_DOWN ? 1 : key == KEY_UP ? -1 : 0;
+        draw();
+    }
+    return key != 'q' && key != 'Q';
+}
+
+void TopScreen::draw_core(int row, const CoreUsage& core) const
+{
+    const int cells = bar_width() - 2;
+    const bool counted = core.state == "limited" || core.state == "counting";
+    put(row, 0, fmt::format("{:3}", core.cpu), A_BOLD);
+    for (std::size_t i = 0; i < core.rate.size(); i++, row++) {
+        const bool limited = core.limit[i] != unlimited;
+        const double full =
+            std::min(to_mib(core.rate[i]) / to_mib(limited ? core.limit[i] : peak_), 1.0);
+        const Colour colour = !limited ? no_limit : full >= 0.95 ? at_limit : within_limit;
+        put(row, 5, fmt::format("{:6}[{:{}}]", directions()[i].name, "", cells));
+        if (counted) {
+            put(row, label_width + 1, std::string(std::lround(full * cells), '|'),
+                COLOR_PAIR(colour));
+        } else if (i == 0) {
+            put(row, label_width + 1, core.state,
+                COLOR_PAIR(core.state == "fault" ? alarm : plain));
+        }
+        put(row, label_width + bar_width(),
+            figures(counted ? format_rate(core.rate[i]) : "-", format_rate(core.limit[i]),
+                    format_size(core.worst_window[i]),
+                    i == 0 ? fmt::format("{:.1f}%", 100 * core.held) : ""));
+    }
+}
+
+void TopScreen::draw()
+{
+    erase();
+    if (frame_.cores.empty()) {
+        put(0, 0, "memweirctl top: measuring; q quits");
+        refresh();
+        return;
+    }
+    // The cores may take two thirds of the screen; more of them scroll.
+    const int cores = static_cast<int>(frame_.cores.size());
+    const int shown = std::clamp((LINES * 2 / 3 - 2) / 2, 1, cores);
+    first_core_ = std::clamp(first_core_, 0, cores - shown);
+
+    std::array<Rate, 2> total{};
+    for (const CoreUsage& core : frame_.cores) {
+        total = {total[0] + core.rate[0], total[1] + core.rate[1]};
+    }
+    int row = 0;
+    put(row++, 0,
+        fmt::format("read {}, write {}, period {}; {}q quits", format_rate(total[0]),
+                    format_rate(total[1]),
+                    format_duration(static_cast<Nanoseconds>(frame_.period_us) * microsecond),
+                    shown < cores ? "arrows scroll, " : ""),
+        A_BOLD);
+    put_heading(row++, fmt::format("{:{}}{}", "CPU", label_width + bar_width(),
+                                   figures("RATE", "LIMIT", "WORST WINDOW", "HELD")));
+    for (int i = 0; i < shown; i++, row += 2) {
+        draw_core(row, frame_.cores[static_cast<std::size_t>(first_core_) + i]);
+    }
+    for (const std::string& note : notes_) {
+        put(row++, 0, note, COLOR_PAIR(at_limit));
+    }
+    if (frame_.lost_samples > 0) {
+        put(row, 0, fmt::format("{} samples were lost", frame_.lost_samples), COLOR_PAIR(at_limit));
+    }
+    const std::string processes = process_table(frame_).text();
+    const auto lines = split(processes, '\n');
+    put_heading(++row, lines.front());
+    for (std::size_t i = 1; i < lines.size(); i++) {
+        put(++row, 0, lines[i]);
+    }
+    refresh();
+}
+
+} // namespace memweir::cli

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The full-screen view of "top", and the only user of ncurses.
+#pragma once
+
+#include "control/frame.h"
+#include "output/table.h"
+
+struct screen;
+
+namespace memweir::cli {
+
+// The same table serves the plain stream.
+Table process_table(const Frame& frame);
+
+class TopScreen {
+public:
+    // Throws if the terminal's description is missing, or it cannot move its cursor.
+    explicit TopScreen(std::vector<std::string> notes);
+    ~TopScreen();
+    TopScreen(const TopScreen&) = delete;
+    TopScreen& operator=(const TopScreen&) = delete;
+
+    void show(const Frame& frame);
+    // Handles keys and resizing for up to `duration`.  False once the user has asked to quit.
+    bool wait(Nanoseconds duration);
+
+private:
+    void draw();
+    void draw_core(int row, const CoreUsage& core) const;
+
+    screen* screen_;
+    std::vector<std::string> notes_;
+    Frame frame_;
+    Rate peak_ = 100 * MiB; // a full bar, where there is no limit
+    int first_core_ = 0;
+};
+
+} // namespace memweir::cli

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "memweirctl/manual.h"
+
+#include "base/text.h"
+#include "memweirctl/command.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace memweir::cli {
+namespace {
+
+std::string escape(std::string_view text)
+{
+    std::string roff;
+    for (const char c : text) {
+        if (c == '.' && (roff.empty() || roff.back() == '\n')) {
+            roff += "\\&";
+        }
+        roff += c == '-' ? "\\-" : c == '\\' ? "\\e" : c == '\'' ? "\\(aq" : std::string(1, c);
+    }
+    return roff;
+}
+
+std::string paragraphs(std::string_view text)
+{
+    return replace_all(escape(wrap(text, 0, 72)), "\n\n", "\n.PP\n");
+}
+
+std::string page_name(const Command& command)
+{
+    std::string name = fmt::format("memweirctl-{}", command.name);
+    std::ranges::replace(name, ' ', '-');
+    return name;
+}
+
+std::string opening(const std::string& name, std::string_view summary, std::string_view usage)
+{
+    return fmt::format(
+        ".\\\" SPDX-License-Identifier: GPL-2.0-only\n"
+        ".\\\" Generated from userspace/cli by: cmake --build build --target manual\n"
+        ".TH {0} 8 \"\" memweir \"System Manager's Manual\"\n.nh\n.ad l\n"
+        ".SH NAME\n{0} \\- {1}\n.SH SYNOPSIS\n{2}\n.SH DESCRIPTION\n",
+        escape(name), escape(summary), escape(usage));
+}
+
+ManualPage page_of(const Command& command)
+{
+    std::string roff = opening(page_name(command), command.summary, synopsis(command)) +
+                       paragraphs(command.description) +
+                       (command.options.empty() ? "" : ".SH OPTIONS\n");
+    for (const Option& option : command.options) {
+        roff += fmt::format(".TP\n\\fB{}\\fR\n{}", escape(spell(option)), paragraphs(option.help));
+    }
+    roff += fmt::format(".SH EXAMPLES\n.nf\n{}\n.fi\n.SH SEE ALSO\n.BR memweirctl (8)\n",
+                        escape(trim(command.examples)));
+    return {page_name(command) + ".8", roff};
+}
+
+ManualPage main_page()
+{
+    std::string roff =
+        opening("memweirctl", "measure and limit each core's memory bandwidth",
+                "memweirctl COMMAND [OPTION]...") +
+        paragraphs("The memweir module gives each core a budget of memory traffic for each period, "
+                   "and holds a core that has spent it until the next. memweirctl checks the "
+                   "board, finds the budgets, sets them and proves them.\n\n"
+                   "100MB/s is decimal; 100MiB/s and 100M are binary, in any letter case, with or "
+                   "without a space. Times are like 500us, 1.5ms or 2s. A number with no unit is "
+                   "refused. CPU lists are those of taskset(1), such as 0,2-5.\n\n"
+                   "Every command takes --help; 'memweirctl --version' names the release.") +
+        ".SH COMMANDS\n";
+    for (const Command* command : all_commands()) {
+        roff += fmt::format(".TP\n.BR {} (8)\n{}", escape(page_name(*command)),
+                            paragraphs(command->summary));
+    }
+    return {"memweirctl.8", roff + ".SH EXIT STATUS\n"
+                                   "0 done, 1 failed or check not met, 2 wrong usage.\n"
+                                   ".SH FILES\n"
+                                   ".TP\n/sys/kernel/memweir/\nThe module's settings and counts.\n"
+                                   ".TP\n/dev/memweir\nProtected sections.\n"
+                                   ".TP\n/etc/memweir.toml\nWhat memweir.service applies at boot.\n"
+                                   ".SH SEE ALSO\n.BR memweir.toml (5)\n"};
+}
+
+} // namespace
+
+std::vector<ManualPage> manual_pages()
+{
+    std::vector<ManualPage> pages = {main_page()};
+    for (const Command* command : all_commands()) {
+        pages.push_back(page_of(*command));
+    }
+    return pages;
+}
+
+} // namespace memweir::cli

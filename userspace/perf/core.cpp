@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "perf/core.h"
+
+#include "base/cpu_list.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <event_table.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+namespace memweir {
+namespace {
+
+std::string spell_code(int code)
+{
+    if (code == MEMWEIR_CODE_NONE) {
+        return "none";
+    }
+    return code == MEMWEIR_CODE_GENERIC ? "0:0x3" : fmt::format("{:#x}", code);
+}
+
+unsigned system_line_size()
+{
+    const auto text = read_value("/sys/devices/system/cpu/cpu0/cache/index0/coherency_line_size");
+    const auto size = static_cast<long>(to_unsigned(text.value_or("")).value_or(0));
+    const long found = size > 0 ? size : sysconf(_SC_LEVEL1_DCACHE_LINESIZE);
+    return found >= 16 && found <= 256 ? static_cast<unsigned>(found) : 64;
+}
+
+// Read once: on x86 this file interrupts every core.
+const std::vector<unsigned>& machine_core_ids()
+{
+    static const std::vector<unsigned> ids = [] {
+        std::vector<unsigned> found = parse_core_ids(read_file("/proc/cpuinfo", 32 << 20));
+        if (const auto atoms = read_value("/sys/bus/event_source/devices/cpu_atom/cpus")) {
+            for (const unsigned cpu : atoms->empty() ? CpuList() : parse_cpu_list(*atoms)) {
+                if (cpu < found.size()) {
+                    found[cpu] = 0;
+                }
+            }
+        }
+        return found;
+    }();
+    return ids;
+}
+
+} // namespace
+
+std::vector<unsigned> parse_core_ids(std::string_view cpuinfo)
+{
+    std::vector<unsigned> ids;
+    CpuList waiting; // 32-bit Arm kernels before 3.8 list all CPUs, then one identity
+    std::string_view vendor;
+    unsigned family = 0;
+    for (const std::string_view line : split(cpuinfo, '\n')) {
+        const std::size_t colon = line.find(':');
+        const std::string_view key = trim(line.substr(0, colon));
+        const std::string_view text = colon == line.npos ? "" : trim(line.substr(colon + 1));
+        const auto value = static_cast<unsigned>(to_code(text).value_or(max_cpus));
+        unsigned id = 0;
+        if (key == "processor" && value < max_cpus) {
+            waiting.push_back(value);
+            ids.resize(value < ids.size() ? ids.size() : value + 1);
+        } else if (key == "vendor_id") {
+            vendor = text;
+        } else if (key == "CPU implementer" || key == "cpu family") {
+            family = value;
+        } else if (key == "CPU part") {
+            id = MEMWEIR_ID_ARM(family, value);
+        } else if (key == "model" && vendor == "GenuineIntel") {
+            id = MEMWEIR_ID_INTEL(family, value);
+        } else if (key == "model" && vendor == "AuthenticAMD") {
+            id = MEMWEIR_ID_AMD(family, value);
+        } else if (key == "mvendorid") {
+            id = MEMWEIR_ID_RISCV(value);
+        }
+        for (; id != 0 && !waiting.empty(); waiting.pop_back()) {
+            ids[waiting.back()] = id;
+        }
+    }
+    return ids;
+}
+
+Core core_by_id(unsigned id)
+{
+    const memweir_core_events& row = *memweir_events_of(id);
+    return {id,
+            row.name,
+            row.caveat,
+            spell_code(row.read),
+            spell_code(row.write),
+            row.bytes != 0 ? row.bytes : system_line_size()};
+}
+
+Core core_of(unsigned cpu)
+{
+    const std::vector<unsigned>& ids = machine_core_ids();
+    return core_by_id(cpu < ids.size() ? ids[cpu] : 0);
+}
+
+} // namespace memweir

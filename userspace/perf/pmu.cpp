@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "perf/pmu.h"
+
+#include "base/cpu_list.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <fmt/core.h>
+#include <linux/perf_event.h>
+
+namespace memweir {
+namespace {
+
+// Spreads `value` over the bits of a format such as "config:0-7,32-35".
+std::optional<std::uint64_t> place(std::uint64_t value, std::string_view format)
+{
+    constexpr std::string_view field = "config:";
+    if (!format.starts_with(field)) {
+        return std::nullopt;
+    }
+    std::uint64_t config = 0;
+    for (const unsigned bit : parse_cpu_list(format.substr(field.size()))) {
+        config |= bit < 64 ? (value & 1) << bit : 0;
+        value >>= 1;
+    }
+    return value == 0 ? std::optional(config) : std::nullopt;
+}
+
+} // namespace
+
+std::optional<Pmu> Pmu::of(unsigned cpu, const std::string& root)
+{
+    for (const std::string& name : list_directory(root)) {
+        Pmu pmu;
+        pmu.name_ = name;
+        pmu.path_ = fmt::format("{}/{}", root, name);
+        // Uncore PMUs have "cpumask" instead.
+        const auto cpus = read_value(pmu.path_ + "/cpus");
+        if (cpus ? !cpus->empty() && contains(parse_cpu_list(*cpus), cpu) : name == "cpu") {
+            return pmu;
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<EventCode> Pmu::encode(std::string_view text) const
+{
+    std::string body = to_lower(text);
+    if (body.starts_with(to_lower(name_) + '/') && body.ends_with('/')) {
+        body = body.substr(name_.size() + 1, body.size() - name_.size() - 2);
+    }
+    if (body.find('/') != std::string::npos) {
+        return std::nullopt;
+    }
+    return encode_terms(read_value(path_ + "/events/" + body).value_or(body));
+}
+
+std::vector<NamedEvent> Pmu::events() const
+{
+    std::vector<NamedEvent> found;
+    for (const std::string& event : list_directory(path_ + "/events")) {
+        if (const auto code = encode(event)) {
+            found.push_back({event, *code, name_, ""});
+        }
+    }
+    return found;
+}
+
+std::optional<EventCode> Pmu::encode_terms(std::string_view terms) const
+{
+    EventCode code{PERF_TYPE_RAW, 0};
+    for (const std::string_view term : split(terms, ',')) {
+        const auto parts = split(term, '=');
+        const auto format = read_value(fmt::format("{}/format/{}", path_, trim(parts[0])));
+        const auto value = parts.size() == 1 ? 1 : to_code(trim(parts[1]));
+        const auto bits = format && value ? place(*value, *format) : std::nullopt;
+        if (!bits || parts.size() > 2 || terms.find('=') == std::string_view::npos) {
+            return std::nullopt;
+        }
+        code.config |= *bits;
+    }
+    return code;
+}
+
+} // namespace memweir

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// A core PMU as sysfs describes it, in its events/ and format/ folders.
+#pragma once
+
+#include "perf/event.h"
+
+namespace memweir {
+
+class Pmu {
+public:
+    static std::optional<Pmu> of(unsigned cpu,
+                                 const std::string& root = "/sys/bus/event_source/devices");
+
+    [[nodiscard]] const std::string& name() const { return name_; }
+
+    // Takes "l2d_cache_refill" or "event=0x2e,umask=0x41", bare or as "PMU/.../".
+    [[nodiscard]] std::optional<EventCode> encode(std::string_view text) const;
+    [[nodiscard]] std::vector<NamedEvent> events() const;
+
+private:
+    [[nodiscard]] std::optional<EventCode> encode_terms(std::string_view terms) const;
+
+    std::string name_;
+    std::string path_;
+};
+
+} // namespace memweir

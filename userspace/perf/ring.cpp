@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "perf/ring.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/units.h"
+
+#include <cerrno>
+#include <fmt/core.h>
+#include <linux/perf_event.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace memweir {
+namespace {
+
+// 3,000 samples: a fifth of a second of a core that moves 16 GB/s.
+constexpr std::size_t ring_bytes = 256 * KiB;
+
+} // namespace
+
+Ring::Ring(const perf_event_attr& attr, unsigned cpu)
+    : cpu_(cpu), page_(static_cast<std::size_t>(getpagesize()))
+{
+    const UniqueFd fd(static_cast<int>(syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0UL)));
+    // The mapping keeps the event alive.
+    void* map =
+        fd ? mmap(nullptr, page_ + ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0)
+           : MAP_FAILED;
+    if (map == MAP_FAILED) {
+        const int code = errno;
+        throw SystemError(fmt::format("cannot take samples on CPU {}", cpu), code, "run as root");
+    }
+    header_ = static_cast<perf_event_mmap_page*>(map);
+}
+
+Ring::~Ring()
+{
+    munmap(header_, page_ + ring_bytes);
+}
+
+std::string Ring::take()
+{
+    const std::string_view data(reinterpret_cast<const char*>(header_) + page_, ring_bytes);
+    const std::uint64_t head = __atomic_load_n(&header_->data_head, __ATOMIC_ACQUIRE);
+    // A 32-bit kernel's head wraps at 2^32, which the ring's size divides.
+    const auto length = static_cast<std::uint32_t>(head - header_->data_tail);
+    std::string records(data.substr(header_->data_tail % ring_bytes, length));
+    records += data.substr(0, length - records.size());
+    __atomic_store_n(&header_->data_tail, head, __ATOMIC_RELEASE);
+    return records;
+}
+
+} // namespace memweir

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// An analysis sees every event once, and ends in tables that print as text, CSV or JSON.
+#pragma once
+
+#include "output/json.h"
+#include "trace/analyse/timeline.h"
+#include "trace/format/reader.h"
+
+namespace memweir::trace {
+
+// A value as people read it, and as programs do.
+struct Cell {
+    Cell();
+    Cell(std::string_view text);
+    Cell(const std::string& text) : Cell(std::string_view(text)) {}
+    Cell(const char* text) : Cell(std::string_view(text)) {}
+    Cell(std::int64_t number);
+    Cell(int number) : Cell(std::int64_t{number}) {}
+    Cell(std::uint64_t number) : Cell(static_cast<std::int64_t>(number)) {}
+    Cell(const Cell& other);
+    Cell& operator=(const Cell& other);
+    ~Cell();
+
+    std::string shown = "-";
+    std::string exact;
+    double rank = 0;
+    Json json;
+};
+
+Cell time_cell(Nanoseconds length);
+Cell moment_cell(Nanoseconds time); // shown as `dump` shows it
+Cell size_cell(Bytes size);
+Cell share_cell(double part, double whole); // in percent
+
+class Sheet {
+public:
+    // A column is "key:HEADING", with '>' before the heading of a number.
+    Sheet(std::string_view key, std::string_view title, std::string_view columns);
+
+    void add(std::initializer_list<Cell> cells);
+    void add(const std::vector<Cell>& cells);
+    // Sorts by a column, largest first, and keeps `rows`.
+    void keep_top(std::string_view column, std::size_t rows);
+
+    [[nodiscard]] const std::string& key() const { return key_; }
+    [[nodiscard]] bool empty() const { return rows_.empty(); }
+    [[nodiscard]] std::string text() const;
+    [[nodiscard]] std::string csv() const;
+    [[nodiscard]] Json json() const;
+
+private:
+    std::string key_;
+    std::string title_;
+    std::vector<std::string> keys_;
+    std::vector<std::string> headings_;
+    std::vector<std::vector<Cell>> rows_;
+    std::size_t left_out_ = 0;
+};
+
+class Sheets {
+public:
+    Sheets();
+    ~Sheets();
+    Sheet& add(std::string_view key, std::string_view title, std::string_view columns);
+
+    std::deque<Sheet> all;
+    std::size_t top = 10; // rows of a ranking
+};
+
+class Analysis {
+public:
+    virtual ~Analysis() = default;
+    // The timeline has taken the event already.
+    virtual void take(const Event& event, Timeline& timeline) = 0;
+    // May be called more than once.
+    virtual void report(Sheets& sheets, Timeline& timeline) = 0;
+};
+using Analyses = std::vector<std::unique_ptr<Analysis>>;
+
+// Gives them the reader's events up to `until`.
+void analyse(Reader& reader, Timeline& timeline, const Analyses& analyses,
+             Nanoseconds until = latest_time);
+
+struct Summary {
+    std::int64_t count = 0;
+    Nanoseconds least = 0;
+    Nanoseconds most = 0;
+    Nanoseconds total = 0;
+
+    void add(Nanoseconds length);
+    [[nodiscard]] Nanoseconds mean() const { return count > 0 ? total / count : 0; }
+};
+
+// Stays within +-latest_time, so that sums from a damaged file cannot overflow.
+void add_to(std::int64_t& total, std::int64_t amount);
+
+// The rows with the highest scores, in bounded memory.
+class Ranking {
+public:
+    explicit Ranking(std::size_t rows) : most_(rows) {}
+    [[nodiscard]] bool admits(std::int64_t score) const;
+    void add(std::int64_t score, std::initializer_list<Cell> row);
+    void fill(Sheet& sheet) const;
+
+private:
+    std::size_t most_;
+    std::multimap<std::int64_t, std::vector<Cell>, std::greater<>> rows_;
+};
+
+// "name (tid)"
+std::string name_task(const Reader& reader, int tid);
+
+// What `report` is made of.
+std::unique_ptr<Analysis> analyse_bandwidth(const Reader& reader);
+std::unique_ptr<Analysis> analyse_timing(const Reader& reader, Timeline& timeline, std::size_t top);
+std::unique_ptr<Analysis> analyse_memory(const Reader& reader);
+std::unique_ptr<Analysis> count_events(const Reader& reader);
+
+// `begin` and `end` are "EVENT[,CONDITION]...".  `by` is task, cpu, none or a field of both.
+std::unique_ptr<Analysis> analyse_pairs(const Reader& reader, std::string_view begin,
+                                        std::string_view end, std::string_view by);
+
+struct CallQuery {
+    std::string function;
+    Conditions where;
+    std::string sort = "wall"; // or calls, cpu, held
+    std::size_t top = 10;
+};
+std::unique_ptr<Analysis> analyse_calls(const Reader& reader, const CallQuery& query);
+
+std::unique_ptr<Analysis> analyse_locks(const Reader& reader,
+                                        std::optional<std::uint64_t> history_of);
+
+} // namespace memweir::trace

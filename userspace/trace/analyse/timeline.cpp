@@ -1,0 +1,318 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "trace/analyse/timeline.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace memweir::trace {
+namespace {
+
+constexpr std::size_t turns_kept = 256;
+constexpr std::size_t deepest_interrupts = 8;
+
+std::string interrupt_name(const Event& event)
+{
+    static constexpr const char* soft[] = {"HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
+                                           "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU"};
+    if (event.kind() == Kind::softirq_entry) {
+        const auto vector = static_cast<std::uint64_t>(event.number("vec"));
+        return std::string("softirq ") + (vector < std::size(soft) ? soft[vector] : "?");
+    }
+    const std::string& type = event.type->name;
+    return event.type->system == "irq" ? std::string(event.text("name"))
+                                       : type.substr(0, type.rfind('_'));
+}
+
+} // namespace
+
+TaskTimes operator-(const TaskTimes& later, const TaskTimes& earlier)
+{
+    return {later.running - earlier.running, later.held - earlier.held,
+            later.preempted - earlier.preempted, later.sleeping - earlier.sleeping};
+}
+
+// With its totals brought up to now.
+Timeline::Cpu& Timeline::cpu_at(int number)
+{
+    const auto [place, is_new] = cpus_.try_emplace(number);
+    Cpu& cpu = place->second;
+    if (is_new) {
+        cpu.since = cpu.switched = start_;
+    }
+    if (cpu.current < 0) {
+        return cpu; // its time goes to the first task that is seen there
+    }
+    const Nanoseconds elapsed = now_ - std::exchange(cpu.since, now_);
+    if (cpu.held) {
+        cpu.times.held += elapsed;
+    } else if (!cpu.interrupts.empty()) {
+        cpu.times.interrupt += elapsed;
+    } else if (cpu.current == 0) {
+        cpu.times.idle += elapsed;
+    } else {
+        cpu.times.task += elapsed;
+    }
+    return cpu;
+}
+
+// With its totals brought up to now.
+Timeline::Task& Timeline::task_at(int tid)
+{
+    Task& task = tasks_[tid];
+    const Nanoseconds elapsed = task.since < 0 ? 0 : now_ - task.since;
+    task.since = now_;
+    if (task.state == State::sleeping) {
+        task.times.sleeping += elapsed;
+    } else if (task.state == State::running) {
+        task.times.running += elapsed;
+    } else {
+        const Nanoseconds total = cpu_at(task.cpu).times.held;
+        const Nanoseconds held = std::min(total - std::exchange(task.cpu_held, total), elapsed);
+        task.times.held += held;
+        task.times.preempted += elapsed - held;
+    }
+    return task;
+}
+
+void Timeline::move(Task& task, State state, int cpu)
+{
+    task.state = state;
+    task.cpu = cpu;
+    task.cpu_held = cpu_at(cpu).times.held;
+}
+
+// At the start, and after a loss, only the event itself says who runs.
+void Timeline::adopt(Cpu& cpu, const Event& event)
+{
+    const bool first = cpu.current < 0;
+    if (cpu.current > 0) {
+        task_at(cpu.current).state = State::sleeping;
+    }
+    cpu.current = std::max(event.tid, 0);
+    cpu.interrupts.clear();
+    cpu.held = false;
+    if (event.tid > 0) {
+        Task& task = task_at(event.tid);
+        task.times.running += first && task.times.sleeping == 0 ? now_ - start_ : 0;
+        task.woken = false;
+        move(task, State::running, event.cpu);
+    }
+    cpu_at(event.cpu);
+}
+
+void Timeline::take(const Event& event)
+{
+    start_ = start_ < 0 ? event.time : start_;
+    now_ = event.time;
+    if (event.cpu == no_cpu || event.kind() >= Kind::slice_begin) {
+        return;
+    }
+    Cpu& cpu = cpu_at(event.cpu);
+    if (cpu.current < 0 || event.after_loss) {
+        adopt(cpu, event);
+    }
+    switch (event.kind()) {
+    case Kind::sched_switch:
+        return switch_tasks(cpu, event);
+    case Kind::waking:
+        return wake(cpu, event);
+    case Kind::migrate:
+        if (Task& task = task_at(event.integer("pid")); task.state == State::ready) {
+            move(task, State::ready, event.integer("dest_cpu"));
+            task.interrupts_at_wakeup = cpu_at(task.cpu).times.interrupt;
+        }
+        return;
+    case Kind::irq_entry:
+    case Kind::softirq_entry:
+        return enter_interrupt(cpu, event);
+    case Kind::irq_exit:
+    case Kind::softirq_exit:
+        return leave_interrupt(cpu, event.kind() == Kind::softirq_exit);
+    case Kind::timer:
+        if (!cpu.interrupts.empty()) {
+            cpu.interrupts.back().timer = true;
+        }
+        return;
+    case Kind::hold:
+        cpu.held = true;
+        cpu.held_from = now_;
+        return;
+    case Kind::release:
+        cpu.held = false;
+        return;
+    case Kind::irq_hold:
+        return hold_in_interrupt(cpu, event.duration("wait_ns"));
+    default:
+        return;
+    }
+}
+
+void Timeline::switch_tasks(Cpu& cpu, const Event& event)
+{
+    const int from = event.integer("prev_pid");
+    const int to = event.integer("next_pid");
+    const bool to_holder = event.text("next_comm").starts_with("memweir/");
+    if (from > 0) {
+        Task& task = task_at(from);
+        // The low byte names a sleep; the bit above it only says "preempted".
+        const bool ready = (event.number("prev_state") & 0xff) == 0;
+        if (ready && to_holder && cpu.held) {
+            // From the hold to this switch it did none of its own work.
+            const Nanoseconds taken =
+                std::min(now_ - std::max(cpu.held_from, cpu.switched), task.times.running);
+            task.times.running -= taken;
+            task.times.held += taken;
+        }
+        move(task, ready ? State::ready : State::sleeping, event.cpu);
+        if (!task.holder) {
+            cpu.turns.push_back({from, cpu.switched, now_});
+        }
+        if (cpu.turns.size() > turns_kept) {
+            cpu.turns.pop_front();
+        }
+    }
+    if (to > 0) {
+        Task& task = task_at(to);
+        task.holder = to_holder;
+        move(task, State::running, event.cpu);
+        if (std::exchange(task.woken, false) && !task.holder && on_wakeup) {
+            end_wakeup(cpu, task);
+        }
+    }
+    cpu.current = std::max(to, 0);
+    cpu.switched = now_;
+    cpu.interrupts.clear(); // a soft one can be preempted on PREEMPT_RT
+}
+
+void Timeline::wake(const Cpu& cpu, const Event& event)
+{
+    Task& task = task_at(event.integer("pid"));
+    if (task.state != State::sleeping) {
+        return;
+    }
+    move(task, State::ready, event.integer("target_cpu"));
+    task.woken = true;
+    task.wakeup = {};
+    task.wakeup.tid = event.integer("pid");
+    task.wakeup.start = now_;
+    if (!cpu.interrupts.empty()) {
+        const Interrupt& inner = cpu.interrupts.back();
+        task.wakeup.start = inner.start;
+        task.wakeup.interrupt = inner.name;
+        task.wakeup.in_interrupts = now_ - inner.start;
+    }
+    task.held_at_wakeup = task.times.held;
+    task.interrupts_at_wakeup = cpu_at(task.cpu).times.interrupt;
+}
+
+void Timeline::end_wakeup(const Cpu& cpu, Task& task)
+{
+    Wakeup& wakeup = task.wakeup;
+    const Nanoseconds woken = wakeup.start + wakeup.in_interrupts;
+    wakeup.cpu = task.cpu;
+    wakeup.latency = now_ - wakeup.start;
+    wakeup.held = task.times.held - task.held_at_wakeup;
+    wakeup.in_interrupts +=
+        std::clamp<Nanoseconds>(cpu.times.interrupt - task.interrupts_at_wakeup, 0,
+                                std::max<Nanoseconds>(now_ - woken - wakeup.held, 0));
+
+    std::map<int, Nanoseconds> others;
+    for (auto turn = cpu.turns.rbegin(); turn != cpu.turns.rend() && turn->end > woken; ++turn) {
+        others[turn->tid] += turn->end - std::max(turn->start, woken);
+    }
+    Nanoseconds longest = 0;
+    for (const auto& [tid, length] : others) {
+        wakeup.behind_tasks += length;
+        wakeup.behind = length > longest ? tid : wakeup.behind;
+        longest = std::max(longest, length);
+    }
+    wakeup.behind_tasks =
+        std::min(wakeup.behind_tasks,
+                 std::max<Nanoseconds>(wakeup.latency - wakeup.held - wakeup.in_interrupts, 0));
+    if (!wakeup.interrupt.empty() && cpu.last_interrupt.start == wakeup.start &&
+        cpu.switched < wakeup.start) {
+        wakeup.in_scheduler = now_ - cpu.last_interrupt_end;
+    }
+    on_wakeup(wakeup);
+}
+
+void Timeline::enter_interrupt(Cpu& cpu, const Event& event)
+{
+    if (cpu.interrupts.size() == deepest_interrupts) {
+        cpu.interrupts.clear();
+    }
+    cpu.interrupts.push_back({interrupt_name(event), now_, 0, event.kind() == Kind::softirq_entry});
+}
+
+void Timeline::leave_interrupt(Cpu& cpu, bool soft)
+{
+    if (cpu.interrupts.empty() || cpu.interrupts.back().soft != soft) {
+        return;
+    }
+    Interrupt done = std::move(cpu.interrupts.back());
+    cpu.interrupts.pop_back();
+    done.length = std::max<Nanoseconds>(done.length + now_ - done.start, 0);
+    if (!cpu.interrupts.empty()) {
+        cpu.interrupts.back().length -= now_ - done.start;
+    }
+    if (on_interrupt) {
+        on_interrupt(done);
+    }
+    cpu.last_interrupt = std::move(done);
+    cpu.last_interrupt_end = now_;
+}
+
+// The module reports these once they are over, so the time is taken back from where it went.
+void Timeline::hold_in_interrupt(Cpu& cpu, Nanoseconds length)
+{
+    const auto take_from = [&](Nanoseconds& total) {
+        const Nanoseconds taken = std::min(total, length);
+        total -= taken;
+        return taken;
+    };
+    if (!cpu.held) {
+        cpu.times.held += take_from(cpu.interrupts.empty() ? cpu.times.task : cpu.times.interrupt);
+    }
+    if (!cpu.interrupts.empty()) {
+        Interrupt& inner = cpu.interrupts.back();
+        inner.length = std::max(inner.length - length, inner.start - now_);
+    }
+    if (cpu.current > 0) {
+        Task& task = task_at(cpu.current);
+        task.times.held += take_from(task.times.running);
+    }
+    cpu.held_from = now_;
+}
+
+TaskTimes Timeline::times(int tid)
+{
+    return task_at(tid).times;
+}
+
+std::map<int, TaskTimes> Timeline::task_times()
+{
+    std::vector<int> tids;
+    for (const auto& [tid, task] : tasks_) {
+        if (tid > 0 && !task.holder) {
+            tids.push_back(tid);
+        }
+    }
+    std::map<int, TaskTimes> all;
+    for (const int tid : tids) {
+        all[tid] = times(tid);
+    }
+    return all;
+}
+
+std::map<int, CpuTimes> Timeline::cpu_times()
+{
+    std::map<int, CpuTimes> all;
+    for (const auto& [number, cpu] : cpus_) {
+        if (cpu.current >= 0) {
+            all[number] = cpu_at(number).times;
+        }
+    }
+    return all;
+}
+
+} // namespace memweir::trace

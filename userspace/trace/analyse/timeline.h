@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Replays the scheduler, interrupts and holds, to say where each task's and CPU's time went.
+#pragma once
+
+#include "trace/format/event.h"
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <unordered_map>
+
+namespace memweir::trace {
+
+// Running totals: subtract two readings to split the time between them.
+struct TaskTimes {
+    Nanoseconds running = 0;   // with the interrupts that it took
+    Nanoseconds held = 0;      // ready to run on a core that memweir held
+    Nanoseconds preempted = 0; // ready to run, behind other tasks
+    Nanoseconds sleeping = 0;
+};
+TaskTimes operator-(const TaskTimes& later, const TaskTimes& earlier);
+
+struct CpuTimes {
+    Nanoseconds task = 0;
+    Nanoseconds interrupt = 0;
+    Nanoseconds held = 0;
+    Nanoseconds idle = 0;
+};
+
+struct Wakeup {
+    int tid = 0;
+    int cpu = 0;
+    Nanoseconds start = 0; // of the interrupt that woke the task, or else the wake-up
+    Nanoseconds latency = 0;
+    std::string interrupt; // empty if a task woke it
+    // The parts of the latency.  The rest is the way into and out of the scheduler and idle.
+    Nanoseconds held = 0;
+    Nanoseconds in_interrupts = 0;
+    Nanoseconds behind_tasks = 0;
+    int behind = 0;                // the task that ran longest meanwhile
+    Nanoseconds in_scheduler = -1; // from the interrupt's end to the switch, if it led to one
+};
+
+struct Interrupt {
+    std::string name;
+    Nanoseconds start = 0;
+    Nanoseconds length = 0; // without a hold, or another interrupt, inside it
+    bool soft = false;
+    bool timer = false;
+};
+
+class Timeline {
+public:
+    // Give it every event, in order.
+    void take(const Event& event);
+
+    // As of the last event taken.
+    TaskTimes times(int tid);
+    std::map<int, TaskTimes> task_times(); // but for memweir's own threads
+    std::map<int, CpuTimes> cpu_times();
+
+    std::function<void(const Wakeup&)> on_wakeup;
+    std::function<void(const Interrupt&)> on_interrupt;
+
+private:
+    enum class State { sleeping, ready, running };
+    struct Task {
+        State state = State::sleeping;
+        int cpu = 0;
+        Nanoseconds since = -1;
+        Nanoseconds cpu_held = 0; // its CPU's total at `since`
+        TaskTimes times;
+        bool holder = false; // the thread with which memweir occupies a core
+        bool woken = false;
+        Wakeup wakeup;
+        Nanoseconds held_at_wakeup = 0;
+        Nanoseconds interrupts_at_wakeup = 0;
+    };
+    struct Turn {
+        int tid;
+        Nanoseconds start, end;
+    };
+    struct Cpu {
+        int current = -1;
+        Nanoseconds since = 0;
+        Nanoseconds switched = 0;
+        bool held = false;
+        Nanoseconds held_from = 0;
+        CpuTimes times;
+        std::vector<Interrupt> interrupts; // those in progress
+        Interrupt last_interrupt;
+        Nanoseconds last_interrupt_end = 0;
+        std::deque<Turn> turns;
+    };
+
+    Cpu& cpu_at(int number);
+    Task& task_at(int tid);
+    void move(Task& task, State state, int cpu);
+    void adopt(Cpu& cpu, const Event& event);
+    void switch_tasks(Cpu& cpu, const Event& event);
+    void wake(const Cpu& cpu, const Event& event);
+    void end_wakeup(const Cpu& cpu, Task& task);
+    void enter_interrupt(Cpu& cpu, const Event& event);
+    void leave_interrupt(Cpu& cpu, bool soft);
+    void hold_in_interrupt(Cpu& cpu, Nanoseconds length);
+
+    std::unordered_map<int, Task> tasks_;
+    std::map<int, Cpu> cpus_;
+    Nanoseconds start_ = -1;
+    Nanoseconds now_ = 0;
+};
+
+} // namespace memweir::trace

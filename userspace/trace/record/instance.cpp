@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The only user of libtracefs.
+//
+// An instance is called memweir-PID, or memweir-PID@CPUS if it turned on those CPUs' monitors, and
+// its probes are in the group memweir_PID.  Its owner holds a lock on its folder, which the kernel
+// drops however the owner dies.
+#include "trace/record/instance.h"
+
+#include "base/error.h"
+#include "base/machine.h"
+#include "base/text.h"
+#include "control/module.h"
+
+#include <cerrno>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+// Version 1.6 passes 0 as an enum to this function, which is not C++.  We never call it.
+#define tracefs_hist_command(instance, hist, command) tracefs_hist_command(instance, hist)
+extern "C" {
+#include <tracefs/tracefs.h>
+}
+
+namespace memweir::trace {
+namespace {
+
+constexpr std::string_view prefix = "memweir-";
+
+std::string tracing_folder()
+{
+    const char* folder = tracefs_tracing_dir();
+    if (folder == nullptr || access(fmt::format("{}/instances", folder).c_str(), W_OK) != 0) {
+        throw Error("the kernel's tracing is out of reach",
+                    "run as root, on a kernel with tracefs (CONFIG_FTRACE)");
+    }
+    return folder;
+}
+
+// The module's refusal, if there is one.
+std::string set_monitors(const CpuList& cpus, const char* value)
+{
+    std::string fault;
+    for (const unsigned cpu : cpus) {
+        try {
+            Module().write(cpu_file(cpu, "monitor"), value);
+        } catch (const Error& error) {
+            fault = error.what();
+        }
+    }
+    return fault;
+}
+
+void clear_away(const std::string& name)
+{
+    if (tracefs_instance* instance = tracefs_instance_create(name.c_str())) {
+        tracefs_instance_destroy(instance);
+        tracefs_instance_free(instance);
+    }
+    const auto parts = split(std::string_view(name).substr(prefix.size()), '@');
+    const std::string group = fmt::format("memweir_{}", parts[0]);
+    for (const std::string& event : list_directory(tracing_folder() + "/events/" + group)) {
+        if (event != "enable" && event != "filter") {
+            tracefs_instance_file_append(nullptr, "dynamic_events",
+                                         fmt::format("-:{}/{}", group, event).c_str());
+        }
+    }
+    if (parts.size() == 2) {
+        set_monitors(parse_cpu_list(parts[1]), "0");
+    }
+}
+
+void clear_away_orphans(const std::string& instances)
+{
+    for (const std::string& name : list_directory(instances)) {
+        const UniqueFd folder(open((instances + name).c_str(), O_RDONLY | O_CLOEXEC));
+        if (name.starts_with(prefix) &&
+            name.find_first_not_of("0123456789@,-", prefix.size()) == name.npos &&
+            flock(folder.get(), LOCK_EX | LOCK_NB) == 0) {
+            clear_away(name);
+        }
+    }
+}
+
+} // namespace
+
+Instance::Instance(bool monitor)
+{
+    const std::string instances = tracing_folder() + "/instances/";
+    // Keeps others from taking the new instance for an orphan before it is claimed.
+    const UniqueFd turn = open_file(instances, O_RDONLY);
+    flock(turn.get(), LOCK_EX);
+    clear_away_orphans(instances);
+
+    CpuList unwatched;
+    if (const Module module; monitor && module.loaded()) {
+        unwatched = online_cpus();
+        std::erase_if(unwatched,
+                      [&](unsigned cpu) { return module.number(cpu_file(cpu, "monitor")) != 0; });
+    }
+    name_ = fmt::format("{}{}{}", prefix, getpid(),
+                        unwatched.empty() ? "" : '@' + format_cpu_list(unwatched));
+    folder_ = instances + name_;
+    instance_ = tracefs_instance_create(name_.c_str());
+    if (instance_ == nullptr) {
+        const int code = errno;
+        throw SystemError("cannot create " + folder_, code);
+    }
+    claim_ = open_file(folder_, O_RDONLY);
+    flock(claim_.get(), LOCK_EX);
+    monitor_fault = set_monitors(unwatched, "1");
+}
+
+Instance::~Instance()
+{
+    tracefs_instance_free(instance_);
+    try {
+        clear_away(name_);
+    } catch (const std::exception&) {
+        return; // the next instance tries again
+    }
+}
+
+void Instance::write(const std::string& file, const std::string& value)
+{
+    if (tracefs_instance_file_write(instance_, file.c_str(), value.c_str()) < 0) {
+        const int code = errno;
+        throw SystemError(fmt::format("cannot write {} to {}", quote(value), path(file)), code);
+    }
+}
+
+std::string Instance::add_probe(const char* file, std::string_view kind, const std::string& target)
+{
+    // kprobe_profile leaves out the group, so the event's name has the pid too.
+    std::string event = fmt::format("memweir_{0}/memweir_{0}_{1}", getpid(), probes_++);
+    const std::string line = fmt::format("{}:{} {}", kind, event, target);
+    if (tracefs_instance_file_append(nullptr, file, line.c_str()) < 0) {
+        const int code = errno;
+        throw SystemError("the kernel refuses the probe", code);
+    }
+    return event;
+}
+
+std::uint64_t Instance::missed_probe_hits() const
+{
+    const std::string profile = read_value(tracing_folder() + "/kprobe_profile").value_or("");
+    std::uint64_t missed = 0;
+    for (const std::string_view line : split(profile, '\n')) {
+        if (trim(line).starts_with(fmt::format("memweir_{}_", getpid()))) {
+            missed += to_unsigned(line.substr(line.rfind(' ') + 1)).value_or(0);
+        }
+    }
+    return missed;
+}
+
+} // namespace memweir::trace

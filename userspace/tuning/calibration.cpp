@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "tuning/calibration.h"
+
+#include "base/interrupt.h"
+#include "base/machine.h"
+#include "perf/core.h"
+#include "perf/counter.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace memweir {
+namespace {
+
+// Shorter than any cache line, so that the result does not assume the line size.
+constexpr unsigned dense_step = 16;
+
+EventCount count_events(const Counter& counter, Pattern pattern, Bytes size, unsigned step,
+                        Bytes bytes)
+{
+    throw_if_interrupted();
+    Traffic traffic(pattern, size, step);
+    const std::uint64_t before = counter.read();
+    traffic.run(static_cast<std::size_t>(bytes / step));
+    return {pattern, bytes, counter.read() - before};
+}
+
+double bytes_each(const EventCount& count)
+{
+    return static_cast<double>(count.bytes) /
+           static_cast<double>(std::max<std::uint64_t>(count.events, 1));
+}
+
+} // namespace
+
+EventCalibration judge_counts(const EventCount& dense, const std::vector<EventCount>& counts)
+{
+    // A prefetcher can hide the sweep from the event, but not the shuffled walk.
+    EventCalibration result;
+    result.measured_bytes = bytes_each(dense);
+    for (const EventCount& count : counts) {
+        const bool shuffled =
+            count.pattern == (writes(dense.pattern) ? Pattern::random_write : Pattern::random);
+        if (shuffled && bytes_each(count) < result.measured_bytes * 0.75) {
+            result.measured_bytes = bytes_each(count);
+        }
+    }
+    // Less than one event a page is background, not this traffic.
+    if (result.measured_bytes > 4096) {
+        return {true, 0, 0, {}, {}, false};
+    }
+    const double line = std::exp2(std::round(std::log2(result.measured_bytes)));
+    const bool near_line = std::abs(result.measured_bytes / line - 1) <= 0.15;
+    result.bytes_per_event = static_cast<std::uint64_t>(
+        std::max(std::lround(near_line ? line : result.measured_bytes), 1L));
+
+    for (const EventCount& count : counts) {
+        const double seen = to_mib(count.events * result.bytes_per_event) / to_mib(count.bytes);
+        result.coverage.push_back({count.pattern, seen});
+        if (count.pattern == Pattern::cached) {
+            result.counts_hits = seen > 0.1;
+        } else if (seen < 0.75) {
+            result.missed.push_back(count.pattern);
+        }
+    }
+    return result;
+}
+
+EventCalibration calibrate_event(EventCode event, bool write_backs, unsigned cpu,
+                                 std::optional<Bytes> size)
+{
+    pin_to({cpu});
+    const Counter counter(event, cpu);
+    const unsigned line = core_of(cpu).line_size;
+    const Bytes bytes = size ? *size : default_buffer_size(Pattern::read, cpu);
+
+    const EventCount dense = count_events(counter, write_backs ? Pattern::write : Pattern::read,
+                                          bytes, dense_step, bytes);
+    std::vector<EventCount> counts;
+    for (const Pattern pattern : {Pattern::read, Pattern::write, Pattern::random,
+                                  Pattern::random_write, Pattern::chase, Pattern::zero}) {
+        // Clearing a whole line need not fetch it.
+        if (write_backs ? writes(pattern) : pattern != Pattern::zero) {
+            counts.push_back(count_events(counter, pattern, bytes, line, bytes));
+        }
+    }
+    counts.push_back(count_events(counter, Pattern::cached,
+                                  default_buffer_size(Pattern::cached, cpu), line, bytes));
+    return judge_counts(dense, counts);
+}
+
+Rate measure_bandwidth(Pattern pattern, const CpuList& cpus, std::optional<Bytes> size,
+                       Nanoseconds duration)
+{
+    LoadPlan plan;
+    plan.pattern = pattern;
+    plan.size = size;
+    plan.duration = duration;
+    plan.lead_in = duration / 10;
+    Rate total = 0;
+    for (const LoadResult& result : LoadGroup(plan, cpus).wait()) {
+        total += result.rate();
+    }
+    throw_if_interrupted();
+    return total;
+}
+
+} // namespace memweir

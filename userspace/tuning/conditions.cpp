@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "tuning/conditions.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <fmt/core.h>
+
+namespace memweir {
+
+bool Conditions::frequency_varies() const
+{
+    return std::ranges::any_of(governors, [](const std::string& governor) {
+        return governor != "performance" && governor != "userspace";
+    });
+}
+
+std::string Conditions::text() const
+{
+    return fmt::format(
+        "{}, {}", governors.empty() ? "no CPU governor" : "governor " + join(governors, " and "),
+        celsius ? fmt::format("{:.0f} C", *celsius) : "no temperature sensor");
+}
+
+Conditions read_conditions(const CpuList& cpus)
+{
+    Conditions conditions;
+    for (const unsigned cpu : cpus) {
+        const auto governor =
+            read_value(fmt::format("/sys/devices/system/cpu/cpu{}/cpufreq/scaling_governor", cpu));
+        if (governor && std::ranges::count(conditions.governors, *governor) == 0) {
+            conditions.governors.push_back(*governor);
+        }
+    }
+    for (const std::string& zone : list_directory("/sys/class/thermal")) {
+        if (const auto millidegrees = read_value(fmt::format("/sys/class/thermal/{}/temp", zone))) {
+            const double celsius = std::strtod(millidegrees->c_str(), nullptr) / 1000;
+            conditions.celsius = std::max(conditions.celsius.value_or(celsius), celsius);
+        }
+    }
+    return conditions;
+}
+
+} // namespace memweir
