@@ -3,10 +3,9 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/format.h"
 
 #include <cerrno>
-#include <ctime>
-#include <fmt/core.h>
 #include <sched.h>
 
 namespace memweir {
@@ -76,9 +75,14 @@ Nanoseconds now()
     return time.tv_sec * second + time.tv_nsec;
 }
 
+timespec to_timespec(Nanoseconds time)
+{
+    return {static_cast<time_t>(time / second), static_cast<long>(time % second)};
+}
+
 void sleep_until(Nanoseconds time)
 {
-    const timespec until{static_cast<time_t>(time / second), static_cast<long>(time % second)};
+    const timespec until = to_timespec(time);
     clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, nullptr);
 }
 

@@ -5,6 +5,7 @@
 #include "base/cpu_list.h"
 #include "base/units.h"
 
+#include <ctime>
 #include <optional>
 
 namespace memweir {
@@ -25,6 +26,8 @@ std::optional<Bytes> last_level_cache_size(unsigned cpu);
 
 // CLOCK_MONOTONIC, the clock of the module's windows.
 Nanoseconds now();
+
+timespec to_timespec(Nanoseconds time);
 
 // Returns early if a signal arrives.
 void sleep_until(Nanoseconds time);

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+// A killed process cleans up nothing, so a keeper stands between us and each command.  It adopts
+// the command's orphans, and kills them all when our end of its socket closes.  It sends us the
+// PID or -errno, and then the Exit; we send it signals for the command, or 0 to let all be.
 #include "base/process.h"
 
-#include "base/file.h"
+#include "base/format.h"
 #include "base/interrupt.h"
 #include "base/machine.h"
 #include "base/text.h"
@@ -10,8 +13,10 @@
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
-#include <fmt/core.h>
-#include <spawn.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,12 +25,10 @@ namespace {
 
 std::vector<char*> argument_vector(const std::vector<std::string>& command)
 {
-    std::vector<char*> words;
-    words.reserve(command.size() + 1);
-    for (const std::string& word : command) {
-        words.push_back(const_cast<char*>(word.c_str()));
+    std::vector<char*> words(command.size() + 1);
+    for (std::size_t i = 0; i < command.size(); i++) {
+        words[i] = const_cast<char*>(command[i].c_str());
     }
-    words.push_back(nullptr);
     return words;
 }
 
@@ -35,29 +38,114 @@ std::vector<char*> argument_vector(const std::vector<std::string>& command)
                       "check its name and PATH; for shell syntax use: sh -c '...'");
 }
 
-// In a process group of its own, so that its children can be killed with it.
-pid_t spawn(const std::vector<std::string>& command, bool show_output)
+template <typename Message>
+void tell(int channel, const Message& message)
 {
-    const UniqueFd null = open_file("/dev/null", O_RDWR);
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, null.get(), STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&files, show_output ? STDERR_FILENO : null.get(),
-                                     STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    send(channel, &message, sizeof(message), MSG_NOSIGNAL);
+}
 
-    pid_t child = 0;
-    const int code = posix_spawnp(&child, command[0].c_str(), &files, &attributes,
-                                  argument_vector(command).data(), environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
-    if (code != 0) {
-        cannot_run(command[0], code);
+template <typename Message>
+bool hear(int channel, Message& message)
+{
+    return TEMP_FAILURE_RETRY(recv(channel, &message, sizeof(message), 0)) == sizeof(message);
+}
+
+// The PID, or -errno.  posix_spawn() cannot ask for a signal at the parent's death.
+[[gnu::noinline]] int spawn(char* const* words, pid_t group, const sigset_t& mask)
+{
+    volatile int code = 0;
+    const pid_t child = vfork();
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        setpgid(0, group);
+        sigprocmask(SIG_SETMASK, &mask, nullptr);
+        execvp(words[0], words);
+        code = errno;
+        _exit(127);
     }
-    return child;
+    return child < 0 ? -errno : code != 0 ? -code : child;
+}
+
+// Each death hands us the next generation.  Ends when none is left that we may kill.
+void kill_descendants()
+{
+    const std::string own = fmt::format("\nPPid:\t{}\n", getpid());
+    for (int killed = 1; killed > 0 && waitpid(-1, nullptr, WNOHANG) >= 0;) {
+        killed = 0;
+        for (const std::string& name : list_directory("/proc")) {
+            const auto pid = static_cast<pid_t>(to_unsigned(name).value_or(0));
+            const auto status = pid > 0 ? read_value("/proc/" + name + "/status") : std::nullopt;
+            if (status && status->find(own) != std::string::npos && kill(pid, SIGKILL) == 0) {
+                killed++;
+            }
+        }
+        for (int i = 0; i < killed; i++) {
+            waitpid(-1, nullptr, 0);
+        }
+    }
+}
+
+void keep(int channel, char* const* words, const ChildOptions& options) noexcept
+{
+    sigset_t blocked, mask;
+    sigfillset(&blocked);
+    sigprocmask(SIG_SETMASK, &blocked, &mask);
+    std::signal(SIGCHLD, SIG_DFL);
+    // Out of the reach of whoever kills memweirctl by its name or its group.
+    const pid_t group = options.foreground ? getpgrp() : 0;
+    setpgid(0, 0);
+    prctl(PR_SET_NAME, "memweir-keeper");
+    const bool adopts = prctl(PR_SET_CHILD_SUBREAPER, 1) == 0; // from Linux 3.4
+
+    channel = fcntl(channel, F_DUPFD_CLOEXEC, 3);
+    dup2(options.input, 0);
+    dup2(options.output, 1);
+    dup2(options.errors, 2);
+    for (const std::string& name : list_directory("/proc/self/fd")) {
+        if (const int fd = std::stoi(name); fd != channel && fcntl(fd, F_GETFD) == FD_CLOEXEC) {
+            close(fd);
+        }
+    }
+    for (const std::string& setting : options.environment) {
+        putenv(const_cast<char*>(setting.c_str()));
+    }
+    pollfd watched[] = {{channel, POLLIN, 0}, {signalfd(-1, &blocked, SFD_CLOEXEC), POLLIN, 0}};
+    const Nanoseconds start = now();
+    const int child = watched[1].fd < 0 ? -errno : spawn(words, group, mask);
+    tell(channel, child);
+    for (const int fd : {0, 1, 2}) {
+        close(fd);
+    }
+
+    bool running = child > 0;
+    for (int number = 0; poll(watched, 2, -1) >= 0;) {
+        if (signalfd_siginfo info; watched[1].revents != 0) {
+            TEMP_FAILURE_RETRY(read(watched[1].fd, &info, sizeof(info)));
+        }
+        for (int raw = 0, ended = 0; (ended = waitpid(-1, &raw, WNOHANG)) > 0;) {
+            if (running && ended == child) {
+                const int by = WIFSIGNALED(raw) ? WTERMSIG(raw) : 0;
+                tell(channel, Child::Exit{by ? 128 + by : WEXITSTATUS(raw), by, now() - start});
+                running = false;
+            }
+        }
+        if (watched[0].revents == 0) {
+            continue;
+        }
+        if (!hear(channel, number)) {
+            break;
+        }
+        if (number == 0) {
+            return;
+        }
+        if (running) {
+            kill(child, number);
+        }
+    }
+    if (child > 0 && (running || !adopts)) {
+        kill(-child, SIGKILL);
+    }
+    kill_descendants();
 }
 
 } // namespace
@@ -68,31 +156,84 @@ void execute(const std::vector<std::string>& command)
     cannot_run(command[0], errno);
 }
 
+Child::Child(const std::vector<std::string>& command, const ChildOptions& options)
+    : foreground_(options.foreground)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
+        cannot_run(command[0], errno);
+    }
+    channel_ = UniqueFd(ends[0]);
+    const std::vector<char*> words = argument_vector(command);
+    keeper_ = fork();
+    if (keeper_ == 0) {
+        close(ends[0]);
+        keep(ends[1], words.data(), options);
+        _exit(0);
+    }
+    pid_ = keeper_ < 0 ? -errno : -EMFILE; // the one reason for a keeper to say nothing
+    close(ends[1]);
+    if (!hear(channel_.get(), pid_) || pid_ < 0) {
+        dismiss_keeper();
+        cannot_run(command[0], -pid_);
+    }
+}
+
+Child::~Child()
+{
+    if (foreground_) {
+        signal(wait() ? 0 : SIGTERM);
+        for (const Nanoseconds end = now() + 2 * second; now() < end && !wait(end - now());) {
+        }
+    }
+    dismiss_keeper();
+}
+
+void Child::dismiss_keeper()
+{
+    shutdown(channel_.get(), SHUT_RDWR);
+    if (keeper_ > 0) {
+        TEMP_FAILURE_RETRY(waitpid(keeper_, nullptr, 0));
+    }
+}
+
+void Child::signal(int number) const
+{
+    tell(channel_.get(), number);
+}
+
+std::optional<Child::Exit> Child::wait(Nanoseconds timeout)
+{
+    pollfd ready{channel_.get(), POLLIN, 0};
+    const timespec limit = to_timespec(std::max<Nanoseconds>(timeout, 0));
+    if (!exit_ && ppoll(&ready, 1, &limit, nullptr) > 0) {
+        // If somebody killed the keeper, the command died with it.
+        hear(ready.fd, exit_.emplace(Exit{128 + SIGKILL, SIGKILL, 0}));
+    }
+    return exit_;
+}
+
 Nanoseconds time_command(const std::vector<std::string>& command, const CpuList& cpus,
                          bool show_output)
 {
-    // The child inherits it; and on a held core we would see it end late.
     pin_to(cpus);
+    const UniqueFd null = open_file("/dev/null", O_RDWR);
+    const int output = show_output ? STDERR_FILENO : null.get();
+    Child child(command, {.input = null.get(), .output = output, .errors = output});
+    std::optional<Child::Exit> exit;
+    while (!exit) {
+        throw_if_interrupted();
+        exit = child.wait(second);
+    }
     throw_if_interrupted();
-    const Nanoseconds start = now();
-    const pid_t child = spawn(command, show_output);
-    int status = 0;
-    do {
-        if (pending_interrupt() != 0) {
-            kill(-child, SIGKILL);
-        }
-    } while (waitpid(child, &status, 0) < 0 && errno == EINTR);
-    const Nanoseconds elapsed = now() - start;
-
-    throw_if_interrupted();
-    if (status != 0) {
-        throw Error(WIFEXITED(status) ? fmt::format("{} failed with exit status {}",
-                                                    quote(command[0]), WEXITSTATUS(status))
-                                      : fmt::format("{} was killed: {}", quote(command[0]),
-                                                    strsignal(WTERMSIG(status))),
+    if (exit->status != 0) {
+        throw Error(quote(command[0]) +
+                        (exit->signal != 0
+                             ? fmt::format(" was killed: {}", strsignal(exit->signal))
+                             : fmt::format(" failed with exit status {}", exit->status)),
                     "it must succeed on every run; --verbose shows its output");
     }
-    return elapsed;
+    return exit->elapsed;
 }
 
 } // namespace memweir

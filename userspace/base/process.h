@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/cpu_list.h"
+#include "base/file.h"
 #include "base/units.h"
 
 namespace memweir {
@@ -10,8 +11,46 @@ namespace memweir {
 // Replaces this process; returns only by throwing.
 [[noreturn]] void execute(const std::vector<std::string>& command);
 
+struct ChildOptions {
+    // As under time(1): it shares our process group, gets SIGTERM and two seconds before it is
+    // killed, and what it leaves running when it ends by itself may stay.
+    bool foreground = false;
+    int input = 0, output = 1, errors = 2;  // our descriptors that become its 0, 1 and 2
+    std::vector<std::string> environment{}; // NAME=VALUE, on top of ours
+};
+
+// A command on the calling thread's CPUs.  It and all its descendants die with this object, or
+// with this process, be it by SIGKILL.  None of them keeps a close-on-exec descriptor of ours.
+class Child {
+public:
+    struct Exit {
+        int status; // as a shell gives it
+        int signal; // what killed it, or 0
+        Nanoseconds elapsed;
+    };
+
+    explicit Child(const std::vector<std::string>& command, const ChildOptions& options = {});
+    Child(const Child&) = delete;
+    Child& operator=(const Child&) = delete;
+    ~Child();
+
+    [[nodiscard]] int pid() const { return pid_; }
+    void signal(int number) const;
+    // Nothing if it still runs after `timeout`, or when a signal arrives here.
+    std::optional<Exit> wait(Nanoseconds timeout = 0);
+
+private:
+    void dismiss_keeper();
+
+    UniqueFd channel_;
+    bool foreground_;
+    int keeper_ = 0;
+    int pid_ = 0;
+    std::optional<Exit> exit_;
+};
+
 // Runs it on `cpus`, and returns how long it took.  Its input is empty, and its output goes to
-// our stderr or nowhere.  Throws if it fails; an interrupt kills its process group and throws.
+// our stderr or nowhere.  Throws if it fails, or on an interrupt.
 Nanoseconds time_command(const std::vector<std::string>& command, const CpuList& cpus,
                          bool show_output);
 

@@ -3,13 +3,10 @@
 
 #include "base/interrupt.h"
 #include "base/machine.h"
-#include "base/text.h"
+#include "base/process.h"
 
-#include <csignal>
 #include <deque>
 #include <map>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 namespace memweir::trace {
@@ -18,55 +15,6 @@ namespace {
 constexpr Nanoseconds round_length = 20 * millisecond;
 // An event gets its time a little before it can be read.
 constexpr Nanoseconds commit_delay = millisecond;
-
-// It shares our terminal and process group, as it would under time(1).
-class Child {
-public:
-    Child(std::vector<std::string> command, bool output_to_stderr)
-    {
-        std::vector<char*> words(command.size() + 1);
-        for (std::size_t i = 0; i < command.size(); i++) {
-            words[i] = command[i].data();
-        }
-        posix_spawn_file_actions_t files;
-        posix_spawn_file_actions_init(&files);
-        if (output_to_stderr) {
-            posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-        }
-        const int code = posix_spawnp(&pid_, words[0], &files, nullptr, words.data(), environ);
-        posix_spawn_file_actions_destroy(&files);
-        if (code != 0) {
-            throw SystemError("cannot run " + quote(command[0]), code, "check its name and PATH");
-        }
-    }
-    Child(const Child&) = delete;
-    Child& operator=(const Child&) = delete;
-
-    ~Child()
-    {
-        for (const int signal : {SIGTERM, SIGKILL}) {
-            if (!status()) {
-                kill(pid_, signal);
-            }
-            for (const Nanoseconds end = now() + 2 * second; !status() && now() < end;) {
-                sleep_until(now() + millisecond);
-            }
-        }
-    }
-
-    // As a shell gives it.
-    std::optional<int> status()
-    {
-        if (int raw = 0; !status_ && waitpid(pid_, &raw, WNOHANG) != 0) {
-            status_ = WIFEXITED(raw) ? WEXITSTATUS(raw) : 128 + WTERMSIG(raw);
-        }
-        return status_;
-    }
-
-private:
-    pid_t pid_ = 0;
-    std::optional<int> status_;
-};
 
 } // namespace
 
@@ -77,7 +25,8 @@ std::optional<int> record(Plan& plan, Sink& sink)
     }
     std::optional<Child> child;
     if (!plan.command.empty()) {
-        child.emplace(plan.command, plan.command_output_to_stderr);
+        const int output = plan.command_output_to_stderr ? STDERR_FILENO : STDOUT_FILENO;
+        child.emplace(plan.command, ChildOptions{.foreground = true, .output = output});
     }
     const Nanoseconds end = now() + plan.duration.value_or(latest_time);
     std::optional<int> status;
@@ -88,7 +37,9 @@ std::optional<int> record(Plan& plan, Sink& sink)
             source->poll(sink);
         }
         wanted = !plan.go_on || plan.go_on(complete);
-        status = child ? child->status() : std::nullopt;
+        if (const auto exit = child ? child->wait() : std::nullopt) {
+            status = exit->status;
+        }
     }
     for (const auto& source : plan.sources) {
         source->stop();
