@@ -6,6 +6,7 @@
 #include "output/json.h"
 #include "output/table.h"
 #include "refusal.h"
+#include "scratch.h"
 
 #include <cmath>
 #include <sys/stat.h>
@@ -144,6 +145,21 @@ TEST(Output, TablesAlignAndCsvStaysText)
     table.add({"\u00e9\n"});
     EXPECT_EQ(table.text(), "NAME       N\n=a,\"b\"  -1.5\n\u00e9\\x0a\n");
     EXPECT_EQ(table.csv(), "NAME,N\n\"'=a,\"\"b\"\"\",-1.5\n\u00e9\\x0a,\n");
+}
+
+TEST(NewFile, TheOldOneStaysUntilTheNewIsWhole)
+{
+    const Scratch folder;
+    replace_file(folder / "a", "old");
+    NewFile(folder / "a").write("abandoned");
+    EXPECT_EQ(list_directory(folder.path), std::vector<std::string>{"a"});
+
+    NewFile file(folder / "a");
+    file.write("new");
+    EXPECT_EQ(read_file(folder / "a"), "old");
+    file.commit();
+    EXPECT_EQ(read_file(folder / "a"), "new");
+    EXPECT_EQ(list_directory(folder.path), std::vector<std::string>{"a"});
 }
 
 } // namespace

@@ -2,6 +2,8 @@
 #include "base/file.h"
 
 #include "base/error.h"
+#include "base/format.h"
+#include "base/machine.h"
 #include "base/text.h"
 
 #include <algorithm>
@@ -10,7 +12,6 @@
 #include <cstdlib>
 #include <dirent.h>
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -28,16 +29,15 @@ namespace {
     throw SystemError(fmt::format("cannot {} {}", verb, printable(path)), code, cure);
 }
 
-bool write_all(int fd, std::string_view content)
+void write_all(int fd, std::string_view content, const std::string& path)
 {
     while (!content.empty()) {
         const ssize_t done = write(fd, content.data(), content.size());
         if (done < 0 && errno != EINTR) {
-            return false;
+            fail(errno, "write", path);
         }
         content.remove_prefix(done < 0 ? 0 : static_cast<std::size_t>(done));
     }
-    return true;
 }
 
 // A rename must replace what a symbolic link points at, not the link.
@@ -45,6 +45,16 @@ std::string follow_links(const std::string& path)
 {
     char resolved[PATH_MAX];
     return realpath(path.c_str(), resolved) != nullptr ? resolved : path;
+}
+
+std::string folder_of(const std::string& path)
+{
+    return path.substr(0, path.rfind('/') + 1) + ".";
+}
+
+std::string name_beside(const std::string& path)
+{
+    return fmt::format("{}memweir-{}-{}", folder_of(path), getpid(), now());
 }
 
 } // namespace
@@ -94,35 +104,64 @@ std::optional<std::string> read_value(const std::string& path)
 
 void write_value(const std::string& path, std::string_view value)
 {
-    const UniqueFd fd = open_file(path, O_WRONLY | O_TRUNC);
-    if (!write_all(fd.get(), value)) {
-        fail(errno, "write", path);
+    write_all(open_file(path, O_WRONLY | O_TRUNC).get(), value, path);
+}
+
+NewFile::NewFile(std::string path) : path_(std::move(path))
+{
+    struct stat old {};
+    const bool existed = stat(path_.c_str(), &old) == 0;
+    if (existed && !S_ISREG(old.st_mode)) {
+        fd_ = open_file(path_, O_WRONLY);
+        return;
+    }
+    check_replaceable(path_);
+    target_ = follow_links(path_);
+    // With no name, it leaves nothing behind if we are killed.  It gets one through /proc.
+    if (exists("/proc/self/fd")) {
+        fd_ = UniqueFd(open(folder_of(target_).c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
+    }
+    if (!fd_) {
+        const std::string name = name_beside(target_);
+        fd_ = open_file(name, O_RDWR | O_CREAT | O_EXCL);
+        temporary_ = name;
+    }
+    if (existed) {
+        fchmod(fd(), old.st_mode & 0777);
+    }
+}
+
+NewFile::~NewFile()
+{
+    unlink(temporary_.c_str());
+}
+
+void NewFile::write(std::string_view content)
+{
+    write_all(fd(), content, path_);
+}
+
+void NewFile::commit()
+{
+    if (target_.empty()) {
+        return;
+    }
+    const bool named = !temporary_.empty();
+    const std::string self = fmt::format("/proc/self/fd/{}", fd());
+    temporary_ = named ? temporary_ : name_beside(target_);
+    if (fsync(fd()) != 0 ||
+        (!named &&
+         linkat(AT_FDCWD, self.c_str(), AT_FDCWD, temporary_.c_str(), AT_SYMLINK_FOLLOW) != 0) ||
+        rename(temporary_.c_str(), target_.c_str()) != 0) {
+        fail(errno, "write", path_);
     }
 }
 
 void replace_file(const std::string& path, std::string_view content)
 {
-    struct stat old {};
-    const bool existed = stat(path.c_str(), &old) == 0;
-    if (existed && !S_ISREG(old.st_mode)) {
-        write_value(path, content); // a device or a pipe must stay one
-        return;
-    }
-    const std::string target = follow_links(path);
-    std::string temporary = target + ".XXXXXX";
-    const UniqueFd fd(mkostemp(temporary.data(), O_CLOEXEC));
-    if (!fd) {
-        fail(errno, "write", path);
-    }
-    const mode_t mask = umask(0);
-    umask(mask);
-    if (fchmod(fd.get(), existed ? old.st_mode & 0777 : 0666 & ~mask) != 0 ||
-        !write_all(fd.get(), content) || fsync(fd.get()) != 0 ||
-        rename(temporary.c_str(), target.c_str()) != 0) {
-        const int code = errno;
-        unlink(temporary.c_str());
-        fail(code, "write", path);
-    }
+    NewFile file(path);
+    file.write(content);
+    file.commit();
 }
 
 void check_replaceable(const std::string& path)
@@ -130,7 +169,7 @@ void check_replaceable(const std::string& path)
     struct stat old {};
     std::string place = follow_links(path);
     if (stat(path.c_str(), &old) != 0 || S_ISREG(old.st_mode)) {
-        place = place.substr(0, place.rfind('/') + 1) + ".";
+        place = folder_of(place);
     }
     if (path.empty() || S_ISDIR(old.st_mode)) {
         fail(path.empty() ? ENOENT : EISDIR, "write", path);

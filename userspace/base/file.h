@@ -40,7 +40,26 @@ std::optional<std::string> read_value(const std::string& path);
 // One write() to a file that exists, as sysfs wants it.
 void write_value(const std::string& path, std::string_view value);
 
-// Readers, and a power cut, see the old file or the whole new one.
+// Takes the place of `path` only at commit(): readers, a full disk and a power cut leave the old
+// file or the whole new one.  A device or a pipe is written directly.
+class NewFile {
+public:
+    explicit NewFile(std::string path);
+    NewFile(const NewFile&) = delete;
+    NewFile& operator=(const NewFile&) = delete;
+    ~NewFile();
+
+    [[nodiscard]] int fd() const { return fd_.get(); }
+    void write(std::string_view content);
+    void commit();
+
+private:
+    std::string path_;
+    std::string target_;    // empty for a device or a pipe
+    std::string temporary_; // empty while the file has no name
+    UniqueFd fd_;
+};
+
 void replace_file(const std::string& path, std::string_view content);
 
 // Fails now if replace_file() would fail later, for commands that work long before they write.
