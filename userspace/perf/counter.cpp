@@ -2,15 +2,29 @@
 #include "perf/counter.h"
 
 #include "base/error.h"
+#include "base/format.h"
 
 #include <cerrno>
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 namespace memweir {
+
+UniqueFd open_event(const perf_event_attr& attr, int pid, unsigned cpu, const std::string& action)
+{
+    UniqueFd fd(static_cast<int>(syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0UL)));
+    if (!fd) {
+        const int code = errno;
+        throw SystemError(action, code,
+                          code == EACCES || code == EPERM
+                              ? "run as root, for example with sudo"
+                              : "'memweirctl doctor' tells whether it has a working PMU");
+    }
+    fcntl(fd.get(), F_SETFD, FD_CLOEXEC); // the flag for this came with Linux 3.14
+    return fd;
+}
 
 Counter::Counter(EventCode event, unsigned cpu)
 {
@@ -19,16 +33,8 @@ Counter::Counter(EventCode event, unsigned cpu)
     attr.type = event.type;
     attr.config = event.config;
     attr.pinned = 1; // a multiplexed count would only be an estimate
-    fd_ = UniqueFd(static_cast<int>(syscall(SYS_perf_event_open, &attr, 0, cpu, -1, 0UL)));
-    if (!fd_) {
-        const int code = errno;
-        throw SystemError(fmt::format("CPU {} cannot count event {}", cpu, spell_event(event)),
-                          code,
-                          code == EACCES || code == EPERM
-                              ? "run as root, for example with sudo"
-                              : "'memweirctl doctor' tells whether it has a working PMU");
-    }
-    fcntl(fd_.get(), F_SETFD, FD_CLOEXEC);
+    fd_ = open_event(attr, this_thread, cpu,
+                     fmt::format("CPU {} cannot count event {}", cpu, spell_event(event)));
 }
 
 std::uint64_t Counter::read() const

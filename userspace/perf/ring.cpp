@@ -2,14 +2,13 @@
 #include "perf/ring.h"
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/format.h"
 #include "base/units.h"
+#include "perf/counter.h"
 
 #include <cerrno>
-#include <fmt/core.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace memweir {
@@ -23,14 +22,12 @@ constexpr std::size_t ring_bytes = 256 * KiB;
 Ring::Ring(const perf_event_attr& attr, unsigned cpu)
     : cpu_(cpu), page_(static_cast<std::size_t>(getpagesize()))
 {
-    const UniqueFd fd(static_cast<int>(syscall(SYS_perf_event_open, &attr, -1, cpu, -1, 0UL)));
+    const std::string action = fmt::format("cannot take samples on CPU {}", cpu);
+    const UniqueFd fd = open_event(attr, every_task, cpu, action);
     // The mapping keeps the event alive.
-    void* map =
-        fd ? mmap(nullptr, page_ + ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0)
-           : MAP_FAILED;
+    void* map = mmap(nullptr, page_ + ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0);
     if (map == MAP_FAILED) {
-        const int code = errno;
-        throw SystemError(fmt::format("cannot take samples on CPU {}", cpu), code, "run as root");
+        throw SystemError(action, errno, "raise kernel.perf_event_mlock_kb");
     }
     header_ = static_cast<perf_event_mmap_page*>(map);
 }

@@ -2,13 +2,12 @@
 #include "board/doctor/sampler.h"
 
 #include "base/error.h"
+#include "perf/counter.h"
 
 #include <cerrno>
-#include <fmt/core.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace memweir::doctor {
@@ -34,15 +33,13 @@ Sampler::Sampler(EventCode event, unsigned cpu, std::uint64_t period)
     attr.sample_type = PERF_SAMPLE_CPU;
     attr.pinned = 1;
     attr.disabled = 1;
-    fd_ = UniqueFd(static_cast<int>(syscall(SYS_perf_event_open, &attr, 0, cpu, -1, 0UL)));
-    if (fd_) {
-        // Mapped for writing, a full ring drops new records instead of wrapping.
-        ring_ = mmap(nullptr, ring_pages * page_size_, PROT_READ | PROT_WRITE, MAP_SHARED,
-                     fd_.get(), 0);
-    }
-    if (!fd_ || ring_ == MAP_FAILED) {
-        const int code = errno;
-        throw SystemError(fmt::format("cannot sample event {}", spell_event(event)), code);
+    const std::string action = "cannot sample event " + spell_event(event);
+    fd_ = open_event(attr, this_thread, cpu, action);
+    // Mapped for writing, a full ring drops new records instead of wrapping.
+    ring_ =
+        mmap(nullptr, ring_pages * page_size_, PROT_READ | PROT_WRITE, MAP_SHARED, fd_.get(), 0);
+    if (ring_ == MAP_FAILED) {
+        throw SystemError(action, errno, "raise kernel.perf_event_mlock_kb");
     }
 }
 
