@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/json.h"
 
+#include "base/format.h"
 #include "base/text.h"
 
-#include <boost/json/serialize.hpp>
 #include <cmath>
-#include <fmt/core.h>
 
 namespace memweir {
 
-// Boost.JSON would write 99.9 as 9.99E1.
 Json::Json(double value) : text_(std::isfinite(value) ? fmt::format("{:.9g}", value) : "null") {}
 
+// printable() leaves no control character, so JSON has only two more to escape.
 Json::Json(std::string_view value)
-    : text_(boost::json::serialize(boost::json::string_view(printable(value))))
+    : text_('"' + replace_all(replace_all(printable(value), "\\", "\\\\"), "\"", "\\\"") + '"')
 {
 }
 
