@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Userspace and its host tests.  The module is built by Kbuild: see the Makefile.
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.22)
 project(memweir VERSION 0.1.0 LANGUAGES C CXX)
 
 option(MEMWEIR_STATIC "Link memweirctl statically" OFF)
+option(MEMWEIR_TRACE "Build the trace commands" ON)
 option(MEMWEIR_TESTS "Build the unit tests (needs GoogleTest)" OFF)
 option(MEMWEIR_FUZZ "Build tests/fuzz/*.cpp with libFuzzer and sanitizers (needs clang)" OFF)
 option(MEMWEIR_WERROR "Treat warnings as errors" ${MEMWEIR_TESTS})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 
@@ -32,11 +34,6 @@ if(MEMWEIR_FUZZ)
 endif()
 
 add_subdirectory(userspace)
-if(NOT MEMWEIR_FUZZ)
-    add_subdirectory(userspace/sdk)
-    add_subdirectory(userspace/sdk/examples)
-    add_subdirectory(userspace/trace/gdb)
-endif()
 if(MEMWEIR_TESTS OR MEMWEIR_FUZZ)
     enable_testing()
 endif()

@@ -30,7 +30,7 @@ deps: ## Install the Debian packages that memweirctl is built with
 
 tool: ## Build build/memweirctl
 	@$(configure) || { echo "On Debian, 'make deps' installs what is needed." >&2; exit 1; }
-	@cmake --build build -j $(BUILD_JOBS) --target memweirctl
+	@cmake --build build -j $(BUILD_JOBS) --target memweirctl control-loop
 
 module: ## Build module/memweir.ko [KDIR= ARCH= CROSS_COMPILE=]
 	$(if $(have_headers),,$(error $(no_headers)))

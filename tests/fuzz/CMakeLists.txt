@@ -6,14 +6,11 @@ set(userspace ${PROJECT_SOURCE_DIR}/userspace)
 
 add_custom_target(fuzzers)
 file(GLOB fuzzers CONFIGURE_DEPENDS *.cpp)
-file(GLOB base_sources CONFIGURE_DEPENDS ${userspace}/base/*.cpp)
-add_library(fuzz_base STATIC ${base_sources})
-target_link_libraries(fuzz_base PUBLIC memweir_libfmt memweir_deps)
 
 foreach(source ${fuzzers})
     get_filename_component(name ${source} NAME_WE)
     # Instrumented code is slow to compile.  Take base/, and of the rest only the files that the
-    # fuzzer names in a line "// Sources: dt/*.cpp ...".
+    # fuzzer names in a line "// Sources: board/dt/*.cpp ...".
     file(STRINGS ${source} patterns REGEX "^// Sources: ")
     string(REGEX MATCHALL "[^ ;]+\\.cpp" patterns "${patterns}")
     list(TRANSFORM patterns PREPEND ${userspace}/)
@@ -23,8 +20,8 @@ foreach(source ${fuzzers})
     endif()
 
     add_executable(fuzz_${name} ${source} ${extra})
-    target_link_libraries(fuzz_${name} PRIVATE fuzz_base $<$<STREQUAL:${name},config>:memweir_libtoml>
-                          $<$<STREQUAL:${name},trace>:memweir_libjson>)
+    target_link_libraries(fuzz_${name} PRIVATE memweir_base module_headers memweir::headers found::fmt
+                          found::fdt PkgConfig::traceevent $<$<STREQUAL:${name},config>:memweir_toml>)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzzers fuzz_${name})
 

@@ -3,11 +3,15 @@ find_package(GTest REQUIRED)
 
 file(GLOB_RECURSE tool_tests CONFIGURE_DEPENDS *.cpp)
 list(FILTER tool_tests EXCLUDE REGEX "/unit/module/")
+if(NOT MEMWEIR_TRACE)
+    list(FILTER tool_tests EXCLUDE REGEX "/unit/(trace/|app_)")
+endif()
 add_executable(tool_tests ${tool_tests})
 target_compile_options(tool_tests PRIVATE -O0)
 target_compile_definitions(tool_tests PRIVATE MEMWEIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_include_directories(tool_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(tool_tests PRIVATE memweir_cli GTest::gtest_main)
+target_link_libraries(tool_tests PRIVATE memweir_commands module_headers memweir::headers found::fmt
+                      GTest::gtest_main)
 add_test(NAME tool COMMAND tool_tests --gtest_brief=1)
 add_test(NAME completion COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/completion.sh $<TARGET_FILE:memweirctl>)
 

@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "memweirctl/command.h"
 #include "memweirctl/commands/top_screen.h"
-#include "memweirctl/manual.h"
 #include "refusal.h"
+#include "scratch.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -62,13 +62,17 @@ TEST(Help, EveryCommandHasAnExampleThatParses)
     }
 }
 
-TEST(Help, TheManPagesAreCurrent)
+TEST(Help, EveryCommandHasAManPageWithItsOptions)
 {
-    for (const ManualPage& page : manual_pages()) {
-        const auto committed =
-            read_value(MEMWEIR_SOURCE_DIR "/userspace/memweirctl/man/" + page.file);
-        EXPECT_TRUE(committed == trim(page.roff))
-            << page.file << " is stale: cmake --build build --target manual";
+    const Scratch folder;
+    write_manual(folder.path);
+    EXPECT_EQ(list_directory(folder.path).size(), all_commands().size() + 1);
+    for (const Command* command : all_commands()) {
+        const std::string name = "memweirctl-" + replace_all(command->name, " ", "-") + ".8";
+        const std::string page = replace_all(read_file(folder / name), "\\-", "-");
+        for (const Option& option : command->options) {
+            EXPECT_TRUE(mentions(page, spell(option))) << name;
+        }
     }
 }
 

@@ -147,8 +147,7 @@ TEST(Configuration, AFailureHalfwayLeavesTheOldSettings)
 
 TEST(Configuration, EveryKeyIsDocumentedAndInTheSample)
 {
-    const std::string page =
-        read_file(MEMWEIR_SOURCE_DIR "/userspace/memweirctl/man/memweir.toml.5");
+    const std::string page = read_file(MEMWEIR_SOURCE_DIR "/userspace/control/memweir.toml.5");
     const std::string guide = read_file(MEMWEIR_SOURCE_DIR "/docs/configuration.md");
     for (const Knob& knob : all_knobs()) {
         const std::string key(knob.key);

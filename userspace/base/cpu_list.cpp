@@ -2,10 +2,10 @@
 #include "base/cpu_list.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 
 namespace memweir {
 

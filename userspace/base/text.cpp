@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/text.h"
+#include "base/format.h"
 
 #include <algorithm>
 #include <charconv>
-#include <fmt/core.h>
 
 namespace memweir {
 namespace {

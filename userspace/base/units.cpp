@@ -2,10 +2,10 @@
 #include "base/units.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 
 #include <cmath>
-#include <fmt/core.h>
 #include <span>
 
 namespace memweir {

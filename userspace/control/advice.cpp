@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "control/advice.h"
 
+#include "base/format.h"
 #include "base/text.h"
 #include "control/module.h"
-
-#include <fmt/core.h>
 
 namespace memweir {
 

@@ -3,11 +3,11 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "control/module.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 
 namespace memweir {
 namespace {

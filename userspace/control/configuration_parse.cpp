@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The only user of toml++.
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "control/configuration.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 #include <toml++/toml.h>
 
 namespace memweir {

@@ -2,11 +2,11 @@
 #include "control/knob.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "control/module.h"
 
-#include <fmt/core.h>
 #include <memweir_ranges.h>
 
 namespace memweir {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/format.h"
 #include "control/status.h"
-
-#include <fmt/core.h>
 
 namespace memweir {
 namespace {

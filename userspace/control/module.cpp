@@ -3,10 +3,10 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/format.h"
 #include "base/text.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 
 namespace memweir {
 namespace {

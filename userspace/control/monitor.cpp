@@ -2,10 +2,10 @@
 #include "control/monitor.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/machine.h"
 #include "control/module.h"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 namespace memweir {

@@ -3,13 +3,13 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "perf/ring.h"
 
 #include <algorithm>
 #include <cstring>
 #include <deque>
-#include <fmt/core.h>
 #include <linux/perf_event.h>
 
 namespace memweir {

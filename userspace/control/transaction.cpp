@@ -2,13 +2,13 @@
 #include "control/transaction.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "control/module.h"
 
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
-#include <fmt/core.h>
 #include <memweir_ranges.h>
 
 namespace memweir {

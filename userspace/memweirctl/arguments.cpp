@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The only user of Boost.Program_options.
+#include "base/format.h"
 #include "base/text.h"
 #include "memweirctl/command.h"
 
 #include <algorithm>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
-#include <fmt/core.h>
 
 namespace memweir::cli {
 namespace {

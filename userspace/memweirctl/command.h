@@ -85,6 +85,8 @@ std::string spell(const Option& option);
 std::string synopsis(const Command& command);
 std::string help(const Command& command);
 std::string overview();
+// The pages of section 8.
+void write_manual(const std::string& folder);
 
 // Reports go to stdout; remarks and warnings to stderr, after the program's name.
 void print(std::string_view text);

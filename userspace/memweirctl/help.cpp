@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/format.h"
 #include "base/text.h"
 #include "memweirctl/command.h"
 
 #include <cstdio>
-#include <fmt/core.h>
 
 namespace memweir::cli {
 namespace {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/format.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "memweirctl/command.h"
@@ -6,7 +7,6 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
-#include <fmt/core.h>
 
 namespace memweir::cli {
 namespace {
@@ -32,6 +32,9 @@ int explain_unknown(const Words& words)
             }
         }
     }
+    if (group.empty() && words[0] == "trace") {
+        throw UsageError("this memweirctl has no tracing", "build it with -DMEMWEIR_TRACE=ON");
+    }
     if (group.empty()) {
         const auto guess = suggest(words[0], names);
         throw UsageError(fmt::format("there is no command {}", quote(words[0])),
@@ -53,6 +56,13 @@ int dispatch(Words words)
     }
     if (words[0] == "--version" || words[0] == "-V") {
         print(fmt::format("memweirctl {}\n", version()));
+        return exit_done;
+    }
+    if (words[0] == "--manual") {
+        if (words.size() != 2 || words[1].empty()) {
+            throw UsageError("--manual takes one folder", "try /usr/local/share/man/man8");
+        }
+        write_manual(words[1]);
         return exit_done;
     }
     if (asks_for_help(words[0])) {

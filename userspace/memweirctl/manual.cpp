@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "memweirctl/manual.h"
-
+// Man pages from the commands' own descriptions.
+#include "base/file.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "memweirctl/command.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 
 namespace memweir::cli {
 namespace {
@@ -36,15 +36,14 @@ std::string page_name(const Command& command)
 
 std::string opening(const std::string& name, std::string_view summary, std::string_view usage)
 {
-    return fmt::format(
-        ".\\\" SPDX-License-Identifier: GPL-2.0-only\n"
-        ".\\\" Generated from userspace/cli by: cmake --build build --target manual\n"
-        ".TH {0} 8 \"\" memweir \"System Manager's Manual\"\n.nh\n.ad l\n"
-        ".SH NAME\n{0} \\- {1}\n.SH SYNOPSIS\n{2}\n.SH DESCRIPTION\n",
-        escape(name), escape(summary), escape(usage));
+    return fmt::format(".\\\" SPDX-License-Identifier: GPL-2.0-only\n"
+                       ".\\\" Written by: memweirctl --manual FOLDER\n"
+                       ".TH {0} 8 \"\" memweir \"System Manager's Manual\"\n.nh\n.ad l\n"
+                       ".SH NAME\n{0} \\- {1}\n.SH SYNOPSIS\n{2}\n.SH DESCRIPTION\n",
+                       escape(name), escape(summary), escape(usage));
 }
 
-ManualPage page_of(const Command& command)
+std::string page_of(const Command& command)
 {
     std::string roff = opening(page_name(command), command.summary, synopsis(command)) +
                        paragraphs(command.description) +
@@ -54,10 +53,10 @@ ManualPage page_of(const Command& command)
     }
     roff += fmt::format(".SH EXAMPLES\n.nf\n{}\n.fi\n.SH SEE ALSO\n.BR memweirctl (8)\n",
                         escape(trim(command.examples)));
-    return {page_name(command) + ".8", roff};
+    return roff;
 }
 
-ManualPage main_page()
+std::string main_page()
 {
     std::string roff =
         opening("memweirctl", "measure and limit each core's memory bandwidth",
@@ -68,30 +67,30 @@ ManualPage main_page()
                    "100MB/s is decimal; 100MiB/s and 100M are binary, in any letter case, with or "
                    "without a space. Times are like 500us, 1.5ms or 2s. A number with no unit is "
                    "refused. CPU lists are those of taskset(1), such as 0,2-5.\n\n"
-                   "Every command takes --help; 'memweirctl --version' names the release.") +
+                   "Every command takes --help; 'memweirctl --version' names the release, and "
+                   "'memweirctl --manual FOLDER' writes these pages.") +
         ".SH COMMANDS\n";
     for (const Command* command : all_commands()) {
         roff += fmt::format(".TP\n.BR {} (8)\n{}", escape(page_name(*command)),
                             paragraphs(command->summary));
     }
-    return {"memweirctl.8", roff + ".SH EXIT STATUS\n"
-                                   "0 done, 1 failed or check not met, 2 wrong usage.\n"
-                                   ".SH FILES\n"
-                                   ".TP\n/sys/kernel/memweir/\nThe module's settings and counts.\n"
-                                   ".TP\n/dev/memweir\nProtected sections.\n"
-                                   ".TP\n/etc/memweir.toml\nWhat memweir.service applies at boot.\n"
-                                   ".SH SEE ALSO\n.BR memweir.toml (5)\n"};
+    return roff + ".SH EXIT STATUS\n"
+                  "0 done, 1 failed or check not met, 2 wrong usage.\n"
+                  ".SH FILES\n"
+                  ".TP\n/sys/kernel/memweir/\nThe module's settings and counts.\n"
+                  ".TP\n/dev/memweir\nProtected sections.\n"
+                  ".TP\n/etc/memweir.toml\nWhat memweir.service applies at boot.\n"
+                  ".SH SEE ALSO\n.BR memweir.toml (5)\n";
 }
 
 } // namespace
 
-std::vector<ManualPage> manual_pages()
+void write_manual(const std::string& folder)
 {
-    std::vector<ManualPage> pages = {main_page()};
+    replace_file(folder + "/memweirctl.8", main_page());
     for (const Command* command : all_commands()) {
-        pages.push_back(page_of(*command));
+        replace_file(fmt::format("{}/{}.8", folder, page_name(*command)), page_of(*command));
     }
-    return pages;
 }
 
 } // namespace memweir::cli

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/html.h"
 
+#include "base/format.h"
 #include "base/text.h"
 
 #include <algorithm>
 #include <cmath>
-#include <fmt/core.h>
 
 namespace memweir {
 namespace {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/table.h"
 
+#include "base/format.h"
 #include "base/text.h"
 #include "output/html.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 
 namespace memweir {
 namespace {

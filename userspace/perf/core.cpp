@@ -3,10 +3,10 @@
 
 #include "base/cpu_list.h"
 #include "base/file.h"
+#include "base/format.h"
 #include "base/text.h"
 
 #include <event_table.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 namespace memweir {

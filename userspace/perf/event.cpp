@@ -2,12 +2,12 @@
 #include "perf/event.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "perf/core.h"
 #include "perf/libpfm.h"
 #include "perf/pmu.h"
 
-#include <fmt/core.h>
 #include <linux/perf_event.h>
 
 namespace memweir {

@@ -3,9 +3,9 @@
 
 #include "base/cpu_list.h"
 #include "base/file.h"
+#include "base/format.h"
 #include "base/text.h"
 
-#include <fmt/core.h>
 #include <linux/perf_event.h>
 
 namespace memweir {

@@ -2,11 +2,11 @@
 #include "tuning/conditions.h"
 
 #include "base/file.h"
+#include "base/format.h"
 #include "base/text.h"
 
 #include <algorithm>
 #include <cstdlib>
-#include <fmt/core.h>
 
 namespace memweir {
 

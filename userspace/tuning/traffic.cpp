@@ -2,6 +2,7 @@
 #include "tuning/traffic.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/machine.h"
 #include "base/text.h"
 
@@ -9,7 +10,6 @@
 #include <bit>
 #include <cerrno>
 #include <cstring>
-#include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
 

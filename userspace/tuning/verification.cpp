@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "tuning/verification.h"
 
+#include "base/format.h"
 #include "output/table.h"
-
-#include <fmt/core.h>
 
 namespace memweir {
 

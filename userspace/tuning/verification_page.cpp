@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/format.h"
 #include "base/text.h"
 #include "output/html.h"
 #include "output/table.h"
 #include "perf/core.h"
 #include "tuning/verification.h"
 
-#include <fmt/core.h>
 #include <sys/utsname.h>
 
 namespace memweir {

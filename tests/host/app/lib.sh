@@ -8,7 +8,7 @@ set -euo pipefail
 
 HERE=$ROOT/tests/host/app
 CTL=$ROOT/build/memweirctl
-LIBRARY=$ROOT/build/instrumentation
+LIBRARY=$ROOT/build/userspace/sdk
 FLAGS=(-Wall -Wextra -Wshadow -pedantic -Werror -I "$ROOT/userspace/sdk/include")
 export MEMWEIR_TRACE_DIR=$WORK/rings
 unset MEMWEIR_LEVEL

@@ -42,17 +42,30 @@ unpack_sysroot() {
 	apt_unpack bookworm "$1" "${packages[@]/%/:$GUEST_ARCH}"
 }
 
+# Debian has no libfmt.a, and without one every file of ours compiles all of fmt.
+build_fmt() {
+	apt_source bookworm fmtlib "$1"
+	"$TRIPLET-g++" -O2 -DNDEBUG -Wno-psabi -I "$1/source/include" -c "$1/source/src/format.cc" \
+		-o "$1/format.o"
+	"$TRIPLET-ar" rcs "$1/libfmt.a" "$1/format.o"
+	rm -r "$1/source" "$1/format.o"
+}
+
 # Checkouts share one copy of the source and one build tree for each
 # architecture, so a fresh clone rebuilds only what differs.
 build_memweirctl() {
 	local out=$1 tree=$CACHE/memweirctl/$GUEST_ARCH sysroot
 	local options=(-G Ninja -DMEMWEIR_STATIC=ON -DMEMWEIR_TESTS=OFF -DMEMWEIR_WERROR=ON)
 
+	cached "$CACHE/fmt/$GUEST_ARCH" build_fmt
+	options+=("-Dfmt_LIBRARY=$CACHE/fmt/$GUEST_ARCH/libfmt.a")
 	if [[ $GUEST_ARCH != "$HOST_ARCH" ]]; then
 		sysroot=$CACHE/sysroot/$GUEST_ARCH-$(content_key "$LAB/sysroot.packages")
 		cached "$sysroot" unpack_sysroot
 		options+=(--toolchain "$tree/tests/lab/toolchain.cmake")
-		export LAB_TRIPLET=$TRIPLET LAB_SYSROOT=$sysroot
+		# One path for all, or a new package would void what ccache holds.
+		ln -sfn "$sysroot" "$tree.sysroot"
+		export LAB_TRIPLET=$TRIPLET LAB_SYSROOT=$tree.sysroot
 	fi
 	export CCACHE_BASEDIR=$tree CCACHE_NOHASHDIR=1
 

@@ -3,10 +3,10 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/format.h"
 #include "board/dt/repair.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 #include <sys/utsname.h>
 
 namespace memweir::doctor {

@@ -2,6 +2,7 @@
 #include "board/doctor/doctor.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/machine.h"
 #include "board/doctor/cures.h"
 #include "board/doctor/irq_lines.h"
@@ -12,7 +13,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <ctime>
-#include <fmt/core.h>
 #include <linux/perf_event.h>
 
 namespace memweir::doctor {

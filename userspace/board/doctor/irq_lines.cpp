@@ -2,10 +2,10 @@
 #include "board/doctor/irq_lines.h"
 
 #include "base/file.h"
+#include "base/format.h"
 #include "base/text.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 #include <sys/klog.h>
 
 namespace memweir::doctor {

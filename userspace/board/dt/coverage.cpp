@@ -2,11 +2,11 @@
 #include "board/dt/coverage.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "board/dt/interrupts.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 
 namespace memweir::dt {
 namespace {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "board/dt/edit.h"
 
+#include "base/format.h"
 #include "base/text.h"
 
-#include <fmt/core.h>
 #include <libfdt.h>
 
 namespace memweir::dt {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "board/dt/interrupts.h"
+#include "base/format.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 
 namespace memweir::dt {
 namespace {

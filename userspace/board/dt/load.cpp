@@ -2,12 +2,12 @@
 // Where trees come from: files, and the running kernel.
 #include "base/error.h"
 #include "base/file.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "board/dt/tree.h"
 
 #include <algorithm>
 #include <cstring>
-#include <fmt/core.h>
 #include <libfdt.h>
 #include <sys/stat.h>
 #include <unistd.h>

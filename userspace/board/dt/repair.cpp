@@ -2,12 +2,12 @@
 #include "board/dt/repair.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "board/dt/coverage.h"
 #include "board/dt/interrupts.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 #include <set>
 
 namespace memweir::dt {

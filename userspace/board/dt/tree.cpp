@@ -2,10 +2,10 @@
 #include "board/dt/tree.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 #include <libfdt.h>
 
 namespace memweir::dt {

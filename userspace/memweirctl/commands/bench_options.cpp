@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "memweirctl/commands/bench_options.h"
 
+#include "base/format.h"
 #include "base/machine.h"
 #include "base/text.h"
 #include "memweirctl/commands/shared.h"
@@ -9,7 +10,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <fmt/core.h>
 
 namespace memweir::cli {
 namespace {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/file.h"
+#include "base/format.h"
 #include "base/interrupt.h"
 #include "base/machine.h"
 #include "base/text.h"
@@ -13,7 +14,6 @@
 #include "tuning/conditions.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 
 namespace memweir::cli {
 namespace {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "board/doctor/doctor.h"
 
+#include "base/format.h"
 #include "base/machine.h"
 #include "base/text.h"
 #include "control/module.h"
@@ -10,7 +11,6 @@
 #include "perf/core.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 
 namespace memweir::cli {
 namespace {

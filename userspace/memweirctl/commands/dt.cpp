@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/file.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "board/dt/coverage.h"
 #include "board/dt/repair.h"
@@ -7,7 +8,6 @@
 #include "output/json.h"
 #include "output/table.h"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 
 namespace memweir::cli {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/format.h"
 #include "base/machine.h"
 #include "base/text.h"
 #include "control/module.h"
@@ -9,7 +10,6 @@
 #include "perf/pmu.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 
 namespace memweir::cli {
 namespace {

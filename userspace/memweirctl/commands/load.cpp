@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "tuning/load.h"
 
+#include "base/format.h"
 #include "base/interrupt.h"
 #include "base/machine.h"
 #include "base/text.h"
 #include "control/module.h"
 #include "memweirctl/commands/shared.h"
 #include "output/table.h"
-
-#include <fmt/core.h>
 
 namespace memweir::cli {
 namespace {

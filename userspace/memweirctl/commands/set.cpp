@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // "set" and "clear".
+#include "base/format.h"
 #include "control/module.h"
 #include "control/transaction.h"
 #include "memweirctl/commands/shared.h"
-
-#include <fmt/core.h>
 
 namespace memweir::cli {
 namespace {

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "control/status.h"
 
+#include "base/format.h"
 #include "base/text.h"
 #include "control/module.h"
 #include "memweirctl/commands/shared.h"
 #include "output/table.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 
 namespace memweir::cli {
 namespace {

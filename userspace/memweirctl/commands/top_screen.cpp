@@ -2,11 +2,11 @@
 #include "memweirctl/commands/top_screen.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 
 #include <algorithm>
 #include <cmath>
-#include <fmt/core.h>
 
 #define NCURSES_NOMACROS
 #include <curses.h>

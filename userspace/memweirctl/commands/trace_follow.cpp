@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/format.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "memweirctl/commands/trace_shared.h"
@@ -8,7 +9,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <fmt/core.h>
 
 namespace memweir::cli {
 namespace {

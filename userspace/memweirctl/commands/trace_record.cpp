@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The trace commands that capture.
+#include "base/format.h"
 #include "base/interrupt.h"
 #include "base/machine.h"
 #include "base/text.h"
@@ -12,7 +13,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
-#include <fmt/core.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "memweirctl/commands/trace_shared.h"
 
+#include "base/format.h"
 #include "base/text.h"
 #include "trace/record/recording.h"
-
-#include <fmt/core.h>
 
 namespace memweir::cli {
 

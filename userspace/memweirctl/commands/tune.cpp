@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/file.h"
+#include "base/format.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "control/advice.h"
@@ -8,8 +9,6 @@
 #include "memweirctl/commands/bench_options.h"
 #include "memweirctl/commands/shared.h"
 #include "tuning/search.h"
-
-#include <fmt/core.h>
 
 namespace memweir::cli {
 namespace {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "trace/analyse/analysis.h"
 
+#include "base/format.h"
 #include "base/text.h"
 #include "output/table.h"
 
 #include <algorithm>
 #include <cmath>
-#include <fmt/core.h>
 
 namespace memweir::trace {
 namespace {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The time between two events: `trace pairs` and `trace calls`.
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "trace/analyse/analysis.h"
 
 #include <algorithm>
 #include <bit>
-#include <fmt/core.h>
 
 namespace memweir::trace {
 namespace {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Waits for pthread mutexes, seen at the futex call, and for the kernel's own locks.
 #include "base/error.h"
+#include "base/format.h"
 #include "trace/analyse/analysis.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 #include <linux/futex.h>
 
 namespace memweir::trace {

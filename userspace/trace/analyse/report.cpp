@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The analyses of `trace report`.
+#include "base/format.h"
 #include "trace/analyse/analysis.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 
 namespace memweir::trace {
 namespace {

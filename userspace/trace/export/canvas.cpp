@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "trace/export/canvas.h"
+#include "base/format.h"
 
-#include <fmt/core.h>
 #include <set>
 
 namespace memweir::trace {

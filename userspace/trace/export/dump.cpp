@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/format.h"
 #include "base/text.h"
 #include "output/table.h"
 #include "trace/export/export.h"
 
 #include <algorithm>
 #include <charconv>
-#include <fmt/core.h>
 #include <unordered_map>
 
 namespace memweir::trace {

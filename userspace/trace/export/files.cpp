@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Chrome's JSON, GDB's trace file and trace-cmd's trace.dat.
 #include "base/cpu_list.h"
+#include "base/format.h"
 #include "base/text.h"
 #include "output/json.h"
 #include "trace/export/canvas.h"
 #include "trace/export/export.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 #include <set>
 
 namespace memweir::trace {

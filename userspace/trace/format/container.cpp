@@ -2,12 +2,12 @@
 #include "trace/format/container.h"
 
 #include "base/error.h"
+#include "base/format.h"
 
 #include <algorithm>
 #include <bit>
 #include <cerrno>
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -2,11 +2,11 @@
 #include "trace/format/event.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 
 #include <algorithm>
 #include <charconv>
-#include <fmt/core.h>
 
 namespace memweir::trace {
 namespace {

@@ -3,6 +3,7 @@
 
 #include "base/cpu_list.h"
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 
 #include <algorithm>
@@ -10,7 +11,6 @@
 #include <cstdio>
 #include <deque>
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <unordered_map>

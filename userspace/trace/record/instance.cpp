@@ -7,12 +7,12 @@
 #include "trace/record/instance.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/machine.h"
 #include "base/text.h"
 #include "control/module.h"
 
 #include <cerrno>
-#include <fmt/core.h>
 #include <sys/file.h>
 #include <unistd.h>
 

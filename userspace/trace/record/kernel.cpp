@@ -2,6 +2,7 @@
 #include "trace/record/kernel.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/machine.h"
 #include "base/text.h"
 #include "trace/record/instance.h"
@@ -10,7 +11,6 @@
 
 #include <algorithm>
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 

@@ -2,12 +2,12 @@
 #include "trace/record/processes.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/machine.h"
 #include "base/text.h"
 #include "trace/record/symbols.h"
 
 #include <algorithm>
-#include <fmt/core.h>
 #include <linux/perf_event.h>
 #include <unistd.h>
 

@@ -3,13 +3,13 @@
 #include "trace/record/symbols.h"
 
 #include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
 
 #include <cstdio>
 #include <cxxabi.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
-#include <fmt/core.h>
 
 namespace memweir::trace {
 namespace {

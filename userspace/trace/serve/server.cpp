@@ -5,6 +5,7 @@
 // foreign Origin is another site, and the header that a capture needs cannot be set by a form.
 #include "trace/serve/server.h"
 
+#include "base/format.h"
 #include "base/interrupt.h"
 #include "base/machine.h"
 #include "base/text.h"
@@ -13,7 +14,6 @@
 #include <arpa/inet.h>
 #include <boost/beast/http/empty_body.hpp>
 #include <boost/beast/http/parser.hpp>
-#include <fmt/core.h>
 #include <list>
 #include <poll.h>
 #include <sys/random.h>

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0-only
+pkg_check_modules(toml REQUIRED tomlplusplus>=3.3)
+add_library(memweir_toml STATIC toml.cpp)
+target_include_directories(memweir_toml SYSTEM PUBLIC ${toml_INCLUDE_DIRS})
+target_compile_definitions(memweir_toml PUBLIC TOML_HEADER_ONLY=0 TOML_ENABLE_FORMATTERS=0)
+
+add_library(memweir_control STATIC
+    advice.cpp configuration.cpp configuration_parse.cpp frame.cpp knob.cpp metrics.cpp module.cpp
+    monitor.cpp protection.cpp samples.cpp settings.cpp status.cpp transaction.cpp)
+target_link_libraries(memweir_control PUBLIC memweir_perf
+                      PRIVATE module_headers memweir::headers found::fmt memweir_toml)
+
+install(FILES memweir.toml.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)

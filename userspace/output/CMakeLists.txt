@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: GPL-2.0-only
+add_library(memweir_output STATIC html.cpp json.cpp table.cpp)
+target_link_libraries(memweir_output PUBLIC memweir_base PRIVATE found::fmt)

@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-2.0-only
+pkg_check_modules(tracefs REQUIRED IMPORTED_TARGET GLOBAL libtracefs>=1.6)
+pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw>=0.186)
+find_package(Boost 1.74 CONFIG REQUIRED)
+memweir_find(protozero protozero/pbf_writer.hpp)
+
+add_library(memweir_trace STATIC
+    format/container.cpp format/decoder.cpp format/event.cpp format/reader.cpp format/sites.cpp
+    format/value.cpp
+    record/collector.cpp record/instance.cpp record/kernel.cpp record/processes.cpp
+    record/recorder.cpp record/recording.cpp record/ring_file.cpp record/symbols.cpp
+    analyse/analysis.cpp analyse/deadlines.cpp analyse/intervals.cpp analyse/locks.cpp
+    analyse/report.cpp analyse/timeline.cpp
+    export/canvas.cpp export/dump.cpp export/files.cpp export/perfetto.cpp
+    serve/server.cpp)
+target_link_libraries(memweir_trace PUBLIC memweir_control memweir_output memweir::headers
+    PRIVATE found::fmt found::protozero PkgConfig::tracefs PkgConfig::dw Boost::headers)
+
+install(DIRECTORY gdb DESTINATION ${CMAKE_INSTALL_DATADIR}/memweir FILES_MATCHING PATTERN *.py
+        PATTERN __pycache__ EXCLUDE)
