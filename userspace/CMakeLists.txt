@@ -10,7 +10,7 @@ endif()
 # memweir_find(NAME HEADER [LIBRARY]): the target found::NAME, for what has no pkg-config file.
 function(memweir_find name header)
     add_library(found::${name} INTERFACE IMPORTED GLOBAL)
-    find_path(${name}_INCLUDE_DIR ${header} REQUIRED)
+    find_path(${name}_INCLUDE_DIR ${header} HINTS ${${name}_INCLUDE_DIRS} REQUIRED)
     target_include_directories(found::${name} INTERFACE ${${name}_INCLUDE_DIR})
     if(ARGN)
         find_library(${name}_LIBRARY ${ARGN} REQUIRED)
@@ -18,11 +18,10 @@ function(memweir_find name header)
     endif()
 endfunction()
 
-find_package(fmt 8 REQUIRED)
-# Debian has no libfmt.a.  The headers alone do, but take five times as long to compile.
-find_library(fmt_LIBRARY fmt HINTS ${fmt_DIR}/../..)
-get_target_property(fmt_INCLUDE_DIR fmt::fmt INTERFACE_INCLUDE_DIRECTORIES)
+pkg_check_modules(fmt REQUIRED fmt>=8)
 memweir_find(fmt fmt/format.h)
+find_library(fmt_LIBRARY fmt HINTS ${fmt_LIBRARY_DIRS})
+# Debian has no libfmt.a.  The headers alone do, but take five times as long to compile.
 if(fmt_LIBRARY)
     target_link_libraries(found::fmt INTERFACE ${fmt_LIBRARY})
 else()
