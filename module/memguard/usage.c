@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The statistics of "usage" and "failcnt". */
+#include <linux/cpumask.h>
+#include <linux/delay.h>
+#include <linux/ktime.h>
+
+#include "face.h"
+
+#define HISTORY 4
+
+struct usage {
+	u64 first_events;
+	u64 first_holds;
+	u64 assigned;		/* the read budgets of nr_windows, added up */
+	u64 history[HISTORY];
+};
+
+static DEFINE_PER_CPU(struct usage, usages);
+static u64 nr_windows, counted_until_ns;
+
+/* Call it before a budget changes. */
+void face_add_up_budgets(void)
+{
+	u64 period_ns = face_period_us() * NSEC_PER_USEC;
+	u64 windows = mw_div(ktime_get_ns() - counted_until_ns, period_ns);
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(usages, cpu).assigned += windows * face_budget(cpu, MW_READ);
+	nr_windows += windows;
+	counted_until_ns += windows * period_ns;
+}
+
+void face_reset_usage(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(usages, cpu) = (struct usage){
+			.first_events = memweir_get(MEMWEIR_EVENTS, cpu, MW_READ),
+			.first_holds = memweir_get(MEMWEIR_NR_THROTTLED, cpu, MW_READ),
+		};
+	nr_windows = 0;
+	counted_until_ns = ktime_get_ns();
+}
+
+static u64 percent(u64 part, u64 whole)
+{
+	return whole ? mw_div(part * 100, whole) : 0;
+}
+
+/* Percentages of the read budget.  memweir keeps no averages, so this watches a few windows. */
+void face_show_usage(struct seq_file *out)
+{
+	unsigned int cpu, row, i;
+
+	for (i = HISTORY; i--;) {
+		for_each_online_cpu(cpu)
+			per_cpu(usages, cpu).history[i] =
+				memweir_get(MEMWEIR_LAST_WINDOW, cpu, MW_READ);
+		if (i)
+			fsleep(face_period_us());
+	}
+	for (row = 0; BIT(row) <= HISTORY; row++) {
+		seq_printf(out, "EWMA[%u]: ", row);
+		for_each_online_cpu(cpu) {
+			u64 used = 0;
+
+			for (i = 0; i < BIT(row); i++)
+				used += per_cpu(usages, cpu).history[i];
+			seq_printf(out, "%llu ", percent(used >> row, face_budget(cpu, MW_READ)));
+		}
+		seq_putc(out, '\n');
+	}
+	seq_puts(out, "<overall>----\n");
+	face_add_up_budgets();
+	for_each_online_cpu(cpu) {
+		const struct usage *usage = per_cpu_ptr(&usages, cpu);
+		u64 events = memweir_get(MEMWEIR_EVENTS, cpu, MW_READ) - usage->first_events;
+
+		seq_printf(out, "%llu ", percent(events, usage->assigned));
+	}
+	seq_putc(out, '\n');
+}
+
+void face_show_failcnt(struct seq_file *out)
+{
+	unsigned int cpu;
+
+	face_add_up_budgets();
+	seq_puts(out, "throttled: ");
+	for_each_online_cpu(cpu)
+		seq_printf(out, "%llu ", memweir_get(MEMWEIR_NR_THROTTLED, cpu, MW_READ) -
+					 per_cpu(usages, cpu).first_holds);
+	seq_puts(out, "\ntotal_periods: ");
+	for_each_online_cpu(cpu)
+		seq_printf(out, "%llu ", nr_windows);
+	seq_putc(out, '\n');
+}
