@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Any file goes through the reader, every analysis and the text dump.
+// Sources: perf/tracepoint.cpp
 // Sources: trace/format/event.cpp trace/format/container.cpp trace/format/reader.cpp
 // Sources: trace/analyse/timeline.cpp trace/analyse/analysis.cpp trace/analyse/report.cpp
 // Sources: trace/analyse/intervals.cpp trace/analyse/locks.cpp

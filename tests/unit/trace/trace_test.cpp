@@ -218,7 +218,7 @@ TEST(Recording, EveryStartOfOneYieldsWhatItHolds)
 TEST(Symbols, AFunctionIsFoundByNameAndByOffset)
 {
     const ElfFile self("/proc/self/exe");
-    const std::string name = "memweir::trace::parse_format";
+    const std::string name = "memweir::trace::parse_type";
     EXPECT_TRUE(mentions(self.function_at(self.find(name).offset + 4), name + '('));
     EXPECT_TRUE(
         mentions(refusal([&] { return self.find("memweir::trace::Sheet::add"); }), "2 functions"));

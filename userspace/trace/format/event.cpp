@@ -6,26 +6,9 @@
 #include "base/text.h"
 
 #include <algorithm>
-#include <charconv>
 
 namespace memweir::trace {
 namespace {
-
-using Style = Field::Style;
-
-constexpr std::size_t most_fields = 256;
-
-std::string_view within(std::string_view data, std::size_t offset, std::size_t size)
-{
-    return data.substr(std::min(offset, data.size()), size);
-}
-
-template <typename T>
-void print_number(std::string& out, T value, int base = 10)
-{
-    char digits[24];
-    out.append(digits, std::to_chars(digits, std::end(digits), value, base).ptr);
-}
 
 Kind kind_of(std::string_view system, std::string_view name)
 {
@@ -64,121 +47,11 @@ Kind kind_of(std::string_view system, std::string_view name)
     return found != std::end(known) ? found->second : Kind::other;
 }
 
-// "field:char comm[16]; offset:8; size:16; signed:0;"
-Field parse_field(std::string_view line)
-{
-    const auto parts = split(line, ';');
-    const auto value = [&](std::size_t index) {
-        const auto number =
-            index < parts.size() ? to_unsigned(split(parts[index], ':').back()) : std::nullopt;
-        if (!number || *number > UINT16_MAX) {
-            throw Error("an event's format has a bad line: " + quote(line));
-        }
-        return static_cast<std::size_t>(*number);
-    };
-    const std::string_view declared = parts[0];
-    const std::size_t bracket = declared.ends_with(']') ? declared.rfind('[') : declared.npos;
-    const std::string_view head = declared.substr(0, bracket);
-    const auto says = [&](std::string_view word) { return head.find(word) != head.npos; };
-
-    Field field{printable(head.substr(head.rfind(' ') + 1)), value(1), value(2)};
-    if (says("__data_loc char")) {
-        field.style = Style::located_text;
-    } else if (bracket != declared.npos && says("char ") && !says("unsigned")) {
-        field.style = Style::text;
-    } else if (bracket != declared.npos) {
-        const std::string_view count = declared.substr(bracket + 1, declared.size() - bracket - 2);
-        const std::uint64_t elements = std::max<std::uint64_t>(to_unsigned(count).value_or(0), 1);
-        field.style = Style::array;
-        field.element_size = elements > 1 ? std::max<std::size_t>(field.size / elements, 1) : 1;
-    } else if (says("*") || field.name == "ip" || field.name == "lock" ||
-               field.name.starts_with("__probe")) {
-        field.style = Style::address;
-    } else if (value(3) != 0) {
-        field.style = Style::signed_number;
-    }
-    return field;
-}
-
 } // namespace
 
-std::int64_t Field::number(std::string_view data) const
+EventType parse_type(std::string_view system, std::string_view format)
 {
-    const bool has_sign = style == Style::signed_number;
-    switch (size) {
-    case 1:
-        return has_sign ? std::int64_t{peek<std::int8_t>(data, offset)}
-                        : std::int64_t{peek<std::uint8_t>(data, offset)};
-    case 2:
-        return has_sign ? peek<std::int16_t>(data, offset) : peek<std::uint16_t>(data, offset);
-    case 4:
-        return has_sign ? std::int64_t{peek<std::int32_t>(data, offset)}
-                        : std::int64_t{peek<std::uint32_t>(data, offset)};
-    default:
-        return peek<std::int64_t>(data, offset);
-    }
-}
-
-std::string_view Field::text(std::string_view data) const
-{
-    const std::string_view bytes =
-        style == Style::located_text
-            ? within(data, peek<std::uint16_t>(data, offset), peek<std::uint16_t>(data, offset + 2))
-            : within(data, offset, size != 0 ? size : data.size());
-    return bytes.substr(0, bytes.find('\0'));
-}
-
-void Field::print(std::string& out, std::string_view data) const
-{
-    switch (style) {
-    case Style::number:
-        return print_number(out, static_cast<std::uint64_t>(number(data)));
-    case Style::signed_number:
-        return print_number(out, number(data));
-    case Style::address:
-        out += "0x";
-        return print_number(out, static_cast<std::uint64_t>(number(data)), 16);
-    case Style::real:
-        out += fmt::format("{}", peek<double>(data, offset));
-        return;
-    case Style::text:
-    case Style::located_text:
-        out += printable(text(data));
-        return;
-    case Style::array:
-        out += '[';
-        for (std::size_t at = 0; at < within(data, offset, size).size(); at += element_size) {
-            out += at > 0 ? "," : "";
-            Field{{}, offset + at, element_size, Style::address}.print(out, data);
-        }
-        out += ']';
-    }
-}
-
-const Field* EventType::find(std::string_view field) const
-{
-    const auto found = std::find_if(fields.begin(), fields.end(),
-                                    [&](const Field& each) { return each.name == field; });
-    return found != fields.end() ? &*found : nullptr;
-}
-
-EventType parse_format(std::string_view system, std::string_view format)
-{
-    EventType type;
-    type.system = printable(system);
-    for (std::string_view line : split(format, '\n')) {
-        line = trim(line);
-        if (line.starts_with("name: ")) {
-            type.name = printable(line.substr(6));
-        } else if (line.starts_with("ID: ")) {
-            type.id = static_cast<std::uint16_t>(to_unsigned(line.substr(4)).value_or(0));
-        } else if (line.starts_with("field:") && line.find(" common_") == line.npos) {
-            type.fields.push_back(parse_field(line));
-        }
-    }
-    if (type.name.empty() || type.id == 0 || type.fields.size() > most_fields) {
-        throw Error("an event's format has no name, no id or too many fields");
-    }
+    EventType type{parse_format(format), printable(system), ""};
     type.kind = kind_of(system, type.name);
     return type;
 }
@@ -259,7 +132,7 @@ bool Conditions::hold_for(const Event& event) const
         if (field == nullptr) {
             return true;
         }
-        if (field->style == Style::real) {
+        if (field->style == Field::Style::real) {
             return holds(peek<double>(event.data, field->offset),
                          static_cast<double>(condition.number));
         }

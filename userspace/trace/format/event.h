@@ -3,11 +3,7 @@
 #pragma once
 
 #include "base/units.h"
-
-#include <cstring>
-#include <string>
-#include <string_view>
-#include <vector>
+#include "perf/tracepoint.h"
 
 namespace memweir::trace {
 
@@ -15,41 +11,11 @@ inline constexpr int no_cpu = -1;
 // 73 years.  Later times are refused, so that two times can be added.
 inline constexpr Nanoseconds latest_time = Nanoseconds{1} << 61;
 
-// The number at `offset`, or 0 if it is not all there.
-template <typename T>
-T peek(std::string_view bytes, std::size_t offset = 0)
-{
-    T value{};
-    if (offset <= bytes.size() && sizeof(T) <= bytes.size() - offset) {
-        std::memcpy(&value, bytes.data() + offset, sizeof(T));
-    }
-    return value;
-}
-
 template <typename T>
 void append(std::string& bytes, T value)
 {
     bytes.append(reinterpret_cast<const char*>(&value), sizeof(T));
 }
-
-struct Field {
-    enum class Style { number, signed_number, address, real, text, located_text, array };
-
-    std::string name;
-    std::size_t offset = 0;
-    std::size_t size = 0; // a text of size 0 runs to the end of the event
-    Style style = Style::number;
-    std::size_t element_size = 1; // of an array
-
-    [[nodiscard]] bool is_text() const
-    {
-        return style == Style::text || style == Style::located_text;
-    }
-    [[nodiscard]] std::int64_t number(std::string_view data) const;
-    [[nodiscard]] std::string_view text(std::string_view data) const;
-    // Appends the value for people.  Text is printable, and not in quotes.
-    void print(std::string& out, std::string_view data) const;
-};
 
 // What the analyses know an event as.
 enum class Kind {
@@ -84,19 +50,14 @@ enum class Kind {
     counter, // its value is the first field
 };
 
-struct EventType {
-    unsigned id = 0;
+struct EventType : Format {
     std::string system;
-    std::string name;
     std::string label; // if not empty, exporters show it instead of the name
     Kind kind = Kind::other;
-    std::vector<Field> fields;
-
-    [[nodiscard]] const Field* find(std::string_view field) const;
 };
 
 // From a tracefs "format" file.  Throws Error.
-EventType parse_format(std::string_view system, std::string_view format);
+EventType parse_type(std::string_view system, std::string_view format);
 
 struct Event {
     const EventType* type = nullptr;

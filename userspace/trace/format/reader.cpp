@@ -250,7 +250,7 @@ void Reader::write(Chunk type, std::string_view payload)
         state.info[std::string(texts[0])] = texts[1];
     } else if (type == Chunk::format) {
         try {
-            const EventType parsed = parse_format(texts[0], texts[1]);
+            const EventType parsed = parse_type(texts[0], texts[1]);
             state.types.emplace(parsed.id, parsed);
         } catch (const Error&) {
             state.damaged = true;

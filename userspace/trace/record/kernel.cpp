@@ -76,14 +76,10 @@ public:
         instance_.write("tracing_on", "0");
         instance_.write("trace_clock", "mono");
         instance_.write("buffer_size_kb", std::to_string(choice.buffer / KiB));
-        const EventType page = parse_format(
-            "", "name: page\nID: 1\n" + replace_all(read_file(instance_.path("events/header_page")),
-                                                    "field: ", "field:"));
-        if (page.find("commit") == nullptr || page.find("data") == nullptr) {
-            throw Error("the kernel's ring buffer has an unknown layout");
-        }
-        commit_ = *page.find("commit");
-        page_.resize(page.find("data")->offset + page.find("data")->size);
+        const Format page = parse_format("name: page\nID: 1\nformat:\n\n" +
+                                         read_file(instance_.path("events/header_page")));
+        commit_ = page.at("commit");
+        page_.resize(page.at("data").offset + page.at("data").size);
 
         for (const std::string& name : choice.events) {
             enable_named(name);
@@ -177,7 +173,7 @@ private:
             system = as.first;
             format.replace(0, format.find('\n'), "name: " + as.second);
         }
-        const EventType type = parse_format(system, format);
+        const EventType type = parse_type(system, format);
         if (types_.emplace(type.id, type).second) {
             formats_.emplace_back(system, format);
             instance_.write(folder + "/enable", "1");

@@ -13,7 +13,7 @@ namespace {
 
 using trace::Chunk;
 using trace::Kind;
-using Style = trace::Field::Style;
+using Style = Field::Style;
 
 constexpr std::string_view warning_note("warning\0", 8);
 
@@ -83,7 +83,7 @@ constexpr std::size_t level_size = 8, source_size = 56, id_size = 8;
 
 trace::EventType type_of(const Record& record)
 {
-    trace::EventType type{0, "app", "unknown", "", Kind::instant, {}};
+    trace::EventType type{{0, "unknown", {}}, "app", "", Kind::instant};
     if (record.site == nullptr) {
         type.fields = {{"site", 0, id_size, Style::address}, {"values", id_size, 0, Style::text}};
         return type;
@@ -204,7 +204,7 @@ private:
             // Sites of one name share a type, and so a counter's track.
             trace::EventType wanted = type_of(record);
             std::string key = std::to_string(static_cast<int>(wanted.kind)) + " " + wanted.name;
-            for (const trace::Field& field : wanted.fields) {
+            for (const Field& field : wanted.fields) {
                 key += "\n" + field.name + std::to_string(static_cast<int>(field.style));
             }
             const trace::EventType*& named = by_name_[key];
