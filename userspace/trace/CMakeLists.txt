@@ -14,7 +14,8 @@ add_library(memweir_trace STATIC
     export/canvas.cpp export/dump.cpp export/files.cpp export/perfetto.cpp
     serve/server.cpp)
 target_link_libraries(memweir_trace PUBLIC memweir_control memweir_output memweir::headers
-    PRIVATE found::fmt found::protozero PkgConfig::tracefs PkgConfig::dw Boost::headers)
+    PRIVATE found::fmt found::protozero PkgConfig::traceevent PkgConfig::tracefs
+    PkgConfig::dw Boost::headers)
 
 install(DIRECTORY gdb DESTINATION ${CMAKE_INSTALL_DATADIR}/memweir FILES_MATCHING PATTERN *.py
         PATTERN __pycache__ EXCLUDE)

@@ -62,7 +62,7 @@ void put_line(std::string& out, const Event& event, std::string_view task, Nanos
     put_quoted(out += ' ', task);
     put(out.append(15 - std::min<std::size_t>(task.size(), 15), ' ') += ' ', event.type->id, 5);
     put(out += ' ', instance, 8);
-    out.append(1, ' ').append(printable(event.type->name));
+    out.append(1, ' ').append(event.type->name);
     put_values(out, event);
     out += '\n';
 }

@@ -11,6 +11,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+extern "C" {
+#include <kbuffer.h>
+}
+
 namespace memweir::trace {
 namespace {
 
@@ -18,9 +22,7 @@ static_assert(std::endian::native == std::endian::little);
 
 // An entry starts with 5 bits that give its length in words, or one of these, and 27 bits of time.
 constexpr std::uint32_t long_entry = 0;
-constexpr std::uint32_t padding = 29;
-constexpr std::uint32_t time_extend = 30;
-constexpr std::uint32_t time_stamp = 31;
+constexpr std::uint32_t padding = KBUFFER_TYPE_PADDING;
 constexpr int delta_bits = 27;
 
 constexpr std::size_t page_capacity = 4000;
@@ -86,52 +88,49 @@ void FileSink::write(Chunk type, std::string_view payload)
     output_.write(payload);
 }
 
+// A page has the layout of a 64-bit kernel's.  kbuffer's own cursor trusts the lengths in it, and
+// never returns from some, so it decodes one entry at a time.
 bool PageCursor::next()
 {
-    lost = 0;
-    while (!next_in_page()) {
-        if (pages_.size() < page_header_size) {
-            damaged |= !pages_.empty();
-            return false;
-        }
-        const auto length = peek<std::uint32_t>(pages_, 8);
-        time = peek<std::int64_t>(pages_) & (latest_time / 2 - 1);
-        lost += peek<std::uint32_t>(pages_, 12);
-        entries_ = pages_.substr(page_header_size, length);
-        pages_.remove_prefix(page_header_size + entries_.size());
-    }
-    return true;
-}
-
-bool PageCursor::next_in_page()
-{
-    while (entries_.size() >= 4) {
-        const auto header = peek<std::uint32_t>(entries_);
-        const std::uint32_t type = header & 31;
-        const Nanoseconds delta = header >> 5;
-        const std::uint64_t word = peek<std::uint32_t>(entries_, 4);
-        if (type == padding && delta == 0) {
-            break;
-        }
-        const bool clock = type == time_extend || type == time_stamp;
-        const std::uint64_t size = clock                                   ? 8
-                                   : type == long_entry || type == padding ? 4 + (word + 3) / 4 * 4
-                                                                           : 4 + 4 * type;
-        const Nanoseconds high = clock ? static_cast<Nanoseconds>(word << delta_bits) : 0;
-        const Nanoseconds then = (type == time_stamp ? 0 : time) + high + delta;
-        if (size < 8 || size > entries_.size() || then >= latest_time) {
-            damaged = true;
-            break;
+    static kbuffer* const decoder = kbuffer_alloc(KBUFFER_LSIZE_8, KBUFFER_ENDIAN_LITTLE);
+    for (lost = 0; !entries_.empty() || next_page();) {
+        kbuffer_raw_info entry{0, 0, 0, const_cast<char*>(entries_.data())};
+        const bool decoded = entries_.size() >= 8 &&
+                             kbuffer_raw_get(decoder, const_cast<char*>(page_), &entry) != nullptr;
+        const auto size =
+            static_cast<std::size_t>(static_cast<char*>(entry.next) - entries_.data());
+        const Nanoseconds then = (entry.type == KBUFFER_TYPE_TIME_STAMP ? 0 : time) +
+                                 static_cast<Nanoseconds>(entry.delta);
+        // Padding with no time fills the rest of the page.
+        const bool rest = entries_.empty() || peek<std::uint32_t>(entries_) == padding;
+        if (rest || !decoded || entry.length < 0 || size < 8 || size > entries_.size() ||
+            then >= latest_time) {
+            damaged |= !rest;
+            entries_ = {};
+            continue;
         }
         time = then;
-        data = entries_.substr(0, size).substr(type == long_entry ? 8 : 4);
+        data = entries_.substr(0, size).substr(size - static_cast<std::size_t>(entry.length));
         entries_.remove_prefix(size);
-        if (type < padding) {
+        if (entry.type < KBUFFER_TYPE_PADDING) {
             return true;
         }
     }
-    entries_ = {};
     return false;
+}
+
+bool PageCursor::next_page()
+{
+    if (pages_.size() < page_header_size) {
+        damaged |= !pages_.empty();
+        return false;
+    }
+    page_ = pages_.data();
+    time = peek<std::int64_t>(pages_) & (latest_time / 2 - 1);
+    lost += peek<std::uint32_t>(pages_, 12);
+    entries_ = pages_.substr(page_header_size, peek<std::uint32_t>(pages_, 8));
+    pages_.remove_prefix(page_header_size + entries_.size());
+    return true;
 }
 
 void PageWriter::add(Nanoseconds time, unsigned id, int tid, std::string_view fields)

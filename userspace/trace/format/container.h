@@ -81,9 +81,10 @@ public:
     bool damaged = false;
 
 private:
-    bool next_in_page();
+    bool next_page();
 
     std::string_view pages_;
+    const char* page_ = nullptr;
     std::string_view entries_;
 };
 
