@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 pkg_check_modules(tracefs REQUIRED IMPORTED_TARGET GLOBAL libtracefs>=1.6)
 pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw>=0.186)
-find_package(Boost 1.74 CONFIG REQUIRED)
+pkg_check_modules(event REQUIRED IMPORTED_TARGET libevent_extra>=2.1 libevent_core>=2.1)
 memweir_find(protozero protozero/pbf_writer.hpp)
 
 add_library(memweir_trace STATIC
@@ -15,7 +15,7 @@ add_library(memweir_trace STATIC
     serve/server.cpp)
 target_link_libraries(memweir_trace PUBLIC memweir_control memweir_output memweir::headers
     PRIVATE found::fmt found::protozero PkgConfig::traceevent PkgConfig::tracefs
-    PkgConfig::dw Boost::headers)
+    PkgConfig::dw PkgConfig::event)
 
 install(DIRECTORY gdb DESTINATION ${CMAKE_INSTALL_DATADIR}/memweir FILES_MATCHING PATTERN *.py
         PATTERN __pycache__ EXCLUDE)

@@ -371,10 +371,9 @@ int run_serve(const Arguments& arguments)
         show_warnings(*reader);
         return std::move(trace.buffer);
     };
-    Server server(arguments.text("listen").value_or("127.0.0.1"),
-                  static_cast<unsigned>(arguments.get("port", parse_port).value_or(8417)), site);
-    print(server.url() + '\n');
-    server.run();
+    site.announce = [](const std::string& url) { print(url + '\n'); };
+    serve(arguments.text("listen").value_or("127.0.0.1"),
+          static_cast<unsigned>(arguments.get("port", parse_port).value_or(8417)), site);
     return exit_done;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The only user of Boost.Beast, and only of its parser.
+// The only user of libevent.
 //
 // Any page in the user's browser can send requests here.  A foreign Host is DNS rebinding, a
 // foreign Origin is another site, and the header that a capture needs cannot be set by a form.
@@ -7,24 +7,23 @@
 
 #include "base/format.h"
 #include "base/interrupt.h"
-#include "base/machine.h"
 #include "base/text.h"
 #include "output/html.h"
 
 #include <arpa/inet.h>
-#include <boost/beast/http/empty_body.hpp>
-#include <boost/beast/http/parser.hpp>
-#include <list>
-#include <poll.h>
-#include <sys/random.h>
+#include <csignal>
+#include <event2/buffer.h>
+#include <event2/event.h>
+#include <event2/http.h>
+#include <event2/keyvalq_struct.h>
+#include <event2/listener.h>
+#include <memory>
+#include <unistd.h>
 
 namespace memweir::trace {
 namespace {
 
-namespace http = boost::beast::http;
-
-constexpr std::size_t most_clients = 32;
-constexpr Nanoseconds patience = 10 * second;
+constexpr int patience_seconds = 10;
 constexpr Nanoseconds longest_capture = 60 * second;
 
 constexpr std::string_view page = R"html(<!doctype html>
@@ -88,27 +87,40 @@ $('open').onclick = () => {
 </script></body></html>
 )html";
 
-std::string reply(std::string_view status, std::string_view body,
-                  std::string_view type = "text/plain; charset=utf-8")
+constexpr int forbidden = 403;
+constexpr const char* binary = "application/octet-stream";
+
+void reply(evhttp_request* request, int status, std::string_view body,
+           const char* type = "text/plain; charset=utf-8")
 {
-    return fmt::format("HTTP/1.1 {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n"
-                       "Connection: close\r\nCache-Control: no-store\r\n"
-                       "X-Content-Type-Options: nosniff\r\nReferrer-Policy: same-origin\r\n"
-                       "Content-Security-Policy: default-src 'none'; connect-src 'self'; "
-                       "script-src 'unsafe-inline'; style-src 'unsafe-inline'; "
-                       "frame-ancestors 'none'\r\n\r\n",
-                       status, type, body.size())
-        .append(body);
+    for (const auto& [name, value] :
+         {std::pair("Content-Type", type),
+          {"Cache-Control", "no-store"},
+          {"X-Content-Type-Options", "nosniff"},
+          {"Referrer-Policy", "same-origin"},
+          {"Content-Security-Policy", "default-src 'none'; connect-src 'self'; script-src "
+                                      "'unsafe-inline'; style-src 'unsafe-inline'; "
+                                      "frame-ancestors 'none'"}}) {
+        evhttp_add_header(evhttp_request_get_output_headers(request), name, value);
+    }
+    evbuffer_add(evhttp_request_get_output_buffer(request), body.data(), body.size());
+    evhttp_send_reply(request, status, nullptr, nullptr);
 }
 
-std::string_view parameter(std::string_view target, std::string_view key)
+std::string value_in(const evkeyvalq* pairs, const char* key)
 {
-    for (const std::string_view pair : split(target.substr(target.find('?') + 1), '&')) {
-        if (pair.starts_with(key) && pair.substr(key.size()).starts_with('=')) {
-            return pair.substr(key.size() + 1);
-        }
-    }
-    return "";
+    const char* value = evhttp_find_header(pairs, key);
+    return value != nullptr ? value : "";
+}
+
+std::string parameter(const evhttp_uri* target, const char* key)
+{
+    evkeyvalq pairs{};
+    const char* query = evhttp_uri_get_query(target);
+    evhttp_parse_query_str(query != nullptr ? query : "", &pairs);
+    std::string value = value_in(&pairs, key);
+    evhttp_clear_headers(&pairs);
+    return value;
 }
 
 // In a time that does not depend on how much of it is right.
@@ -121,60 +133,14 @@ bool same_secret(std::string_view given, std::string_view secret)
     return difference == 0;
 }
 
-void send_all(const UniqueFd& client, std::string_view bytes)
-{
-    const timeval limit{patience / second, 0};
-    setsockopt(client.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof(limit));
-    for (ssize_t done = 0; !bytes.empty() && done >= 0;) {
-        bytes.remove_prefix(static_cast<std::size_t>(done));
-        done = send(client.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    }
-}
+struct Server {
+    const Site& site;
+    bool loopback = true;
+    std::string token;
 
-} // namespace
-
-Server::Server(const std::string& address, unsigned port, Site site)
-    : site_(std::move(site)), address_(address)
-{
-    union {
-        sockaddr any;
-        sockaddr_in four;
-        sockaddr_in6 six;
-    } place{.six = {}};
-    if (inet_pton(AF_INET, address.c_str(), &place.four.sin_addr) == 1) {
-        place.four.sin_family = AF_INET;
-        loopback_ = address.starts_with("127.");
-    } else if (inet_pton(AF_INET6, address.c_str(), &place.six.sin6_addr) == 1) {
-        place.six.sin6_family = AF_INET6;
-        loopback_ = address == "::1";
-        address_ = '[' + address + ']';
-    } else {
-        throw UsageError(quote(address) + " is not an IP address", "for example 127.0.0.1");
-    }
-    place.four.sin_port = htons(static_cast<std::uint16_t>(port)); // the same place in both
-    socket_ = UniqueFd(socket(place.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
-    const int on = 1;
-    setsockopt(socket_.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
-    socklen_t size = sizeof(place);
-    unsigned char secret[16];
-    if (bind(socket_.get(), &place.any, size) != 0 || listen(socket_.get(), 16) != 0 ||
-        getsockname(socket_.get(), &place.any, &size) != 0 ||
-        ((site_.with_token || !loopback_) && getentropy(secret, sizeof(secret)) != 0)) {
-        const int code = errno;
-        throw SystemError(fmt::format("cannot listen on {}:{}", address_, port), code,
-                          "choose another --port or --listen");
-    }
-    port_ = std::to_string(ntohs(place.four.sin_port));
-    for (std::size_t i = 0; (site_.with_token || !loopback_) && i < sizeof(secret); i++) {
-        token_ += fmt::format("{:02x}", secret[i]);
-    }
-}
-
-std::string Server::url() const
-{
-    return fmt::format("http://{}:{}/{}", address_, port_,
-                       token_.empty() ? "" : "?token=" + token_);
-}
+    [[nodiscard]] bool is_our_host(std::string_view host) const;
+    void answer(evhttp_request* request) const;
+};
 
 // Any port will do, as ssh may forward another.  No one else can point a number at us.
 bool Server::is_our_host(std::string_view host) const
@@ -186,97 +152,109 @@ bool Server::is_our_host(std::string_view host) const
     gethostname(own, sizeof(own) - 1);
     in6_addr number{};
     if (inet_pton(bracketed ? AF_INET6 : AF_INET, name.c_str(), &number) == 1) {
-        return !loopback_ || name.starts_with("127.") || name == "::1";
+        return !loopback || name.starts_with("127.") || name == "::1";
     }
-    return name == "localhost" || (!loopback_ && name == to_lower(own));
+    return name == "localhost" || (!loopback && name == to_lower(own));
 }
 
-std::optional<std::string> Server::answer(const std::string& received) const
+void Server::answer(evhttp_request* request) const
 {
-    http::request_parser<http::empty_body> parser;
-    boost::beast::error_code problem;
-    parser.put(boost::asio::buffer(received), problem);
-    if (problem == http::error::need_more) {
-        return std::nullopt;
-    }
-    if (problem) {
-        return reply("400 Bad Request", problem.message());
-    }
-    const auto& request = parser.get();
-    const auto header = [&](const char* name) { return std::string(request[name]); };
-    const std::string target(request.target());
-    const std::string path = target.substr(0, target.find('?'));
-    const bool get = request.method() == http::verb::get;
-    if (!is_our_host(header("Host"))) {
-        return reply("403 Forbidden", "this server does not go by that Host name");
-    }
-    if (request.count("Origin") > 0 && header("Origin") != "http://" + header("Host")) {
-        return reply("403 Forbidden", "requests from other origins are refused");
-    }
-    const std::string token(get ? parameter(target, "token") : header("X-Memweir-Token"));
-    if (token_.empty() ? !get && token.empty() : !same_secret(token, token_)) {
-        return reply("403 Forbidden",
-                     "the token is wrong: use the address that memweirctl printed");
-    }
-    if (get && path == "/") {
-        return reply("200 OK", replace_all(page, "@UI@", escape_html(site_.ui)),
-                     "text/html; charset=utf-8");
-    }
-    if (request.method() != http::verb::post || (path != "/capture" && path != "/recording")) {
-        return reply("404 Not Found", "there is no such page");
-    }
-    try {
-        if (path == "/recording") {
-            return reply("200 OK", site_.recording(), "application/octet-stream");
-        }
-        const Nanoseconds length = parse_duration(fmt::format("{}s", parameter(target, "seconds")));
+    const evkeyvalq* headers = evhttp_request_get_input_headers(request);
+    const evhttp_uri* target = evhttp_request_get_evhttp_uri(request);
+    const char* named = evhttp_uri_get_path(target);
+    const std::string_view path = named != nullptr ? named : "";
+    const std::string host = value_in(headers, "Host");
+    const bool get = evhttp_request_get_command(request) == EVHTTP_REQ_GET;
+    const std::string given =
+        get ? parameter(target, "token") : value_in(headers, "X-Memweir-Token");
+    if (!is_our_host(host)) {
+        reply(request, forbidden, "this server does not go by that Host name");
+    } else if (const char* from = evhttp_find_header(headers, "Origin");
+               from != nullptr && from != "http://" + host) {
+        reply(request, forbidden, "requests from other origins are refused");
+    } else if (token.empty() ? !get && given.empty() : !same_secret(given, token)) {
+        reply(request, forbidden, "the token is wrong: use the address that memweirctl printed");
+    } else if (get && path == "/") {
+        reply(request, HTTP_OK, replace_all(page, "@UI@", escape_html(site.ui)),
+              "text/html; charset=utf-8");
+    } else if (!get && path == "/recording") {
+        reply(request, HTTP_OK, site.recording(), binary);
+    } else if (!get && path == "/capture") {
+        const Nanoseconds length = parse_duration(parameter(target, "seconds") + 's');
         if (length <= 0 || length > longest_capture) {
             throw UsageError("a capture lasts up to 60 seconds");
         }
-        return reply("200 OK", site_.capture(length), "application/octet-stream");
-    } catch (const UsageError& error) {
-        return reply("400 Bad Request", error.what());
-    } catch (const Error& error) {
-        return reply("500 Internal Server Error",
-                     fmt::format("{}. {}", error.what(), error.cure()));
+        reply(request, HTTP_OK, site.capture(length), binary);
+    } else {
+        reply(request, HTTP_NOTFOUND, "there is no such page");
     }
 }
 
-// Browsers open connections that they never use, so it does not wait on any one of them.
-void Server::run()
+void take_request(evhttp_request* request, void* server)
 {
-    struct Client {
-        UniqueFd fd;
-        Nanoseconds deadline;
-        std::string received;
-    };
-    std::list<Client> clients;
-    while (pending_interrupt() == 0) {
-        std::vector<pollfd> waits{{socket_.get(), POLLIN, 0}};
-        for (const Client& client : clients) {
-            waits.push_back({client.fd.get(), POLLIN, 0});
-        }
-        poll(waits.data(), waits.size(), 500);
-        if (UniqueFd fd(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC)); fd) {
-            clients.push_back({std::move(fd), now() + patience, ""});
-        }
-        if (clients.size() > most_clients) {
-            clients.pop_front();
-        }
-        clients.remove_if([&](Client& client) {
-            char block[4096];
-            const ssize_t size = recv(client.fd.get(), block, sizeof(block), MSG_DONTWAIT);
-            if (size <= 0) {
-                return size == 0 || errno != EAGAIN || now() > client.deadline;
-            }
-            // The parser refuses a header of more than 8 KiB.
-            const auto response =
-                answer(client.received.append(block, static_cast<std::size_t>(size)));
-            if (response) {
-                send_all(client.fd, *response);
-            }
-            return response.has_value();
-        });
+    try {
+        static_cast<const Server*>(server)->answer(request);
+    } catch (const UsageError& error) {
+        reply(request, HTTP_BADREQUEST, error.what());
+    } catch (const Error& error) {
+        reply(request, HTTP_INTERNAL, fmt::format("{}. {}", error.what(), error.cure()));
+    }
+}
+
+} // namespace
+
+void serve(const std::string& address, unsigned port, const Site& site)
+{
+    const std::string host = address.find(':') != address.npos ? '[' + address + ']' : address;
+    union {
+        sockaddr any;
+        sockaddr_in four;
+        sockaddr_in6 six;
+    } place{.six = {}};
+    int size = sizeof(place);
+    if (evutil_parse_sockaddr_port(host.c_str(), &place.any, &size) != 0) {
+        throw UsageError(quote(address) + " is not an IP address", "for example 127.0.0.1");
+    }
+    place.four.sin_port = htons(static_cast<std::uint16_t>(port)); // the same place in both
+
+    // A capture blocks the loop, and time-outs must count from its end.
+    const std::unique_ptr<event_config, void (*)(event_config*)> config(event_config_new(),
+                                                                        event_config_free);
+    event_config_set_flag(config.get(), EVENT_BASE_FLAG_NO_CACHE_TIME);
+    const std::unique_ptr<event_base, void (*)(event_base*)> loop(
+        event_base_new_with_config(config.get()), event_base_free);
+    const std::unique_ptr<evhttp, void (*)(evhttp*)> http(evhttp_new(loop.get()), evhttp_free);
+    evconnlistener* listener =
+        !loop ? nullptr
+              : evconnlistener_new_bind(loop.get(), nullptr, nullptr,
+                                        LEV_OPT_REUSEABLE | LEV_OPT_CLOSE_ON_EXEC |
+                                            LEV_OPT_CLOSE_ON_FREE,
+                                        -1, &place.any, size);
+    socklen_t length = sizeof(place);
+    std::uint64_t secret[2];
+    if (listener == nullptr || evhttp_bind_listener(http.get(), listener) == nullptr ||
+        getsockname(evconnlistener_get_fd(listener), &place.any, &length) != 0 ||
+        getentropy(secret, sizeof(secret)) != 0) {
+        const int code = errno;
+        throw SystemError(fmt::format("cannot listen on {}:{}", host, port), code,
+                          "choose another --port or --listen");
+    }
+    Server server{site, address.starts_with("127.") || address == "::1", ""};
+    if (site.with_token || !server.loopback) {
+        server.token = fmt::format("{:016x}{:016x}", secret[0], secret[1]);
+    }
+    evhttp_set_allowed_methods(http.get(), EVHTTP_REQ_GET | EVHTTP_REQ_POST);
+    evhttp_set_max_headers_size(http.get(), 8 * KiB);
+    evhttp_set_max_body_size(http.get(), 0);
+    evhttp_set_timeout(http.get(), patience_seconds);
+    evhttp_set_gencb(http.get(), take_request, &server);
+    site.announce(fmt::format("http://{}:{}/{}", host, ntohs(place.four.sin_port),
+                              server.token.empty() ? "" : "?token=" + server.token));
+    // A browser that leaves in the middle of a reply must not end the server.
+    std::signal(SIGPIPE, SIG_IGN);
+    for (const timeval round{0, 200000}; pending_interrupt() == 0;) {
+        event_base_loopexit(loop.get(), &round);
+        event_base_dispatch(loop.get());
     }
 }
 

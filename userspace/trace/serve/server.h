@@ -2,7 +2,6 @@
 // The capture page and its HTTP server.
 #pragma once
 
-#include "base/file.h"
 #include "base/units.h"
 
 #include <functional>
@@ -14,28 +13,10 @@ struct Site {
     bool with_token = false; // always, on an address other than loopback
     std::function<std::string(Nanoseconds length)> capture; // gives a Perfetto trace
     std::function<std::string()> recording;                 // of the last capture
+    std::function<void(const std::string& url)> announce;   // once it listens
 };
 
-class Server {
-public:
-    // `address` is numeric.  Port 0 takes a free one.
-    Server(const std::string& address, unsigned port, Site site);
-
-    [[nodiscard]] std::string url() const;
-    // Until an interrupt.
-    void run();
-
-private:
-    // Nothing while the request is not whole.
-    [[nodiscard]] std::optional<std::string> answer(const std::string& received) const;
-    [[nodiscard]] bool is_our_host(std::string_view host) const;
-
-    Site site_;
-    UniqueFd socket_;
-    std::string address_;
-    std::string port_;
-    std::string token_;
-    bool loopback_ = true;
-};
+// Until an interrupt.  `address` is numeric, and port 0 takes a free one.
+void serve(const std::string& address, unsigned port, const Site& site);
 
 } // namespace memweir::trace
