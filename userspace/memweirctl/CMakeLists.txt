@@ -15,7 +15,8 @@ target_link_libraries(memweir_commands PUBLIC memweir_board
     PRIVATE module_headers memweir::headers found::fmt Boost::program_options PkgConfig::ncurses)
 if(MEMWEIR_TRACE)
     target_sources(memweir_commands PRIVATE
-        commands/trace_follow.cpp commands/trace_read.cpp commands/trace_record.cpp
+        commands/trace_calls.cpp commands/trace_capture.cpp commands/trace_follow.cpp
+        commands/trace_read.cpp commands/trace_record.cpp commands/trace_serve.cpp
         commands/trace_shared.cpp)
     target_link_libraries(memweir_commands PUBLIC memweir_trace)
 endif()

@@ -11,7 +11,8 @@ add_library(memweir_trace STATIC
     record/recorder.cpp record/recording.cpp record/ring_file.cpp record/symbols.cpp
     analyse/analysis.cpp analyse/deadlines.cpp analyse/intervals.cpp analyse/locks.cpp
     analyse/report.cpp analyse/timeline.cpp
-    export/canvas.cpp export/dump.cpp export/files.cpp export/perfetto.cpp
+    export/canvas.cpp export/chrome.cpp export/dump.cpp export/gdb.cpp export/perfetto.cpp
+    export/trace_cmd.cpp
     serve/server.cpp)
 target_link_libraries(memweir_trace PUBLIC memweir_control memweir_output memweir::headers
     PRIVATE found::fmt found::protozero PkgConfig::traceevent PkgConfig::tracefs

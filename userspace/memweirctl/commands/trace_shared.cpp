@@ -25,6 +25,15 @@ std::vector<std::string> items_of(const Arguments& arguments, std::string_view o
     return items;
 }
 
+Nanoseconds parse_length(std::string_view text)
+{
+    const Nanoseconds length = parse_duration(text);
+    if (length <= 0 || length > trace::latest_time) {
+        throw UsageError(quote(text) + " is out of range", "give a time above zero");
+    }
+    return length;
+}
+
 std::size_t top_of(const Arguments& arguments)
 {
     const auto parse = [](std::string_view text) { return parse_count(text, 1, 1000000); };

@@ -16,6 +16,7 @@ std::unique_ptr<trace::Reader> open_recording(const Arguments& arguments, const 
 
 // The comma-separated items of an option, without the space around them.
 std::vector<std::string> items_of(const Arguments& arguments, std::string_view option);
+Nanoseconds parse_length(std::string_view text);
 std::size_t top_of(const Arguments& arguments);
 trace::Conditions conditions_of(const Arguments& arguments);
 

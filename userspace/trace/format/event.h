@@ -17,6 +17,13 @@ void append(std::string& bytes, T value)
     bytes.append(reinterpret_cast<const char*>(&value), sizeof(T));
 }
 
+template <typename Size>
+void append_sized(std::string& bytes, std::string_view text)
+{
+    append(bytes, static_cast<Size>(text.size()));
+    bytes += text;
+}
+
 // What the analyses know an event as.
 enum class Kind {
     other,
