@@ -84,6 +84,12 @@ apt_depends() {
 		tr ',|' '\n' | awk -v pattern="$3" '$1 ~ pattern { print $1 }'
 }
 
+# apt_libraries RELEASE PACKAGE:ARCH: the libraries that it needs directly.
+apt_libraries() {
+	apt_in "$1" apt-cache show --no-all-versions "$2" | sed -n 's/^\(Pre-\)\?Depends: //p' |
+		tr , '\n' | awk '$1 ~ /^z?lib/ && $1 !~ /-(common|data)$/ { print $1 }'
+}
+
 # apt_unpack RELEASE DIR PACKAGE[:ARCH]...
 apt_unpack() {
 	local release=$1 dir=$2 deb

@@ -17,7 +17,7 @@ guest_environment() {
 
 # make_initramfs FILE
 make_initramfs() {
-	local image=$WORK/root file
+	local image=$WORK/root file package
 	PROGRAMS=()
 	MODULES=()
 
@@ -26,6 +26,10 @@ make_initramfs() {
 	provide_tools
 	[[ $OPT_IMAGE ]] || provide_modules
 	provide_memweirctl "$image/usr/local/bin/memweirctl"
+
+	for package in "${OPT_DEBIAN[@]}"; do
+		provide_debian "$package" "$image"
+	done
 
 	cp "$BUSYBOX" "$image/bin/"
 	install -m 755 "$LAB/guest/init" "$image/"

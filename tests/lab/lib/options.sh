@@ -15,6 +15,7 @@ run_usage() {
 		  --dram           --exact, and misses queue for one shared DRAM channel
 		  --dram-mib N     --dram, with a channel of N MiB/s (default 3200)
 		  --add FILE       put FILE on the guest's PATH; may be repeated
+		  --debian NAME    unpack this Debian package and its libraries; may be repeated
 		  --env NAME=TEXT  set a variable for SCRIPT; may be repeated
 		  --out DIR        copy what SCRIPT leaves in /out to DIR
 		  --append TEXT    add to the kernel command line
@@ -61,6 +62,10 @@ set_option() {
 	--cache-ways) need_number "$@" 1 64 && OPT_CACHE_WAYS=$2 ;;
 	--dram-mib) need_number "$@" 100 100000 && OPT_DRAM_MIB=$2 OPT_EXACT=1 ;;
 	--add) need_file "$@" && OPT_ADD+=("$2") ;;
+	--debian)
+		[[ $2 =~ ^[a-z0-9][a-z0-9.+-]+$ ]] || usage_error "--debian takes a package's name, not '$2'"
+		OPT_DEBIAN+=("$2")
+		;;
 	--module) need_file "$@" && OPT_MODULES+=("$2") ;;
 	--image) need_file "$@" && OPT_IMAGE=$2 ;;
 	--dtb) need_file "$@" && OPT_DTB=$2 ;;
@@ -84,7 +89,7 @@ parse_options() {
 	OPT_CACHE_KIB=1024 OPT_CACHE_WAYS=16 OPT_DRAM_MIB=''
 	OPT_CPUS='' OPT_EXACT='' OPT_DEEP_IDLE='' OPT_IMAGE='' OPT_DTB='' OPT_OUT=''
 	OPT_VERBOSE='' OPT_INTERACTIVE='' OPT_BUILD_ONLY='' OPT_SCRIPT=''
-	OPT_ADD=() OPT_MODULES=() OPT_APPEND=() OPT_ENV=()
+	OPT_ADD=() OPT_DEBIAN=() OPT_MODULES=() OPT_APPEND=() OPT_ENV=()
 
 	while (($#)); do
 		case $1 in

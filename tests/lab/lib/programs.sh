@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
-# The guest's programs, all static: busybox, the test tools and memweirctl.
+# The guest's programs: busybox, the test tools, memweirctl, and any of Debian's.
 
 TOOL_CFLAGS=(-O2 -Wall -Wextra -pthread -static)
 
@@ -12,6 +12,24 @@ unpack_busybox() {
 provide_busybox() {
 	cached "$CACHE/busybox/$GUEST_ARCH" unpack_busybox
 	BUSYBOX=$CACHE/busybox/$GUEST_ARCH/bin/busybox
+}
+
+unpack_with_libraries() {
+	local packages=("$1") i library
+
+	for ((i = 0; i < ${#packages[@]}; i++)); do
+		for library in $(apt_libraries bookworm "${packages[i]}:$GUEST_ARCH"); do
+			[[ " ${packages[*]} " == *" $library "* ]] || packages+=("$library")
+		done
+	done
+	apt_unpack bookworm "$2" "${packages[@]/%/:$GUEST_ARCH}"
+	rm -rf "${2:?}"/usr/share "$2"/usr/lib/*/gconv
+}
+
+# provide_debian PACKAGE DIR: the only programs in the guest that are not static.
+provide_debian() {
+	cached "$CACHE/debian/$GUEST_ARCH-$1" unpack_with_libraries "$1"
+	cp -a "$CACHE/debian/$GUEST_ARCH-$1"/* "$2/"
 }
 
 build_tool() {
