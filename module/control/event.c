@@ -18,6 +18,7 @@ unsigned int mw_this_core_id(void)
 
 #elif defined(CONFIG_X86)
 #include <linux/processor.h>
+#include "compat/cpuid.h"
 
 #define HYBRID_LEAF 0x1a
 #define HYBRID_TYPE_ATOM 0x20
