@@ -1,388 +1,189 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * The owner of all settings.  It keeps each CPU doing what they say, through
- * changes, hotplug and lost counters, or else records why not.
- *
- * control_mutex covers everything here and in struct mw_cpu.  Creating a counter
- * can take the CPU hotplug lock, so hotplug callbacks must not take the mutex.
- * They, and the regulators, only raise alarms.  A work item answers those, and
- * so does anyone who is about to look at that CPU.
- */
+/* Changes of settings.  Each is made, put in force, and taken back if that is refused. */
 #include <linux/export.h>
-#include <linux/mutex.h>
-#include <linux/percpu.h>
 #include <linux/printk.h>
-#include <linux/workqueue.h>
 
 #include "control.h"
-#include "percpu/counter.h"
-#include "cpu.h"
-#include "hotplug.h"
-#include "keys.h"
-#include "percpu/protect.h"
-#include "percpu/regulator.h"
-#include "percpu/share.h"
+#include "enforce.h"
+#include "hooks.h"
+#include "percpu/group.h"
 #include "percpu/hold.h"
 
-#define RETRY_DELAY (5 * HZ)
+/* Those that the administrator has added. */
+static DECLARE_BITMAP(added_groups, MW_GROUPS_MAX);
 
-static void alarm_work_fn(struct work_struct *work);
-static void retry_work_fn(struct work_struct *work);
-
-static DEFINE_MUTEX(control_mutex);
-static DEFINE_PER_CPU(struct mw_cpu, mw_cpus);
-static DECLARE_WORK(alarm_work, alarm_work_fn);
-static DECLARE_DELAYED_WORK(retry_work, retry_work_fn);
-static struct workqueue_struct *control_queue;
-
-static struct mw_module_settings module_settings = {
-	.value = {
-		[MEMWEIR_PERIOD_US] = 1000,
-		[MEMWEIR_THROTTLE_PRIORITY] = 50,
-		[MEMWEIR_IRQ_HOLD_US] = 50,
-		[MEMWEIR_POLL_US] = 100,
-		[MEMWEIR_SAMPLE_EVENTS] = 16384,
-	},
-};
-
-static void raise_alarm(unsigned int number, enum mw_alarm alarm)
+static void enforce_anyway(bool all_cpus)
 {
-	if (!test_and_set_bit(alarm, &per_cpu(mw_cpus, number).alarms))
-		queue_work(control_queue, &alarm_work);
+	const struct mw_manner manner = { .all_cpus = all_cpus, .cpu = -1 };
+	struct mw_cpu *refuser;
+
+	mw_enforce(&manner, &refuser);
 }
 
-/* An error from a CPU that is coming or going says nothing about its settings. */
-static bool is_steady(const struct mw_cpu *cpu)
+static void log_refusal(const struct mw_address *address, const struct mw_cpu *cpu, int err)
 {
-	return mw_regulator_online(cpu->number) && !test_bit(MW_ALARM_HOTPLUG, &cpu->alarms);
-}
-
-static bool may_pass(int fault)
-{
-	return fault == -EBUSY || fault == -ENOMEM;
-}
-
-/* Fails open, and loudly, but once. */
-static void set_fault(struct mw_cpu *cpu, int fault)
-{
-	if (fault)
-		mw_cpu_deactivate(cpu);
-	if (!is_steady(cpu)) {
-		cpu->fault = 0;
-		return;
-	}
-	if (fault && fault != cpu->fault)
-		pr_err("cpu%u: NOT LIMITED: %s\n", cpu->number, mw_reason(fault));
-	else if (cpu->fault && !fault)
-		pr_info("cpu%u: its settings are in force again\n", cpu->number);
-	cpu->fault = fault;
-	if (may_pass(fault))
-		queue_delayed_work(control_queue, &retry_work, RETRY_DELAY);
-}
-
-static void enforce(struct mw_cpu *cpu)
-{
-	set_fault(cpu, is_steady(cpu) ? mw_cpu_activate(cpu, &cpu->settings, &module_settings) : 0);
-}
-
-static struct mw_cpu *up_to_date_cpu(unsigned int number)
-{
-	struct mw_cpu *cpu = per_cpu_ptr(&mw_cpus, number);
-	unsigned long alarms = xchg(&cpu->alarms, 0);
-
-	lockdep_assert_held(&control_mutex);
-	if (alarms & BIT(MW_ALARM_HOTPLUG)) {
-		mw_cpu_deactivate(cpu);
-		cpu->core_id = mw_hotplug_core_id(number, cpu->core_id);
-		if (is_steady(cpu))
-			mw_cpu_activate_on_trust(cpu, &module_settings);
-	} else if (alarms & BIT(MW_ALARM_COUNTER_LOST)) {
-		set_fault(cpu, -EBUSY);
-		return cpu;
-	}
-	if (alarms) {
-		/* Hotplug can break the routing of an interrupt that used to arrive. */
-		cpu->interrupt_tried = false;
-		cpu->overflow_missed = alarms & BIT(MW_ALARM_NO_OVERFLOW);
-		enforce(cpu);
-	}
-	return cpu;
-}
-
-static void alarm_work_fn(struct work_struct *work)
-{
-	unsigned int number;
-
-	mutex_lock(&control_mutex);
-	for_each_possible_cpu(number)
-		up_to_date_cpu(number);
-	mutex_unlock(&control_mutex);
-}
-
-static void retry_work_fn(struct work_struct *work)
-{
-	unsigned int number;
-
-	mutex_lock(&control_mutex);
-	for_each_possible_cpu(number) {
-		struct mw_cpu *cpu = up_to_date_cpu(number);
-
-		if (may_pass(cpu->fault))
-			enforce(cpu);
-	}
-	mutex_unlock(&control_mutex);
-}
-
-static int check_module_value(struct mw_cpu *cpu, enum memweir_key key, u32 value)
-{
-	if (key == MEMWEIR_PERIOD_US && mw_cpu_check(cpu, &cpu->settings, value) == -ERANGE)
-		return -ERANGE;
-	/* The kernel takes a priority for every thread or for none. */
-	if (key == MEMWEIR_THROTTLE_PRIORITY && is_steady(cpu))
-		return mw_throttle_set_priority(cpu->number, value);
-	return 0;
-}
-
-static int set_module_value(enum memweir_key key, u32 value)
-{
-	u32 *values = module_settings.value;
-	unsigned int number;
-	int err;
-
-	if (values[key] == value)
-		return 0;
-	for_each_possible_cpu(number) {
-		err = check_module_value(up_to_date_cpu(number), key, value);
-		if (err == -EOPNOTSUPP)
-			pr_warn("%s %u: %s\n", mw_key_name(key), value, mw_reason(err));
-		if (err)
-			return err;
-	}
-
-	values[key] = value;
-	mw_share_configure(values[MEMWEIR_PERIOD_US], values[MEMWEIR_RECLAIM],
-			   values[MEMWEIR_SHARING]);
-	for_each_possible_cpu(number)
-		enforce(up_to_date_cpu(number));
-	return 0;
-}
-
-static int edit_settings(const struct mw_cpu *cpu, struct mw_cpu_settings *settings,
-			 enum memweir_key key, enum mw_dir dir, u64 value)
-{
-	u32 period_us = module_settings.value[MEMWEIR_PERIOD_US];
-
-	if (key == MEMWEIR_BUDGET && value != MW_NO_LIMIT) {
-		value = mw_budget_to_limit(value, period_us,
-					   mw_cpu_bytes_per_event(cpu, settings, dir));
-		if (value > MW_LIMIT_MAX)
-			return -ERANGE;
-	}
-
-	if (key == MEMWEIR_MONITOR)
-		settings->monitor = value;
-	else if (key == MEMWEIR_BYTES_PER_EVENT)
-		settings->dir[dir].bytes_per_event = value;
-	else if (key == MEMWEIR_EVENT)
-		settings->dir[dir].event = value;
-	else if (key == MEMWEIR_PROTECTED_LIMIT)
-		settings->dir[dir].protected_limit = value;
-	else
-		settings->dir[dir].limit = value;
-	return mw_cpu_check(cpu, settings, period_us);
-}
-
-static void log_refusal(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
-			enum memweir_key key, enum mw_dir dir, int err)
-{
+	struct mw_cpu_settings settings;
 	char event[MW_TEXT_MAX + 1];
 
-	mw_key_format(MEMWEIR_EVENT, mw_cpu_event(cpu, settings, dir), event, sizeof(event));
-	if (key == MEMWEIR_MONITOR)
+	if (err == -ERANGE || err == -EINTR)
+		return;
+	if (!cpu || address->place == MW_MODULE) {
+		pr_warn("%s: %s\n", mw_key_name(address->key), mw_reason(err));
+	} else if (address->key == MEMWEIR_MONITOR) {
 		pr_warn("cpu%u: cannot monitor: %s\n", cpu->number, mw_reason(err));
-	else
-		pr_warn("cpu%u: %s event %s: %s\n", cpu->number, mw_dir_names[dir], event,
+	} else {
+		mw_settings_of_cpu(cpu->number, &settings, MW_LAYER_ADMIN);
+		mw_key_format(MEMWEIR_EVENT, mw_cpu_event(cpu, &settings, address->dir), event,
+			      sizeof(event));
+		pr_warn("cpu%u: %s event %s: %s\n", cpu->number, mw_dir_names[address->dir], event,
 			mw_reason(err));
+	}
 }
 
-static int set_cpu_value(struct mw_cpu *cpu, enum memweir_key key, enum mw_dir dir, u64 value)
+static int budget_to_limit(struct mw_address *address, u64 *value)
 {
-	/* No fault may keep the administrator from taking a setting away. */
-	bool clears = key == MEMWEIR_MONITOR ? !value : value == MW_NO_LIMIT;
-	struct mw_cpu_settings next = cpu->settings;
-	int err = edit_settings(cpu, &next, key, dir, value);
+	const struct mw_address period = { MEMWEIR_PERIOD_US };
+	struct mw_cpu_settings settings;
+	u32 bytes;
 
-	if (!err && is_steady(cpu)) {
-		if (key == MEMWEIR_EVENT && value != MW_EVENT_DEFAULT)
-			err = mw_cpu_prove_event(cpu, dir, value);
-		err = err ?: mw_cpu_activate(cpu, &next, &module_settings);
-		if (!is_steady(cpu))
+	address->key = MEMWEIR_LIMIT;
+	if (*value == MW_NO_LIMIT)
+		return 0;
+	mw_settings_of_cpu(address->number, &settings, MW_LAYER_ADMIN);
+	bytes = mw_cpu_bytes_per_event(mw_cpu_up_to_date(address->number), &settings, address->dir);
+	*value = mw_budget_to_limit(*value, mw_setting(&period, MW_LAYER_ADMIN), bytes);
+	return mw_key_check(MEMWEIR_LIMIT, *value);
+}
+
+static bool takes_away(enum memweir_key key, u64 value)
+{
+	if (key == MEMWEIR_MONITOR || key == MEMWEIR_PROTECT || key == MEMWEIR_PROTECT_PRIORITY)
+		return !value;
+	return value == MW_NO_LIMIT;
+}
+
+static int set(const struct mw_address *address, u64 value)
+{
+	bool of_cpu = address->place == MW_CPU || address->place == MW_CPU_DIR;
+	struct mw_cpu *cpu = of_cpu ? mw_cpu_up_to_date(address->number) : NULL;
+	/* No fault may keep the administrator from taking a setting away. */
+	const struct mw_manner manner = {
+		.may_refuse = !takes_away(address->key, value),
+		.cpu = of_cpu ? (int)address->number : -1,
+	};
+	u64 old = mw_setting(address, MW_LAYER_ADMIN);
+	int err = 0;
+
+	mw_settings_store(address, value);
+	if (address->key == MEMWEIR_EVENT && value != MW_EVENT_DEFAULT && mw_cpu_is_steady(cpu)) {
+		err = mw_cpu_prove_event(cpu, address->dir, value);
+		if (!mw_cpu_is_steady(cpu))
 			err = 0;
 	}
-	if (err && !clears) {
-		if (err != -ERANGE)
-			log_refusal(cpu, &next, key, dir, err);
-		return err;
+	err = err ?: mw_enforce(&manner, &cpu);
+	if (err) {
+		log_refusal(address, cpu, err);
+		mw_settings_store(address, old);
+		enforce_anyway(false);
 	}
-	cpu->settings = next;
-	set_fault(cpu, err);
-	return 0;
+	return err;
 }
 
-int memweir_set(enum memweir_key key, unsigned int number, enum mw_dir dir, u64 value)
+/* Changes one of the administrator's settings. */
+int mw_control_set(const struct mw_address *address, u64 value)
 {
-	int err = mw_key_check(key, value) ?: mutex_lock_killable(&control_mutex);
+	struct mw_address setting = *address;
+	int err = mw_key_check(address->key, value) ?: mutex_lock_killable(&mw_control_mutex);
 
 	if (err)
 		return err;
-	if (key < MEMWEIR_FIRST_CPU_KEY)
-		err = set_module_value(key, value);
-	else
-		err = set_cpu_value(up_to_date_cpu(number), key, dir, value);
-	mutex_unlock(&control_mutex);
+	if (mw_is_group(address) && !mw_group_at(address->number))
+		err = -ENOENT;
+	else if (address->key == MEMWEIR_BUDGET)
+		err = budget_to_limit(&setting, &value);
+	err = err ?: set(&setting, value);
+	mutex_unlock(&mw_control_mutex);
 	return err;
+}
+
+int memweir_set(enum memweir_key key, unsigned int cpu, enum mw_dir dir, u64 value)
+{
+	struct mw_address address;
+
+	return mw_address_of(key, cpu, dir, &address) ?: mw_control_set(&address, value);
 }
 EXPORT_SYMBOL_GPL(memweir_set);
 
-static enum memweir_state state_of(const struct mw_cpu *cpu)
+/* Puts @next in the place of @old.  Either may be NULL, and a withdrawal cannot fail. */
+int mw_control_request(struct mw_request *old, struct mw_request *next)
 {
-	if (!mw_regulator_online(cpu->number))
-		return MEMWEIR_STATE_OFFLINE;
-	if (cpu->fault)
-		return MEMWEIR_STATE_FAULT;
-	if (mw_regulator_held(cpu->number))
-		return MEMWEIR_STATE_HELD;
-	if (mw_dir_limited(&cpu->settings.dir[MW_READ]) ||
-	    mw_dir_limited(&cpu->settings.dir[MW_WRITE]))
-		return MEMWEIR_STATE_LIMITED;
-	return cpu->settings.monitor ? MEMWEIR_STATE_COUNTING : MEMWEIR_STATE_OFF;
-}
-
-static u64 get_setting(const struct mw_cpu *cpu, enum memweir_key key, enum mw_dir dir)
-{
-	u32 bytes_per_event = mw_cpu_bytes_per_event(cpu, &cpu->settings, dir);
-	u32 period_us = module_settings.value[MEMWEIR_PERIOD_US];
-	u64 limit = cpu->settings.dir[dir].limit;
-
-	switch (key) {
-	case MEMWEIR_MONITOR:
-		return cpu->settings.monitor;
-	case MEMWEIR_STATE:
-		return state_of(cpu);
-	case MEMWEIR_FAULT:
-		return -cpu->fault;
-	case MEMWEIR_MODE:
-		return cpu->polls || module_settings.force_poll;
-	case MEMWEIR_BYTES_PER_EVENT:
-		return bytes_per_event;
-	case MEMWEIR_EVENT:
-		return mw_cpu_event(cpu, &cpu->settings, dir);
-	case MEMWEIR_BUDGET:
-		return limit == MW_NO_LIMIT ? limit :
-			mw_limit_to_budget(limit, period_us, bytes_per_event);
-	case MEMWEIR_PROTECTED_LIMIT:
-		return cpu->settings.dir[dir].protected_limit;
-	case MEMWEIR_MIN_LIMIT:
-		return mw_min_limit(period_us, bytes_per_event);
-	case MEMWEIR_EXCLUDE_KERNEL:
-		return cpu->counter[dir] && mw_counter_excludes_kernel(cpu->counter[dir]);
-	default:
-		return limit;
-	}
-}
-
-/* Totals need no lock, so a monitor never waits for a writer on a held core. */
-static bool get_total(enum memweir_key key, unsigned int number, enum mw_dir dir, u64 *value)
-{
-	struct mw_core_totals core;
-	struct mw_totals totals;
-
-	if (key == MEMWEIR_EVENTS || key == MEMWEIR_LAST_WINDOW)
-		mw_regulator_refresh(number);
-	mw_regulator_totals(number, dir, &core, &totals);
-
-	if (key == MEMWEIR_NR_THROTTLED)
-		*value = core.nr_throttled;
-	else if (key == MEMWEIR_THROTTLED_USEC)
-		*value = mw_div(core.throttled_ns, NSEC_PER_USEC);
-	else if (key == MEMWEIR_NR_IRQ_HOLDS)
-		*value = core.nr_irq_holds;
-	else if (key == MEMWEIR_IRQ_HOLD_USEC)
-		*value = mw_div(core.irq_hold_ns, NSEC_PER_USEC);
-	else if (key == MEMWEIR_NR_INTERRUPTS)
-		*value = core.nr_interrupts;
-	else if (key == MEMWEIR_EVENTS)
-		*value = totals.events;
-	else if (key == MEMWEIR_LAST_WINDOW)
-		*value = totals.last_window;
-	else if (key == MEMWEIR_MAX_WINDOW)
-		*value = totals.max_window;
-	else if (key == MEMWEIR_ESCAPED)
-		*value = totals.escaped;
-	else if (key == MEMWEIR_RECLAIMED)
-		*value = totals.reclaimed;
-	else
-		return false;
-	return true;
-}
-
-u64 memweir_get(enum memweir_key key, unsigned int number, enum mw_dir dir)
-{
-	u64 value;
-
-	if (key == MEMWEIR_PROTECTORS)
-		return mw_protect_holders();
-	if (key < MEMWEIR_FIRST_CPU_KEY)
-		return READ_ONCE(module_settings.value[key]);
-	if (get_total(key, number, dir, &value))
-		return value;
-
-	mutex_lock(&control_mutex);
-	value = get_setting(up_to_date_cpu(number), key, dir);
-	mutex_unlock(&control_mutex);
-	return value;
-}
-EXPORT_SYMBOL_GPL(memweir_get);
-
-int mw_control_init(bool exclude_kernel, bool force_poll)
-{
-	unsigned int number;
+	const struct mw_manner manner = { .may_refuse = next, .cpu = -1 };
+	struct mw_cpu *cpu;
 	int err;
 
-	module_settings.exclude_kernel = exclude_kernel;
-	module_settings.force_poll = force_poll;
-	for_each_possible_cpu(number)
-		mw_cpu_init(per_cpu_ptr(&mw_cpus, number), number);
-	mw_regulator_init(raise_alarm);
-
-	/* Freezable: on resume, CPUs come online before their PMU interrupts do. */
-	control_queue = alloc_workqueue("memweir", WQ_UNBOUND | WQ_HIGHPRI | WQ_FREEZABLE, 1);
-	if (!control_queue)
-		return -ENOMEM;
-	err = mw_throttle_init();
-	if (err)
-		goto destroy_queue;
-	err = mw_hotplug_init();
-	if (err)
-		goto stop_threads;
-	return 0;
-
-stop_threads:
-	flush_work(&alarm_work);
-	mw_throttle_exit();
-destroy_queue:
-	destroy_workqueue(control_queue);
+	mutex_lock(&mw_control_mutex);
+	mw_settings_swap(old, next);
+	err = mw_enforce(&manner, &cpu);
+	if (err) {
+		if (cpu)
+			pr_warn("a request is refused: cpu%u: %s\n", cpu->number, mw_reason(err));
+		mw_settings_swap(next, old);
+		enforce_anyway(false);
+	}
+	mutex_unlock(&mw_control_mutex);
 	return err;
 }
 
-/* No one may call memweir_set() any more. */
-void mw_control_exit(void)
+/* Makes a group that is not yet the administrator's.  @number is free. */
+int mw_control_add_group(unsigned int number, const char *path)
 {
-	/* Every core stops as if it went offline, and the work releases its counters. */
-	mw_hotplug_exit();
-	flush_work(&alarm_work);
-	cancel_delayed_work_sync(&retry_work);
-	destroy_workqueue(control_queue);
-	mw_regulator_exit();
-	mw_throttle_exit();
+	int err = mw_holds_tasks() ? mutex_lock_killable(&mw_control_mutex) : -EOPNOTSUPP;
+
+	if (err)
+		return err;
+	mw_settings_reset_group(number);
+	err = mw_hooks_attach(MW_HOOK_CGROUPS) ?:
+	      mw_group_add(number, path, mw_in_force()->value[MEMWEIR_PERIOD_US]);
+	if (!err) {
+		err = mw_hooks_find_cgroup(path);
+		if (err)
+			mw_group_remove(number);
+	}
+	enforce_anyway(true);
+	mutex_unlock(&mw_control_mutex);
+	return err;
+}
+
+bool mw_control_owns_group(unsigned int number)
+{
+	return test_bit(number, added_groups) || !mw_settings_group_is_blank(number);
+}
+
+/* The administrator adds a group, or gives it up with its settings. */
+void mw_control_own_group(unsigned int number, bool owned)
+{
+	mutex_lock(&mw_control_mutex);
+	if (owned) {
+		__set_bit(number, added_groups);
+	} else {
+		__clear_bit(number, added_groups);
+		mw_settings_reset_group(number);
+		enforce_anyway(false);
+	}
+	mutex_unlock(&mw_control_mutex);
+}
+
+/* Ends a group that no request names, unless it is the administrator's. */
+bool mw_control_drop_group(unsigned int number)
+{
+	bool dropped;
+
+	mutex_lock(&mw_control_mutex);
+	dropped = !mw_control_owns_group(number);
+	if (dropped) {
+		mw_group_remove(number);
+		enforce_anyway(true);
+	}
+	mutex_unlock(&mw_control_mutex);
+	return dropped;
 }

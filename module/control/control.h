@@ -2,9 +2,16 @@
 #ifndef MEMWEIR_CONTROL_H
 #define MEMWEIR_CONTROL_H
 
-#include <linux/types.h>
+#include "settings.h"
 
-int mw_control_init(bool exclude_kernel, bool force_poll);
-void mw_control_exit(void);
+/* All take the control mutex. */
+int mw_control_set(const struct mw_address *address, u64 value);
+int mw_control_request(struct mw_request *old, struct mw_request *next);
+int mw_control_add_group(unsigned int number, const char *path);
+void mw_control_own_group(unsigned int number, bool owned);
+bool mw_control_drop_group(unsigned int number);
+
+/* Under it. */
+bool mw_control_owns_group(unsigned int number);
 
 #endif /* MEMWEIR_CONTROL_H */

@@ -3,7 +3,7 @@
  * From one CPU's settings to proved counters and orders for its regulator.
  *
  * New counters are made before the old ones are released, so a failure leaves
- * the core regulated as it was.  The caller holds control.c's mutex.  The CPU may
+ * the core regulated as it was.  The caller holds the control mutex.  The CPU may
  * go offline at any point: then a step fails, or the orders are ignored.
  */
 #include <linux/err.h>
@@ -14,7 +14,7 @@
 #include "cpu.h"
 #include "probe.h"
 #include "percpu/regulator.h"
-#include "percpu/hold.h"
+#include "percpu/hold_thread.h"
 
 void mw_cpu_init(struct mw_cpu *cpu, unsigned int number)
 {
@@ -25,12 +25,8 @@ void mw_cpu_init(struct mw_cpu *cpu, unsigned int number)
 	preempt_disable();
 	cpu->core_id = mw_this_core_id();
 	preempt_enable();
-	for (dir = 0; dir < MW_NR_DIRS; dir++) {
-		cpu->settings.dir[dir].limit = MW_NO_LIMIT;
-		cpu->settings.dir[dir].protected_limit = MW_NO_LIMIT;
-		cpu->settings.dir[dir].event = MW_EVENT_DEFAULT;
+	for (dir = 0; dir < MW_NR_DIRS; dir++)
 		cpu->proved_event[dir] = MW_EVENT_NONE;
-	}
 }
 
 u64 mw_cpu_event(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
@@ -47,47 +43,55 @@ u32 mw_cpu_bytes_per_event(const struct mw_cpu *cpu, const struct mw_cpu_setting
 	return settings->dir[dir].bytes_per_event ?: mw_default_bytes_per_event(cpu->core_id);
 }
 
-bool mw_dir_limited(const struct mw_dir_settings *settings)
+u64 mw_lowest_limit(const struct mw_dir_settings *settings)
 {
-	return settings->limit != MW_NO_LIMIT || settings->protected_limit != MW_NO_LIMIT;
+	return min(settings->limit, settings->protected_limit);
+}
+
+static bool counts_for_groups(const struct mw_module_settings *module, enum mw_dir dir)
+{
+	return module->groups_monitored || module->group_limit[dir] != MW_NO_LIMIT;
 }
 
 static bool needs_counter(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
-			  enum mw_dir dir)
+			  enum mw_dir dir, const struct mw_module_settings *module)
 {
-	return (settings->monitor || mw_dir_limited(&settings->dir[dir])) &&
-	       mw_cpu_event(cpu, settings, dir) != MW_EVENT_NONE;
+	return (settings->monitor || mw_lowest_limit(&settings->dir[dir]) != MW_NO_LIMIT ||
+		counts_for_groups(module, dir)) && mw_cpu_event(cpu, settings, dir) != MW_EVENT_NONE;
 }
 
 /* Whether the settings make sense, as far as that shows without the hardware. */
 int mw_cpu_check(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
-		 u32 period_us)
+		 const struct mw_module_settings *module)
 {
 	int dir;
 
 	for (dir = 0; dir < MW_NR_DIRS; dir++) {
-		const struct mw_dir_settings *wanted = &settings->dir[dir];
+		u64 lowest = min(mw_lowest_limit(&settings->dir[dir]), module->group_limit[dir]);
 
-		if (min(wanted->limit, wanted->protected_limit) <
-		    mw_min_limit(period_us, mw_cpu_bytes_per_event(cpu, settings, dir)))
+		if (lowest < mw_min_limit(module->value[MEMWEIR_PERIOD_US],
+					  mw_cpu_bytes_per_event(cpu, settings, dir)))
 			return -ERANGE;
-		if (mw_dir_limited(wanted) && !needs_counter(cpu, settings, dir))
+		if (lowest != MW_NO_LIMIT && !needs_counter(cpu, settings, dir, module))
 			return -ENXIO;
 	}
-	if (settings->monitor && !needs_counter(cpu, settings, MW_READ) &&
-	    !needs_counter(cpu, settings, MW_WRITE))
+	if (settings->monitor && !needs_counter(cpu, settings, MW_READ, module) &&
+	    !needs_counter(cpu, settings, MW_WRITE, module))
 		return -ENXIO;
 	return 0;
 }
 
-/* The trial makes traffic, so a success is remembered. */
+/* The trial makes traffic, so a success is remembered, and it keeps to the limits in force. */
 int mw_cpu_prove_event(struct mw_cpu *cpu, enum mw_dir dir, u64 event)
 {
+	const struct mw_dir_settings *in_force = cpu->settings.dir;
 	int err;
 
 	if (event == MW_EVENT_NONE || event == cpu->proved_event[dir])
 		return 0;
-	err = mw_probe_event(cpu->number, event);
+	err = mw_probe_event(cpu->number, event,
+			     min(cpu->counter[MW_READ] ? in_force[MW_READ].limit : MW_NO_LIMIT,
+				 cpu->counter[MW_WRITE] ? in_force[MW_WRITE].limit : MW_NO_LIMIT));
 	if (!err)
 		cpu->proved_event[dir] = event;
 	return err;
@@ -106,7 +110,8 @@ static void choose_mode(struct mw_cpu *cpu, const struct mw_module_settings *mod
 		pr_info("cpu%u: the PMU's overflow interrupt arrives again\n", cpu->number);
 }
 
-static int prove(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+/* Makes the trials that @settings need.  What is in force does not change. */
+int mw_cpu_prove(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 		 const struct mw_module_settings *module)
 {
 	int dir, err;
@@ -114,7 +119,7 @@ static int prove(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 	for (dir = 0; dir < MW_NR_DIRS; dir++) {
 		u64 event = mw_cpu_event(cpu, settings, dir);
 
-		if (!needs_counter(cpu, settings, dir))
+		if (!needs_counter(cpu, settings, dir, module))
 			continue;
 		err = mw_cpu_prove_event(cpu, dir, event);
 		if (err)
@@ -133,7 +138,7 @@ static struct perf_event *get_counter(struct mw_cpu *cpu, const struct mw_cpu_se
 	u64 event = mw_cpu_event(cpu, settings, dir);
 	struct perf_event *counter;
 
-	if (!needs_counter(cpu, settings, dir))
+	if (!needs_counter(cpu, settings, dir, module))
 		return NULL;
 	if (cpu->counter[dir] && event == mw_cpu_event(cpu, &cpu->settings, dir))
 		return cpu->counter[dir];
@@ -154,12 +159,16 @@ static void release_others(struct perf_event **counters, struct perf_event *cons
 			mw_counter_release(counters[dir]);
 }
 
-static void give_orders(struct mw_cpu *cpu, const struct mw_orders *orders)
+static void give_orders(struct mw_cpu *cpu, struct mw_orders *orders,
+			const struct mw_module_settings *module)
 {
+	orders->watches = module->watches;
+	orders->protect_priority = module->value[MEMWEIR_PROTECT_PRIORITY];
 	/* A core with nothing to start or stop is not even interrupted. */
-	if (cpu->counter[MW_READ] || cpu->counter[MW_WRITE] ||
-	    orders->counter[MW_READ] || orders->counter[MW_WRITE])
+	if (cpu->watches || cpu->counter[MW_READ] || cpu->counter[MW_WRITE] ||
+	    orders->watches || orders->counter[MW_READ] || orders->counter[MW_WRITE])
 		mw_regulator_order(cpu->number, orders);
+	cpu->watches = orders->watches;
 	release_others(cpu->counter, orders->counter);
 	memcpy(cpu->counter, orders->counter, sizeof(cpu->counter));
 }
@@ -170,8 +179,8 @@ static int start(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 	struct mw_orders orders = { };
 	int dir, err;
 
-	err = mw_cpu_check(cpu, settings, module->value[MEMWEIR_PERIOD_US]) ?:
-	      mw_throttle_set_priority(cpu->number, module->value[MEMWEIR_THROTTLE_PRIORITY]);
+	err = mw_cpu_check(cpu, settings, module) ?:
+	      mw_hold_thread_set_priority(cpu->number, module->value[MEMWEIR_THROTTLE_PRIORITY]);
 	if (err)
 		return err;
 
@@ -188,13 +197,17 @@ static int start(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 		orders.policy.dir[dir].limit = settings->dir[dir].limit;
 		orders.policy.dir[dir].protected_limit = settings->dir[dir].protected_limit;
 	}
+	orders.charges_groups = counts_for_groups(module, MW_READ) ||
+				counts_for_groups(module, MW_WRITE);
+	orders.groups_protectable = module->groups_protectable;
+	orders.throttle_priority = module->value[MEMWEIR_THROTTLE_PRIORITY];
 	orders.policy.period_us = module->value[MEMWEIR_PERIOD_US];
 	orders.policy.irq_hold_us = module->value[MEMWEIR_IRQ_HOLD_US];
 	orders.policy.poll_us = poll ? module->value[MEMWEIR_POLL_US] : 0;
 	orders.policy.sample_events = settings->monitor ? module->value[MEMWEIR_SAMPLE_EVENTS] : 0;
 	orders.shares = module->value[MEMWEIR_RECLAIM] || module->value[MEMWEIR_SHARING];
 
-	give_orders(cpu, &orders);
+	give_orders(cpu, &orders, module);
 	cpu->settings = *settings;
 	return 0;
 }
@@ -203,7 +216,7 @@ static int start(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 int mw_cpu_activate(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 		    const struct mw_module_settings *module)
 {
-	return prove(cpu, settings, module) ?: start(cpu, settings, module, cpu->polls);
+	return mw_cpu_prove(cpu, settings, module) ?: start(cpu, settings, module, cpu->polls);
 }
 
 /*
@@ -216,9 +229,9 @@ void mw_cpu_activate_on_trust(struct mw_cpu *cpu, const struct mw_module_setting
 }
 
 /* Stops the regulator and releases the counters.  The settings stay. */
-void mw_cpu_deactivate(struct mw_cpu *cpu)
+void mw_cpu_deactivate(struct mw_cpu *cpu, const struct mw_module_settings *module)
 {
-	static const struct mw_orders none;
+	struct mw_orders none = { };
 
-	give_orders(cpu, &none);
+	give_orders(cpu, &none, module);
 }

@@ -8,6 +8,10 @@ struct perf_event;
 
 struct mw_module_settings {
 	u32 value[MEMWEIR_FIRST_CPU_KEY];	/* by key */
+	u64 group_limit[MW_NR_DIRS];		/* the lowest of any group, protected ones too */
+	bool groups_monitored;
+	bool groups_protectable;
+	bool watches;				/* something needs to know of task switches */
 	bool exclude_kernel;
 	bool force_poll;
 };
@@ -28,12 +32,13 @@ struct mw_cpu_settings {
 struct mw_cpu {
 	unsigned int number;
 	unsigned int core_id;
-	struct mw_cpu_settings settings;
+	struct mw_cpu_settings settings;	/* in force, with all requests */
 	struct perf_event *counter[MW_NR_DIRS];
 	u64 proved_event[MW_NR_DIRS];
 	bool interrupt_tried;
 	bool overflow_missed;
 	bool polls;
+	bool watches;
 	int fault;		/* why the settings are not in force: -errno, or 0 */
 	unsigned long alarms;	/* enum mw_alarm bits; the one field that needs no lock */
 };
@@ -43,14 +48,16 @@ u64 mw_cpu_event(const struct mw_cpu *cpu, const struct mw_cpu_settings *setting
 		 enum mw_dir dir);
 u32 mw_cpu_bytes_per_event(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 			   enum mw_dir dir);
-bool mw_dir_limited(const struct mw_dir_settings *settings);
+u64 mw_lowest_limit(const struct mw_dir_settings *settings);
 
 int mw_cpu_check(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
-		 u32 period_us);
+		 const struct mw_module_settings *module);
 int mw_cpu_prove_event(struct mw_cpu *cpu, enum mw_dir dir, u64 event);
+int mw_cpu_prove(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+		 const struct mw_module_settings *module);
 int mw_cpu_activate(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 		    const struct mw_module_settings *module);
 void mw_cpu_activate_on_trust(struct mw_cpu *cpu, const struct mw_module_settings *module);
-void mw_cpu_deactivate(struct mw_cpu *cpu);
+void mw_cpu_deactivate(struct mw_cpu *cpu, const struct mw_module_settings *module);
 
 #endif /* MEMWEIR_CPU_H */

@@ -6,8 +6,10 @@
  * detaches the counters, the hold thread parks and the timers migrate.  Loading
  * and unloading the module look like hotplug to every online CPU.
  */
+#include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
 #include <linux/percpu.h>
+#include <linux/smp.h>
 
 #include "event.h"
 #include "hotplug.h"
@@ -39,18 +41,39 @@ unsigned int mw_hotplug_core_id(unsigned int cpu, unsigned int guess)
 	return core_id ? core_id & ~CORE_ID_KNOWN : guess;
 }
 
+static void arrive_here(void *unused)
+{
+	cpu_arrives(smp_processor_id());
+}
+
+static void leave_here(void *unused)
+{
+	cpu_leaves(smp_processor_id());
+}
+
+/*
+ * Cross calls stand in for the first and last callbacks.  Those would have to wait
+ * for a thread on each CPU, which a real-time task can keep from running.
+ */
 int mw_hotplug_init(void)
 {
-	int state = cpuhp_setup_state(CPUHP_AP_ONLINE_DYN, "memweir:online", cpu_arrives,
-				      cpu_leaves);
+	int state;
 
-	if (state < 0)
-		return state;
-	hotplug_state = state;
-	return 0;
+	cpus_read_lock();
+	state = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_AP_ONLINE_DYN, "memweir:online",
+						     cpu_arrives, cpu_leaves);
+	if (state >= 0) {
+		hotplug_state = state;
+		on_each_cpu(arrive_here, NULL, 1);
+	}
+	cpus_read_unlock();
+	return min(state, 0);
 }
 
 void mw_hotplug_exit(void)
 {
-	cpuhp_remove_state(hotplug_state);
+	cpus_read_lock();
+	cpuhp_remove_state_nocalls_cpuslocked(hotplug_state);
+	on_each_cpu(leave_here, NULL, 1);
+	cpus_read_unlock();
 }

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The name, range and text form of every key. */
+/* The name, folders, range, default and text form of every key. */
+#include <linux/cpumask.h>
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/perf_event.h>
 #include <linux/string.h>
+#include <linux/stringify.h>
 
 #include "keys.h"
 
@@ -11,50 +13,78 @@ enum form { NUMBER, RATE, BUDGET, EVENT, WORD, REASON };
 
 struct key_info {
 	const char *name;
+	unsigned int places;
 	enum form form;
 	u64 min;
 	u64 max;		/* 0: read-only */
+	u64 initial;
 	const char *const *words;
 };
+
+#define TOP BIT(MW_MODULE)
+#define CPU BIT(MW_CPU)
+#define CPU_DIR BIT(MW_CPU_DIR)
+#define GROUP BIT(MW_GROUP)
+#define GROUP_DIR BIT(MW_GROUP_DIR)
+#define ANY_DIR (CPU_DIR | GROUP_DIR)
 
 const char *const mw_dir_names[MW_NR_DIRS] = { "read", "write" };
 
 static const char *const sharing_words[] = { "none", "spare", "proportional", NULL };
 static const char *const mode_words[] = { "overflow", "poll", NULL };
+static const char *const hold_words[] = { "thread", "task", NULL };
 static const char *const state_words[] = {
-	"off", "counting", "limited", "held", "offline", "fault", NULL
+	"off", "counting", "limited", "held", "offline", "fault", "waiting", NULL
 };
 
 static const struct key_info keys[MEMWEIR_NR_KEYS] = {
-	[MEMWEIR_PERIOD_US] = { "period_us", NUMBER, MW_RANGE_PERIOD_US },
-	[MEMWEIR_THROTTLE_PRIORITY] = { "throttle_priority", NUMBER, MW_RANGE_THROTTLE_PRIORITY },
-	[MEMWEIR_IRQ_HOLD_US] = { "irq_hold_us", NUMBER, MW_RANGE_IRQ_HOLD_US },
-	[MEMWEIR_POLL_US] = { "poll_us", NUMBER, MW_RANGE_POLL_US },
-	[MEMWEIR_SAMPLE_EVENTS] = { "sample_events", NUMBER, MW_RANGE_SAMPLE_EVENTS },
-	[MEMWEIR_RECLAIM] = { "reclaim", NUMBER, 0, 1 },
-	[MEMWEIR_SHARING] = { "sharing", WORD, 0, MEMWEIR_SHARING_PROPORTIONAL, sharing_words },
-	[MEMWEIR_PROTECTORS] = { "protectors" },
-	[MEMWEIR_MONITOR] = { "monitor", NUMBER, 0, 1 },
-	[MEMWEIR_STATE] = { "state", WORD, 0, 0, state_words },
-	[MEMWEIR_FAULT] = { "fault", REASON },
-	[MEMWEIR_MODE] = { "mode", WORD, 0, 0, mode_words },
-	[MEMWEIR_NR_THROTTLED] = { "nr_throttled" },
-	[MEMWEIR_THROTTLED_USEC] = { "throttled_usec" },
-	[MEMWEIR_NR_IRQ_HOLDS] = { "nr_irq_holds" },
-	[MEMWEIR_IRQ_HOLD_USEC] = { "irq_hold_usec" },
-	[MEMWEIR_NR_INTERRUPTS] = { "nr_interrupts" },
-	[MEMWEIR_BYTES_PER_EVENT] = { "bytes_per_event", NUMBER, MW_RANGE_BYTES_PER_EVENT },
-	[MEMWEIR_EVENT] = { "event", EVENT, 0, MW_EVENT_DEFAULT },
-	[MEMWEIR_LIMIT] = { "limit", RATE, 1, MW_LIMIT_MAX },
-	[MEMWEIR_BUDGET] = { "budget", BUDGET, 1, MW_LIMIT_MAX },
-	[MEMWEIR_PROTECTED_LIMIT] = { "protected_limit", RATE, 1, MW_LIMIT_MAX },
-	[MEMWEIR_MIN_LIMIT] = { "min_limit" },
-	[MEMWEIR_EXCLUDE_KERNEL] = { "exclude_kernel" },
-	[MEMWEIR_EVENTS] = { "events" },
-	[MEMWEIR_LAST_WINDOW] = { "last_window" },
-	[MEMWEIR_MAX_WINDOW] = { "max_window" },
-	[MEMWEIR_ESCAPED] = { "escaped" },
-	[MEMWEIR_RECLAIMED] = { "reclaimed" },
+	[MEMWEIR_PERIOD_US] = { "period_us", TOP, NUMBER, MW_RANGE_PERIOD_US, 1000 },
+	[MEMWEIR_THROTTLE_PRIORITY] = { "throttle_priority", TOP, NUMBER,
+					MW_RANGE_THROTTLE_PRIORITY, 50 },
+	[MEMWEIR_IRQ_HOLD_US] = { "irq_hold_us", TOP, NUMBER, MW_RANGE_IRQ_HOLD_US, 50 },
+	[MEMWEIR_POLL_US] = { "poll_us", TOP, NUMBER, MW_RANGE_POLL_US, 100 },
+	[MEMWEIR_SAMPLE_EVENTS] = { "sample_events", TOP, NUMBER, MW_RANGE_SAMPLE_EVENTS, 16384 },
+	[MEMWEIR_RECLAIM] = { "reclaim", TOP, NUMBER, 0, 1 },
+	[MEMWEIR_SHARING] = { "sharing", TOP, WORD, 0, MEMWEIR_SHARING_PROPORTIONAL,
+			      .words = sharing_words },
+	[MEMWEIR_PROTECT_PRIORITY] = { "protect_priority", TOP, NUMBER, MW_RANGE_PROTECT_PRIORITY },
+	[MEMWEIR_MONITOR] = { "monitor", CPU | GROUP, NUMBER, 0, 1 },
+	[MEMWEIR_PROTECT] = { "protect", GROUP, NUMBER, 0, 1 },
+	[MEMWEIR_BYTES_PER_EVENT] = { "bytes_per_event", CPU_DIR, NUMBER,
+				      MW_RANGE_BYTES_PER_EVENT },
+	[MEMWEIR_EVENT] = { "event", CPU_DIR, EVENT, 0, MW_EVENT_DEFAULT, MW_EVENT_DEFAULT },
+	[MEMWEIR_LIMIT] = { "limit", ANY_DIR, RATE, 1, MW_LIMIT_MAX, MW_NO_LIMIT },
+	[MEMWEIR_PROTECTED_LIMIT] = { "protected_limit", ANY_DIR, RATE, 1, MW_LIMIT_MAX,
+				      MW_NO_LIMIT },
+	[MEMWEIR_BUDGET] = { "budget", CPU_DIR, BUDGET, 1, MW_LIMIT_MAX },
+	[MEMWEIR_EFFECTIVE_PERIOD_US] = { "effective_period_us", TOP },
+	[MEMWEIR_EFFECTIVE_LIMIT] = { "effective_limit", ANY_DIR, RATE },
+	[MEMWEIR_EFFECTIVE_PROTECTED_LIMIT] = { "effective_protected_limit", ANY_DIR, RATE },
+	[MEMWEIR_MIN_LIMIT] = { "min_limit", ANY_DIR },
+	[MEMWEIR_EXCLUDE_KERNEL] = { "exclude_kernel", CPU_DIR },
+	[MEMWEIR_STATE] = { "state", CPU | GROUP, WORD, .words = state_words },
+	[MEMWEIR_FAULT] = { "fault", CPU, REASON },
+	[MEMWEIR_MODE] = { "mode", CPU, WORD, .words = mode_words },
+	[MEMWEIR_HOLD] = { "hold", TOP, WORD, .words = hold_words },
+	[MEMWEIR_EXPERIMENT] = { "experiment", TOP },
+	[MEMWEIR_REQUESTS] = { "requests", TOP },
+	[MEMWEIR_PATH] = { "path", GROUP },
+	[MEMWEIR_TEMPORARY] = { "temporary", GROUP },
+	[MEMWEIR_PROTECTORS] = { "protectors", TOP },
+	[MEMWEIR_SECTIONS] = { "sections", TOP },
+	[MEMWEIR_NR_SECTIONS] = { "nr_sections", TOP },
+	[MEMWEIR_SECTION_USEC] = { "section_usec", TOP },
+	[MEMWEIR_NR_THROTTLED] = { "nr_throttled", CPU | GROUP },
+	[MEMWEIR_THROTTLED_USEC] = { "throttled_usec", CPU | GROUP },
+	[MEMWEIR_NR_IRQ_HOLDS] = { "nr_irq_holds", CPU },
+	[MEMWEIR_IRQ_HOLD_USEC] = { "irq_hold_usec", CPU },
+	[MEMWEIR_NR_INTERRUPTS] = { "nr_interrupts", CPU },
+	[MEMWEIR_EVENTS] = { "events", CPU_DIR },
+	[MEMWEIR_BYTES] = { "bytes", GROUP_DIR },
+	[MEMWEIR_LAST_WINDOW] = { "last_window", CPU_DIR },
+	[MEMWEIR_MAX_WINDOW] = { "max_window", CPU_DIR },
+	[MEMWEIR_ESCAPED] = { "escaped", ANY_DIR },
+	[MEMWEIR_RECLAIMED] = { "reclaimed", CPU_DIR },
 };
 
 static const struct {
@@ -70,6 +100,16 @@ static const struct {
 const char *mw_key_name(enum memweir_key key)
 {
 	return keys[key].name;
+}
+
+bool mw_key_in(enum memweir_key key, enum mw_place place)
+{
+	return keys[key].places & BIT(place);
+}
+
+u64 mw_key_default(enum memweir_key key)
+{
+	return keys[key].initial;
 }
 
 bool mw_key_writable(enum memweir_key key)
@@ -211,6 +251,59 @@ int mw_key_format(enum memweir_key key, u64 value, char *text, size_t size)
 	}
 }
 
+/* For other modules, which know of no groups. */
+int mw_address_of(enum memweir_key key, unsigned int cpu, enum mw_dir dir,
+		  struct mw_address *address)
+{
+	if (key >= MEMWEIR_NR_KEYS)
+		return -EINVAL;
+	address->key = key;
+	address->place = mw_key_in(key, MW_CPU_DIR) ? MW_CPU_DIR :
+			 mw_key_in(key, MW_CPU) ? MW_CPU : MW_MODULE;
+	address->number = address->place == MW_MODULE ? 0 : cpu;
+	address->dir = address->place == MW_CPU_DIR ? dir : MW_READ;
+	return mw_key_in(key, address->place) ? 0 : -EINVAL;
+}
+
+static bool skip_folder(const char **name, const char *folder)
+{
+	size_t length = strlen(folder);
+	bool found = !strncmp(*name, folder, length) && (*name)[length] == '/';
+
+	if (found)
+		*name += length + 1;
+	return found;
+}
+
+/* A setting by its path below the module's folder, with "group/" for any group's. */
+int mw_address_parse(const char *name, struct mw_address *address)
+{
+	int dir, key, length = 0;
+
+	memset(address, 0, sizeof(*address));
+	if (skip_folder(&name, "group")) {
+		address->place = MW_GROUP;
+	} else if (sscanf(name, "cpu%5u/%n", &address->number, &length) == 1 && length) {
+		if (address->number >= nr_cpu_ids || !cpu_possible(address->number))
+			return -EINVAL;
+		address->place = MW_CPU;
+		name += length;
+	}
+	for (dir = 0; address->place != MW_MODULE && dir < MW_NR_DIRS; dir++) {
+		if (skip_folder(&name, mw_dir_names[dir])) {
+			address->place++;
+			address->dir = dir;
+			break;
+		}
+	}
+	for (key = 0; key < MEMWEIR_NR_SETTINGS; key++) {
+		address->key = key;
+		if (mw_key_in(key, address->place) && !strcmp(name, keys[key].name))
+			return 0;
+	}
+	return -EINVAL;
+}
+
 const char *mw_reason(int err)
 {
 	switch (err) {
@@ -232,6 +325,16 @@ const char *mw_reason(int err)
 		return "the PMU's counters are taken by another user";
 	case -EOPNOTSUPP:
 		return "this kernel cannot do it";
+	case -ENOSPC:
+		return "there are " __stringify(MW_GROUPS_MAX) " groups already";
+	case -ENAMETOOLONG:
+		return "the path is too long";
+	case -EXDEV:
+		return "groups cannot be added from inside a cgroup namespace";
+	case -EPERM:
+		return "only an experiment may ask for that";
+	case -EINTR:
+		return "interrupted";
 	case -ENOMEM:
 		return "out of memory";
 	default:

@@ -5,9 +5,10 @@
 #include <linux/module.h>
 #include <linux/string.h>
 
-#include "control.h"
+#include "device.h"
+#include "enforce.h"
+#include "groups.h"
 #include "keys.h"
-#include "percpu/protect.h"
 #include "sysfs.h"
 
 static bool exclude_kernel;
@@ -18,13 +19,17 @@ static bool force_poll;
 module_param(force_poll, bool, 0444);
 MODULE_PARM_DESC(force_poll, "Poll the counters without trying the overflow interrupt");
 
+static bool hold_thread;
+module_param(hold_thread, bool, 0444);
+MODULE_PARM_DESC(hold_thread, "Hold whole cores with a thread, as on kernels that cannot hold a task");
+
 static char *period_us;
 module_param(period_us, charp, 0444);
 MODULE_PARM_DESC(period_us, "Length of a window (100-1000000, default 1000)");
 
 static char *throttle_priority;
 module_param(throttle_priority, charp, 0444);
-MODULE_PARM_DESC(throttle_priority, "SCHED_FIFO priority of a hold (1-99, default 50)");
+MODULE_PARM_DESC(throttle_priority, "Real-time priority from which a task is paced (1-99, default 50)");
 
 static char *irq_hold_us;
 module_param(irq_hold_us, charp, 0444);
@@ -45,6 +50,10 @@ MODULE_PARM_DESC(reclaim, "Lend unused budget to other cores (0 or 1)");
 static char *sharing;
 module_param(sharing, charp, 0444);
 MODULE_PARM_DESC(sharing, "Once all busy cores have spent: none, spare or proportional");
+
+static char *protect_priority;
+module_param(protect_priority, charp, 0444);
+MODULE_PARM_DESC(protect_priority, "Real-time priority from which a running task is protected");
 
 static char *bytes_per_event;
 module_param(bytes_per_event, charp, 0444);
@@ -90,6 +99,7 @@ static const struct parameter parameters[] __initconst = {
 	{ "sample_events", &sample_events, MEMWEIR_SAMPLE_EVENTS },
 	{ "reclaim", &reclaim, MEMWEIR_RECLAIM },
 	{ "sharing", &sharing, MEMWEIR_SHARING },
+	{ "protect_priority", &protect_priority, MEMWEIR_PROTECT_PRIORITY },
 	{ "bytes_per_event", &bytes_per_event, MEMWEIR_BYTES_PER_EVENT, MW_READ },
 	{ "bytes_per_event", &bytes_per_event, MEMWEIR_BYTES_PER_EVENT, MW_WRITE },
 	{ "read_event", &read_event, MEMWEIR_EVENT, MW_READ },
@@ -154,37 +164,44 @@ static int __init take_parameters(bool apply)
 static int __init memweir_init(void)
 {
 	/* A dry run first, so that a slip in the last parameter holds no core. */
-	int err = take_parameters(false) ?: mw_control_init(exclude_kernel, force_poll);
+	int err = take_parameters(false) ?:
+		  mw_enforce_init(exclude_kernel, force_poll, hold_thread);
 
 	if (err)
 		return err;
 	err = take_parameters(true) ?: mw_sysfs_init();
 	if (err)
 		goto stop_control;
-	/* Last, since an open file must not outlive a failed load. */
-	err = mw_protect_init();
+	err = mw_groups_init();
 	if (err)
 		goto remove_sysfs;
+	/* Last, since an open file must not outlive a failed load. */
+	err = mw_device_init();
+	if (err)
+		goto remove_groups;
 
 	if (hrtimer_resolution > NSEC_PER_USEC)
 		pr_warn("no high-resolution timers: held cores get less than their limit\n");
 	return 0;
 
+remove_groups:
+	mw_groups_exit();
 remove_sysfs:
 	mw_sysfs_exit();
 stop_control:
-	mw_control_exit();
+	mw_enforce_exit();
 	return err;
 }
 module_init(memweir_init);
 
 static void __exit memweir_exit(void)
 {
-	mw_protect_exit();
+	mw_device_exit();
+	mw_groups_exit();
 	mw_sysfs_exit();
-	mw_control_exit();
+	mw_enforce_exit();
 }
 module_exit(memweir_exit);
 
-MODULE_DESCRIPTION("Per-core memory bandwidth limits");
+MODULE_DESCRIPTION("Memory bandwidth limits for cores and cgroups");
 MODULE_LICENSE("GPL");

@@ -10,9 +10,11 @@
 #include <linux/delay.h>
 #include <linux/err.h>
 #include <linux/gfp.h>
+#include <linux/ktime.h>
 #include <linux/list.h>
 #include <linux/mm.h>
 #include <linux/perf_event.h>
+#include <linux/sched/signal.h>
 #include <linux/smp.h>
 
 #include "percpu/counter.h"
@@ -24,6 +26,7 @@
 #define TRAFFIC_MAX_BYTES (64 << 20)
 #define TRAFFIC_STRIDE 32
 #define PAGES_PER_CALL 2
+#define PACE_SLACK_US 100
 
 /* Memory events stand still during a spin.  Cycles and instructions race on. */
 #define SPIN_US 10
@@ -123,8 +126,21 @@ static int take_pages(struct trial *trial, struct list_head *pages)
 	return 0;
 }
 
-static int check_counts(unsigned int cpu, struct trial *trial)
+/* Half of @limit, since the pages may be cleared on that CPU too. */
+static int keep_pace(u64 start_ns, size_t bytes, u64 limit)
 {
+	s64 early_us = mw_div(2ULL * bytes * MW_US_PER_S, limit) -
+		       mw_div(ktime_get_ns() - start_ns, NSEC_PER_USEC);
+
+	if (early_us > 0)
+		usleep_range(early_us, early_us + PACE_SLACK_US);
+	cond_resched();
+	return fatal_signal_pending(current) ? -EINTR : 0;
+}
+
+static int check_counts(unsigned int cpu, struct trial *trial, u64 limit)
+{
+	u64 start_ns = ktime_get_ns();
 	struct page *page, *next;
 	LIST_HEAD(pages);
 	size_t bytes;
@@ -133,8 +149,8 @@ static int check_counts(unsigned int cpu, struct trial *trial)
 	trial->events = 0;
 	for (bytes = 0; bytes < TRAFFIC_MAX_BYTES && !err && !trial->events;
 	     bytes += PAGES_PER_CALL * PAGE_SIZE) {
-		err = take_pages(trial, &pages) ?: run_step(cpu, count_traffic, trial);
-		cond_resched();
+		err = keep_pace(start_ns, bytes, limit) ?: take_pages(trial, &pages) ?:
+		      run_step(cpu, count_traffic, trial);
 	}
 	list_for_each_entry_safe(page, next, &pages, lru) {
 		list_del(&page->lru);
@@ -143,8 +159,8 @@ static int check_counts(unsigned int cpu, struct trial *trial)
 	return err ?: trial->events ? 0 : -ENODATA;
 }
 
-/* 0 if @event counts memory traffic on @cpu, as far as a trial can tell. */
-int mw_probe_event(unsigned int cpu, u64 event)
+/* 0 if @event counts memory traffic on @cpu, as far as a trial within @limit can tell. */
+int mw_probe_event(unsigned int cpu, u64 event, u64 limit)
 {
 	struct trial trial = { .counter = mw_counter_create(cpu, event, MW_COUNT_PROBE) };
 	int err = 0;
@@ -152,7 +168,7 @@ int mw_probe_event(unsigned int cpu, u64 event)
 	if (IS_ERR(trial.counter))
 		return PTR_ERR(trial.counter);
 	if (mw_event_type(event) != PERF_TYPE_SOFTWARE)
-		err = check_still(cpu, &trial) ?: check_counts(cpu, &trial);
+		err = check_still(cpu, &trial) ?: check_counts(cpu, &trial, limit);
 	mw_counter_release(trial.counter);
 	return err;
 }

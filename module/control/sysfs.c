@@ -2,33 +2,31 @@
 /* /sys/kernel/memweir: a file for each key.  docs/ABI describes them. */
 #include <linux/cpumask.h>
 #include <linux/kobject.h>
-#include <linux/list.h>
 #include <linux/slab.h>
 #include <linux/sysfs.h>
 
-#include "keys.h"
+#include "control.h"
+#include "report.h"
 #include "sysfs.h"
 
+/* In a list of folders, children come before their parents. */
 struct folder {
 	struct list_head node;
 	struct kobject *kobj;
 	unsigned int nr_files;
 	struct key_file {
 		struct kobj_attribute attr;
-		enum memweir_key key;
-		enum mw_dir dir;
-		unsigned int cpu;
+		struct mw_address address;
 	} files[];
 };
 
-/* Children come before their parents. */
-static LIST_HEAD(folders);
+static LIST_HEAD(fixed_folders);
+static struct kobject *groups_folder;
 
 static ssize_t key_show(struct kobject *kobj, struct kobj_attribute *attr, char *text)
 {
 	const struct key_file *file = container_of(attr, struct key_file, attr);
-	u64 value = memweir_get(file->key, file->cpu, file->dir);
-	int length = mw_key_format(file->key, value, text, PAGE_SIZE - 1);
+	int length = mw_report(&file->address, text, PAGE_SIZE - 1);
 
 	text[length] = '\n';
 	return length + 1;
@@ -41,33 +39,35 @@ static ssize_t key_store(struct kobject *kobj, struct kobj_attribute *attr, cons
 	u64 value;
 	int err;
 
-	err = mw_key_parse(file->key, text, length, &value) ?:
-	      memweir_set(file->key, file->cpu, file->dir, value);
+	err = mw_key_parse(file->address.key, text, length, &value) ?:
+	      mw_control_set(&file->address, value);
 	return err ?: length;
 }
 
-/* Makes a folder of the keys from @first up to @end.  Returns NULL without memory. */
-static struct kobject *add_folder(struct kobject *parent, const char *name,
-				  enum memweir_key first, enum memweir_key end,
-				  unsigned int cpu, enum mw_dir dir)
+/* Makes the folder of the place in @address.  Returns NULL without memory. */
+static struct kobject *add_folder(struct list_head *folders, struct kobject *parent,
+				  const char *name, struct mw_address address)
 {
 	struct folder *folder;
-	enum memweir_key key;
+	int key, count = 0;
 
-	folder = kzalloc(sizeof(*folder) + (end - first) * sizeof(folder->files[0]), GFP_KERNEL);
+	for (key = 0; key < MEMWEIR_NR_KEYS; key++)
+		count += mw_key_in(key, address.place);
+	folder = kzalloc(sizeof(*folder) + count * sizeof(folder->files[0]), GFP_KERNEL);
 	if (!folder)
 		return NULL;
-	list_add(&folder->node, &folders);
+	list_add(&folder->node, folders);
 	folder->kobj = kobject_create_and_add(name, parent);
 	if (!folder->kobj)
 		return NULL;
 
-	for (key = first; key < end; key++) {
+	for (key = 0; key < MEMWEIR_NR_KEYS; key++) {
 		struct key_file *file = &folder->files[folder->nr_files];
 
-		file->key = key;
-		file->cpu = cpu;
-		file->dir = dir;
+		if (!mw_key_in(key, address.place))
+			continue;
+		file->address = address;
+		file->address.key = key;
 		sysfs_attr_init(&file->attr.attr);
 		file->attr.attr.name = mw_key_name(key);
 		file->attr.attr.mode = mw_key_writable(key) ? 0644 : 0444;
@@ -80,47 +80,69 @@ static struct kobject *add_folder(struct kobject *parent, const char *name,
 	return folder->kobj;
 }
 
-static bool add_cpu_folder(struct kobject *root, unsigned int cpu)
+/* A CPU's or a group's folder, and one in it for each direction. */
+static int add_owner(struct list_head *folders, struct kobject *parent, enum mw_place place,
+		     unsigned int number)
 {
+	struct mw_address address = { .place = place, .number = number };
 	struct kobject *kobj;
 	char name[16];
-	int dir;
 
-	snprintf(name, sizeof(name), "cpu%u", cpu);
-	kobj = add_folder(root, name, MEMWEIR_FIRST_CPU_KEY, MEMWEIR_FIRST_DIR_KEY, cpu, MW_READ);
-	for (dir = 0; kobj && dir < MW_NR_DIRS; dir++)
-		if (!add_folder(kobj, mw_dir_names[dir], MEMWEIR_FIRST_DIR_KEY, MEMWEIR_NR_KEYS,
-				cpu, dir))
-			return false;
-	return kobj;
+	snprintf(name, sizeof(name), "%s%u", place == MW_CPU ? "cpu" : "", number);
+	kobj = add_folder(folders, parent, name, address);
+	for (address.place++; kobj && address.dir < MW_NR_DIRS; address.dir++)
+		if (!add_folder(folders, kobj, mw_dir_names[address.dir], address))
+			return -ENOMEM;
+	return kobj ? 0 : -ENOMEM;
 }
 
-int mw_sysfs_init(void)
-{
-	struct kobject *root = add_folder(kernel_kobj, "memweir", 0, MEMWEIR_FIRST_CPU_KEY, 0,
-					  MW_READ);
-	bool ok = root;
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu)
-		ok = ok && add_cpu_folder(root, cpu);
-	if (ok)
-		return 0;
-	mw_sysfs_exit();
-	return -ENOMEM;
-}
-
-/* Removing a file waits for its readers and writers. */
-void mw_sysfs_exit(void)
+/* Waits for the files' readers and writers, so the caller must not hold the control mutex. */
+void mw_sysfs_remove(struct list_head *folders)
 {
 	struct folder *folder, *next;
 
-	list_for_each_entry_safe(folder, next, &folders, node) {
+	list_for_each_entry_safe(folder, next, folders, node) {
 		while (folder->nr_files)
 			sysfs_remove_file(folder->kobj,
 					  &folder->files[--folder->nr_files].attr.attr);
+		/* Now, and not with the last reference: the name may be needed again. */
+		if (folder->kobj)
+			kobject_del(folder->kobj);
 		kobject_put(folder->kobj);
 		list_del(&folder->node);
 		kfree(folder);
 	}
+}
+
+struct kobject *mw_sysfs_groups(void)
+{
+	return groups_folder;
+}
+
+/* After a failure too, @folders has what mw_sysfs_remove() must take away. */
+int mw_sysfs_add_group(struct list_head *folders, unsigned int number)
+{
+	return add_owner(folders, groups_folder, MW_GROUP, number);
+}
+
+int mw_sysfs_init(void)
+{
+	const struct mw_address top = { .place = MW_MODULE };
+	struct kobject *root = add_folder(&fixed_folders, kernel_kobj, "memweir", top);
+	unsigned int cpu;
+	int err;
+
+	groups_folder = root ? kobject_create_and_add("groups", root) : NULL;
+	err = groups_folder ? 0 : -ENOMEM;
+	for_each_possible_cpu(cpu)
+		err = err ?: add_owner(&fixed_folders, root, MW_CPU, cpu);
+	if (err)
+		mw_sysfs_exit();
+	return err;
+}
+
+void mw_sysfs_exit(void)
+{
+	kobject_put(groups_folder);
+	mw_sysfs_remove(&fixed_folders);
 }

@@ -6,9 +6,12 @@
 #include "event.h"
 #include "memweir_ranges.h"
 
-/* Each key is the sysfs file of the same name. */
+/*
+ * Each key is the sysfs file of the same name.  A CPU or direction that its folder
+ * does not have is ignored.
+ */
 enum memweir_key {
-	/* Of the module: CPU and direction are ignored. */
+	/* Settings of the module. */
 	MEMWEIR_PERIOD_US,
 	MEMWEIR_THROTTLE_PRIORITY,
 	MEMWEIR_IRQ_HOLD_US,
@@ -16,28 +19,44 @@ enum memweir_key {
 	MEMWEIR_SAMPLE_EVENTS,
 	MEMWEIR_RECLAIM,
 	MEMWEIR_SHARING,
-	MEMWEIR_PROTECTORS,
+	MEMWEIR_PROTECT_PRIORITY,
 
-	/* Of a CPU: the direction is ignored. */
+	/* Settings of a CPU or a group, or of one of its directions. */
 	MEMWEIR_MONITOR,
+	MEMWEIR_PROTECT,
+	MEMWEIR_BYTES_PER_EVENT,
+	MEMWEIR_EVENT,
+	MEMWEIR_LIMIT,
+	MEMWEIR_PROTECTED_LIMIT,
+
+	/* What follows from the settings. */
+	MEMWEIR_BUDGET,
+	MEMWEIR_EFFECTIVE_PERIOD_US,
+	MEMWEIR_EFFECTIVE_LIMIT,
+	MEMWEIR_EFFECTIVE_PROTECTED_LIMIT,
+	MEMWEIR_MIN_LIMIT,
+	MEMWEIR_EXCLUDE_KERNEL,
 	MEMWEIR_STATE,
 	MEMWEIR_FAULT,
 	MEMWEIR_MODE,
+	MEMWEIR_HOLD,
+	MEMWEIR_EXPERIMENT,
+	MEMWEIR_REQUESTS,
+	MEMWEIR_PATH,
+	MEMWEIR_TEMPORARY,
+
+	/* Totals. */
+	MEMWEIR_PROTECTORS,
+	MEMWEIR_SECTIONS,
+	MEMWEIR_NR_SECTIONS,
+	MEMWEIR_SECTION_USEC,
 	MEMWEIR_NR_THROTTLED,
 	MEMWEIR_THROTTLED_USEC,
 	MEMWEIR_NR_IRQ_HOLDS,
 	MEMWEIR_IRQ_HOLD_USEC,
 	MEMWEIR_NR_INTERRUPTS,
-
-	/* Of one direction of a CPU. */
-	MEMWEIR_BYTES_PER_EVENT,
-	MEMWEIR_EVENT,
-	MEMWEIR_LIMIT,
-	MEMWEIR_BUDGET,
-	MEMWEIR_PROTECTED_LIMIT,
-	MEMWEIR_MIN_LIMIT,
-	MEMWEIR_EXCLUDE_KERNEL,
 	MEMWEIR_EVENTS,
+	MEMWEIR_BYTES,
 	MEMWEIR_LAST_WINDOW,
 	MEMWEIR_MAX_WINDOW,
 	MEMWEIR_ESCAPED,
@@ -47,7 +66,8 @@ enum memweir_key {
 };
 
 #define MEMWEIR_FIRST_CPU_KEY MEMWEIR_MONITOR
-#define MEMWEIR_FIRST_DIR_KEY MEMWEIR_BYTES_PER_EVENT
+#define MEMWEIR_NR_SETTINGS MEMWEIR_BUDGET
+#define MEMWEIR_FIRST_TOTAL MEMWEIR_PROTECTORS
 
 enum memweir_sharing {
 	MEMWEIR_SHARING_NONE,
@@ -62,11 +82,13 @@ enum memweir_state {
 	MEMWEIR_STATE_HELD,
 	MEMWEIR_STATE_OFFLINE,
 	MEMWEIR_STATE_FAULT,
+	MEMWEIR_STATE_WAITING,
 };
 
 /*
- * Both sleep, and need a possible @cpu.  A limit or budget may be MW_NO_LIMIT,
- * and a fault is a positive errno or 0.  A refused value changes nothing.
+ * The administrator's settings.  Both sleep, and need a possible @cpu.  A limit or
+ * budget may be MW_NO_LIMIT, and a fault is a positive errno or 0.  A refused value
+ * changes nothing.
  */
 int memweir_set(enum memweir_key key, unsigned int cpu, enum mw_dir dir, u64 value);
 u64 memweir_get(enum memweir_key key, unsigned int cpu, enum mw_dir dir);

@@ -8,6 +8,7 @@
 #include <linux/types.h>
 #else
 #include <stdbool.h>
+#include <stddef.h>
 
 typedef __UINT32_TYPE__ u32;
 typedef __UINT64_TYPE__ u64;

@@ -160,6 +160,14 @@ bool mw_counter_may_interrupt(const struct perf_event *counter)
 #endif
 }
 
+/* Leaves it running.  A lost counter stands still, and the next stop finds out. */
+u32 mw_counter_read(struct perf_event *counter)
+{
+	if (likely(is_alive(counter)))
+		counter->pmu->read(counter);
+	return local64_read(&counter->count);
+}
+
 /*
  * Returns the count, or -EBUSY if the counter is lost.  The caller starts it again
  * before it enables interrupts.  32 bits are enough: no grant is larger than 31.

@@ -28,6 +28,7 @@ bool mw_counter_excludes_kernel(const struct perf_event *counter);
 bool mw_counter_may_interrupt(const struct perf_event *counter);
 
 /* On the counter's own CPU, with interrupts off. */
+u32 mw_counter_read(struct perf_event *counter);
 s64 mw_counter_stop(struct perf_event *counter);
 void mw_counter_start(struct perf_event *counter, u32 grant);
 bool mw_counter_take_overflow(struct mw_overflow *overflow);

@@ -1,121 +1,313 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * How a core is held.
+ * How a task is held.
  *
- * The first line is a SCHED_FIFO thread that takes the CPU and waits for
- * interrupts.  Higher priorities, SCHED_DEADLINE, RT throttling and kernel code
- * that cannot be preempted all get past it.  For those the second line is a
- * short wait inside the interrupt that their traffic raises.
+ * A marked task sleeps on its own way back to user mode.  It owns no kernel lock
+ * there, its scheduling class does not matter, and the core is free for others.
+ * Each time it wakes it asks the regulator of the core that it finds itself on,
+ * which lets it go or puts it in one of that core's queues.  So anyone may wake it
+ * for any reason.
  *
- * The flag is written only by its own CPU, with interrupts off.
+ * A queue's lock nests outside pi_lock and the run-queue locks.  Code that runs
+ * under those only peeks at a queue, and wakes by irq_work.
  */
+#include <linux/irq_work.h>
 #include <linux/ktime.h>
 #include <linux/percpu.h>
-#include <linux/sched.h>
-#include <linux/smpboot.h>
-#include <uapi/linux/sched/types.h>
+#include <linux/ptrace.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
+#include <linux/spinlock.h>
+#include <asm/irq_regs.h>
 
+#include "compat/task_work.h"
+#include "compat/tasks.h"
 #include "hold.h"
+#include "hold_thread.h"
+#include "mark.h"
+#include "trace.h"
 
 /* On some SoCs a clock read is a bus access, so leave a gap between two. */
 #define SPINS_PER_CLOCK_READ 128
 
-static DEFINE_PER_CPU(struct task_struct *, hold_thread);
-static DEFINE_PER_CPU(bool, hold_wanted);
+/* Interrupts are enabled between the steps of a chain of priority inheritance. */
+#define LATE_WAKES_MAX 8
 
-static int hold_should_run(unsigned int cpu)
+struct queues {
+	raw_spinlock_t lock;		/* covers the lists */
+	struct list_head list[MW_NR_QUEUES];
+	struct irq_work late_work;
+	struct task_struct *late[LATE_WAKES_MAX];
+	unsigned int nr_late;
+};
+
+static DEFINE_PER_CPU(struct queues, queues);
+static bool (*may_go_on)(struct mw_sleeper *sleeper);
+static struct pid *spared_process;
+static bool holds_tasks;
+
+bool mw_holds_tasks(void)
 {
-	return READ_ONCE(per_cpu(hold_wanted, cpu));
+	return holds_tasks;
+}
+
+/* @process owns the writers' lock, and is not held.  NULL for none. */
+void mw_hold_spare(struct pid *process)
+{
+	WRITE_ONCE(spared_process, process);
+}
+
+static bool others_wait_for_current(void)
+{
+	struct pid *spared = READ_ONCE(spared_process);
+
+	return current->prio < current->normal_prio || (spared && spared == task_tgid(current));
+}
+
+/* Also true for a few other sleeps, none of which minds being woken. */
+bool mw_task_is_held(struct task_struct *task)
+{
+	return (mw_task_state(task) & MW_TASK_HELD) == MW_TASK_HELD;
+}
+
+static enum mw_runner_kind kind_of_current(unsigned int urgent_priority)
+{
+	if (!current->pid)
+		return MW_RUNNER_IDLE;
+	if (!holds_tasks && mw_hold_thread_runs())
+		return MW_RUNNER_HOLD;
+	if (others_wait_for_current())
+		return MW_RUNNER_EXEMPT;
+	if (!holds_tasks || !mw_can_mark())
+		return MW_RUNNER_SLEEPLESS;
+	return current->prio < MAX_RT_PRIO - (int)urgent_priority ? MW_RUNNER_URGENT :
+								    MW_RUNNER_NORMAL;
+}
+
+void mw_hold_describe(struct mw_runner *runner, unsigned int urgent_priority, bool in_hold)
+{
+	struct pt_regs *regs = get_irq_regs();
+
+	/* Whatever gets past the thread is paced without a second look. */
+	runner->id = holds_tasks ? (unsigned long)current : 0;
+	runner->naps = current->nvcsw;
+	runner->kind = in_hold ? MW_RUNNER_HOLD : kind_of_current(urgent_priority);
+	runner->yielding = need_resched() && !(regs && user_mode(regs));
+}
+
+/* The core's budget is spent, or no longer. */
+void mw_hold_core(bool held)
+{
+	if (!holds_tasks)
+		mw_hold_thread_set(held);
 }
 
 /*
- * Waits for one interrupt.  The test is made with interrupts masked, or the
- * release could come just before the wait and leave the core asleep.
+ * Returns the time at which the wait ended.  ndelay() will not do: this has to end
+ * at a time and not after one, and at once if the scheduler wants the CPU.
  */
-static void hold_nap(unsigned int cpu)
-{
-#if defined(CONFIG_ARM64)
-	/* With pseudo-NMI, local_irq_disable() masks in the GIC, where WFI never wakes. */
-	asm volatile("msr daifset, #3" : : : "memory");
-	if (hold_should_run(cpu) && !need_resched())
-		asm volatile("dsb sy; wfi" : : : "memory");
-	asm volatile("msr daifclr, #3" : : : "memory");
-#elif defined(CONFIG_ARM) && __LINUX_ARM_ARCH__ >= 7
-	raw_local_irq_disable();
-	if (hold_should_run(cpu) && !need_resched())
-		asm volatile("dsb; wfi" : : : "memory");
-	raw_local_irq_enable();
-#elif defined(CONFIG_X86)
-	raw_local_irq_disable();
-	if (hold_should_run(cpu) && !need_resched())
-		raw_safe_halt();
-	raw_local_irq_enable();
-#else
-	cpu_relax();
-#endif
-}
-
-static void hold_cpu(unsigned int cpu)
-{
-	hold_nap(cpu);
-	cond_resched();
-}
-
-/* smpboot threads, unlike bound kthreads, are not pushed off a CPU that is going down. */
-static struct smp_hotplug_thread hold_threads = {
-	.store = &hold_thread,
-	.thread_should_run = hold_should_run,
-	.thread_fn = hold_cpu,
-	.thread_comm = "memweir/%u",
-};
-
-int mw_throttle_init(void)
-{
-	return smpboot_register_percpu_thread(&hold_threads);
-}
-
-void mw_throttle_exit(void)
-{
-	smpboot_unregister_percpu_thread(&hold_threads);
-}
-
-/* @cpu must have been online at some time since the module loaded. */
-int mw_throttle_set_priority(unsigned int cpu, unsigned int priority)
-{
-	struct sched_attr attr = {
-		.size = sizeof(attr),
-		.sched_policy = SCHED_FIFO,
-		.sched_priority = priority,
-	};
-
-	return sched_setattr_nocheck(per_cpu(hold_thread, cpu), &attr);
-}
-
-void mw_throttle_hold(void)
-{
-	__this_cpu_write(hold_wanted, true);
-	/* Not a wait queue: on PREEMPT_RT its lock sleeps. */
-	wake_up_process(__this_cpu_read(hold_thread));
-}
-
-void mw_throttle_release(void)
-{
-	__this_cpu_write(hold_wanted, false);
-}
-
-bool mw_throttle_thread_runs(void)
-{
-	return current == __this_cpu_read(hold_thread);
-}
-
-/* Returns the time at which the wait ended. */
-u64 mw_throttle_wait_until(u64 until_ns)
+u64 mw_hold_wait_until(u64 until_ns)
 {
 	u64 now_ns;
 	int i;
 
-	while ((now_ns = ktime_get_ns()) < until_ns)
+	while ((now_ns = ktime_get_ns()) < until_ns && !need_resched())
 		for (i = 0; i < SPINS_PER_CLOCK_READ; i++)
 			barrier();
 	return now_ns;
+}
+
+/* A task goes behind those that have waited longer, but ahead of this window's hog. */
+static struct list_head *place_in_turn(struct list_head *list, const struct mw_sleeper *sleeper,
+				       u64 window_nr)
+{
+	struct list_head *last = list->prev;
+
+	if (sleeper->called)
+		return list;
+	if (last != list && list_entry(last, struct mw_sleeper, node)->hog_window_nr == window_nr)
+		return last->prev;
+	return last;
+}
+
+void mw_hold_enqueue(struct mw_sleeper *sleeper, enum mw_queue queue, u64 window_nr)
+{
+	struct queues *here = this_cpu_ptr(&queues);
+	struct list_head *list = &here->list[queue];
+
+	sleeper->cpu = smp_processor_id();
+	raw_spin_lock(&here->lock);
+	list_add(&sleeper->node,
+		 queue == MW_QUEUE_CORE ? place_in_turn(list, sleeper, window_nr) : list->prev);
+	sleeper->called = false;
+	raw_spin_unlock(&here->lock);
+}
+
+static void dequeue(struct mw_sleeper *sleeper)
+{
+	struct queues *there = per_cpu_ptr(&queues, sleeper->cpu);
+
+	/* Also waits until whoever woke us is done with @sleeper. */
+	raw_spin_lock_irq(&there->lock);
+	list_del_init(&sleeper->node);
+	raw_spin_unlock_irq(&there->lock);
+}
+
+static void wake(struct mw_sleeper *sleeper, bool called)
+{
+	list_del_init(&sleeper->node);
+	sleeper->called = called;
+	wake_up_process(sleeper->task);
+}
+
+/* Takes no lock. */
+bool mw_hold_waiting(enum mw_queue queue)
+{
+	return !list_empty(&this_cpu_ptr(&queues)->list[queue]);
+}
+
+/* One at a time, which bounds the time with interrupts off. */
+void mw_hold_call_next(enum mw_queue queue)
+{
+	struct queues *here = this_cpu_ptr(&queues);
+
+	raw_spin_lock(&here->lock);
+	if (!list_empty(&here->list[queue]))
+		wake(list_first_entry(&here->list[queue], struct mw_sleeper, node),
+		     queue == MW_QUEUE_CORE);
+	raw_spin_unlock(&here->lock);
+}
+
+/* Others used up the window whose budget was for the first in the queue. */
+void mw_hold_pass(void)
+{
+	struct queues *here = this_cpu_ptr(&queues);
+	struct list_head *list = &here->list[MW_QUEUE_CORE];
+
+	raw_spin_lock(&here->lock);
+	if (!list_empty(list)) {
+		struct mw_sleeper *first = list_first_entry(list, struct mw_sleeper, node);
+
+		if (++first->passes >= MW_PASSES_MAX)
+			wake(first, true);
+	}
+	raw_spin_unlock(&here->lock);
+}
+
+/* Makes every task that @cpu holds ask again.  May sleep. */
+void mw_hold_wake_all(unsigned int cpu)
+{
+	struct queues *there = per_cpu_ptr(&queues, cpu);
+	LIST_HEAD(sleepers);
+	int queue;
+
+	raw_spin_lock_irq(&there->lock);
+	for (queue = 0; queue < MW_NR_QUEUES; queue++)
+		list_splice_tail_init(&there->list[queue], &sleepers);
+	while (!list_empty(&sleepers)) {
+		wake(list_first_entry(&sleepers, struct mw_sleeper, node), false);
+		raw_spin_unlock_irq(&there->lock);
+		cond_resched();
+		raw_spin_lock_irq(&there->lock);
+	}
+	raw_spin_unlock_irq(&there->lock);
+}
+
+static void wake_late(struct irq_work *work)
+{
+	struct queues *here = this_cpu_ptr(&queues);
+
+	while (here->nr_late) {
+		struct task_struct *task = here->late[--here->nr_late];
+
+		wake_up_process(task);
+		put_task_struct(task);
+	}
+}
+
+/* With interrupts off, under any lock. */
+void mw_hold_wake_later(struct task_struct *task)
+{
+	struct queues *here = this_cpu_ptr(&queues);
+
+	if (here->nr_late == LATE_WAKES_MAX)
+		return;
+	get_task_struct(task);
+	here->late[here->nr_late++] = task;
+	irq_work_queue(&here->late_work);
+}
+
+static bool must_leave(void)
+{
+	bool waited_for;
+
+	/* A boost comes before this, or else it finds us in the held state and wakes us. */
+	raw_spin_lock(&current->pi_lock);
+	waited_for = others_wait_for_current();
+	raw_spin_unlock(&current->pi_lock);
+	return waited_for || fatal_signal_pending(current) || (current->flags & PF_EXITING);
+}
+
+static void hold_current(void)
+{
+	struct mw_sleeper sleeper = { .task = current };
+	bool admitted;
+
+	for (;;) {
+		ktime_t until;
+
+		local_irq_disable();
+		mw_set_held_state();
+		sleeper.leaving = must_leave();
+		admitted = may_go_on(&sleeper);
+		if (admitted)
+			__set_current_state(TASK_RUNNING);
+		local_irq_enable();
+		if (admitted)
+			break;
+
+		until = ns_to_ktime(sleeper.until_ns);
+		mw_sleep_held(sleeper.until_ns ? &until : NULL);
+		dequeue(&sleeper);
+	}
+	if (sleeper.since_ns)
+		trace_memweir_task_release(sleeper.since_ns);
+}
+
+/* @admit runs with interrupts off.  If it returns false, it has called mw_hold_enqueue(). */
+int mw_hold_init(bool (*admit)(struct mw_sleeper *sleeper), bool force_thread)
+{
+	unsigned int cpu;
+	int queue;
+
+	may_go_on = admit;
+	for_each_possible_cpu(cpu) {
+		struct queues *there = per_cpu_ptr(&queues, cpu);
+
+		raw_spin_lock_init(&there->lock);
+		for (queue = 0; queue < MW_NR_QUEUES; queue++)
+			INIT_LIST_HEAD(&there->list[queue]);
+		there->late_work = IRQ_WORK_INIT_HARD(wake_late);
+	}
+
+	holds_tasks = !force_thread && mw_task_work_proved();
+	if (holds_tasks)
+		return mw_mark_init(hold_current);
+	pr_notice("a thread holds whole cores here, so bystanders stall too; there are no groups\n");
+	return mw_hold_thread_init();
+}
+
+/* After every core has stopped, and the hooks are gone. */
+void mw_hold_exit(void)
+{
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		irq_work_sync(&per_cpu(queues, cpu).late_work);
+		mw_hold_wake_all(cpu);
+	}
+	if (holds_tasks)
+		mw_mark_exit();
+	else
+		mw_hold_thread_exit();
 }

@@ -1,17 +1,54 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-#ifndef MEMWEIR_THROTTLE_H
-#define MEMWEIR_THROTTLE_H
+#ifndef MEMWEIR_HOLD_H
+#define MEMWEIR_HOLD_H
 
-#include <linux/types.h>
+#include <linux/list.h>
 
-int mw_throttle_init(void);
-void mw_throttle_exit(void);
-int mw_throttle_set_priority(unsigned int cpu, unsigned int priority);
+#include "policy/policy.h"
+#include "policy/stint.h"
+
+struct pid;
+struct task_struct;
+
+/* What a held task waits for. */
+enum mw_queue {
+	MW_QUEUE_CORE,		/* its turn at the core's budget */
+	MW_QUEUE_SECTION,	/* the end of all sections, or else its timer */
+	MW_QUEUE_BOOKED,	/* its timer */
+	MW_NR_QUEUES
+};
+
+/* A task in its hold.  It lives on that task's stack. */
+struct mw_sleeper {
+	struct list_head node;
+	struct task_struct *task;
+	unsigned int cpu;		/* whose queue it is in */
+	bool leaving;			/* it must not sleep, whatever the budgets say */
+	bool called;			/* it was woken for its turn at the core */
+	unsigned int passes;		/* turns that came to nothing */
+	u64 hog_window_nr;		/* of a window whose budget it used up */
+	u64 until_ns;			/* 0: no timer */
+	u64 since_ns;
+	u64 slept_ns;			/* when it last went to sleep */
+	struct mw_cause cause;		/* with no group: the core's limit */
+	struct mw_ticket ticket;
+};
+
+int mw_hold_init(bool (*admit)(struct mw_sleeper *sleeper), bool force_thread);
+void mw_hold_exit(void);
+bool mw_holds_tasks(void);
+void mw_hold_spare(struct pid *process);
+void mw_hold_wake_all(unsigned int cpu);
+bool mw_task_is_held(struct task_struct *task);
+void mw_hold_wake_later(struct task_struct *task);
 
 /* For the calling CPU, with interrupts off. */
-void mw_throttle_hold(void);
-void mw_throttle_release(void);
-bool mw_throttle_thread_runs(void);
-u64 mw_throttle_wait_until(u64 until_ns);
+void mw_hold_describe(struct mw_runner *runner, unsigned int urgent_priority, bool in_hold);
+void mw_hold_core(bool held);
+void mw_hold_enqueue(struct mw_sleeper *sleeper, enum mw_queue queue, u64 window_nr);
+bool mw_hold_waiting(enum mw_queue queue);
+void mw_hold_call_next(enum mw_queue queue);
+void mw_hold_pass(void);
+u64 mw_hold_wait_until(u64 until_ns);
 
-#endif /* MEMWEIR_THROTTLE_H */
+#endif /* MEMWEIR_HOLD_H */

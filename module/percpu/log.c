@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Lets other kernel code put its own events in a recording, without defining a tracepoint. */
+/* The tracepoints, and the way for other kernel code to log events without defining one. */
 #include <linux/export.h>
 
 #include "log.h"
+
+#define CREATE_TRACE_POINTS
 #include "trace.h"
 
 /**

@@ -1,100 +1,134 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Protected sections: /dev/memweir.
+ * Protected sections: which are open, and whom they bind.
  *
- * Entering and leaving kick the cores that have a protected_limit.  Each of them
- * asks, whenever it decides, whether a holder lives and is somewhere else.  A
- * core that makes traffic decides at least once a period, so protection follows
- * a migration within a period, with no hook in the scheduler.
+ * A section is a descriptor's, or it is automatic and lasts while a protected task
+ * is on a CPU.  Opening and closing kick the cores that have protected limits to
+ * apply.  A core that makes traffic also looks at least once a period, which is
+ * how it notices that a descriptor's holder has migrated, stopped or died.
  *
- * holders_lock covers the list and every field of a struct holder.
+ * sections_lock covers everything here.  It nests inside the run-queue locks.
  */
 #include <linux/cpumask.h>
-#include <linux/fs.h>
-#include <linux/miscdevice.h>
-#include <linux/module.h>
+#include <linux/fdtable.h>
+#include <linux/ktime.h>
+#include <linux/mutex.h>
 #include <linux/pid.h>
 #include <linux/rcupdate.h>
 #include <linux/sched/signal.h>
-#include <linux/slab.h>
+#include <linux/sched/task.h>
 #include <linux/spinlock.h>
 
+#include "compat/tasks.h"
+#include "kick.h"
 #include "protect.h"
-#include "regulator.h"
+#include "trace.h"
+#include "types.h"
 #include "uapi.h"
 
 /* Both bound a walk that is made with interrupts off. */
-#define HOLDERS_MAX 256
+#define SECTIONS_MAX 256
 #define GENERATIONS_MAX 32
 
-/* One for each open file.  It is on the list while depth is not 0. */
-struct holder {
-	struct list_head node;
-	struct pid *pid;
-	unsigned long scope;
-	unsigned int depth;
+#define LISTED_MAX 64
+#define KIND_AUTOMATIC 2
+
+struct automatic {
+	u64 since_ns;		/* 0: none is open */
+	pid_t pid;
 };
 
-static DEFINE_RAW_SPINLOCK(holders_lock);
-static LIST_HEAD(holders);
-static unsigned int nr_holders;
+static DEFINE_RAW_SPINLOCK(sections_lock);
+static LIST_HEAD(sections);
+static unsigned int nr_listed, nr_automatic;
+static u64 nr_opened, closed_ns;
 static struct cpumask subscribers;
+static DEFINE_PER_CPU(struct automatic, automatics);
 
-static bool current_descends_from(const struct pid *process)
+/* An heir that is chosen under it has yet to come here itself. */
+static DEFINE_MUTEX(bequest_mutex);
+
+/* Under RCU.  @task is the current one, is not running, or is locked. */
+static bool has_file(struct task_struct *task, const struct file *file, int fd)
 {
-	struct task_struct *task = current;
+	const struct fdtable *table;
+
+	if (!task->files || fd < 0)
+		return false;
+	table = rcu_dereference(task->files->fdt);
+	return fd < table->max_fds && rcu_access_pointer(table->fd[fd]) == file;
+}
+
+static bool is_of_family(const struct mw_section *section, struct task_struct *task)
+{
 	int i;
 
+	/* An orphan has lost its parents, but not what it inherited from them. */
+	if (has_file(task, section->file, section->fd))
+		return true;
 	for (i = 0; i < GENERATIONS_MAX && task->pid && pid_alive(task); i++) {
-		if (task_tgid(task) == process)
+		if (task_tgid(task) == section->pid)
 			return true;
 		task = rcu_dereference(task->real_parent);
 	}
 	return false;
 }
 
-static bool is_here(const struct holder *holder, struct task_struct *task)
+/* NULL if it is dead, and a child has kept the descriptor open. */
+static struct task_struct *holder_of(const struct mw_section *section)
 {
-	bool last_ran_here = task_cpu(task) == smp_processor_id();
+	struct task_struct *holder = pid_task(section->pid, PIDTYPE_PID);
 
-	/* A thread keeps its core while it sleeps, as it may be waiting for a GPU. */
-	if (holder->scope == MEMWEIR_SCOPE_THREAD)
-		return last_ran_here;
-	/* A shell that waits for its children does not. */
-	return (last_ran_here && task_is_running(task)) || current_descends_from(holder->pid);
+	if (!holder || section->orphaned ||
+	    (section->scope == MEMWEIR_SCOPE_THREAD && (holder->flags & PF_EXITING)))
+		return NULL;
+	return holder;
 }
 
-/* A child may have kept a dead holder's descriptor open. */
-static bool is_alive(const struct holder *holder, struct task_struct *task)
+/* Nothing bounds how long a task stays stopped, and it has no deadline to keep. */
+static bool is_stopped(struct task_struct *holder)
 {
-	if (holder->scope == MEMWEIR_SCOPE_THREAD)
-		return !(task->flags & PF_EXITING);
-	return atomic_read(&task->signal->live) > 0;
+	return task_is_stopped_or_traced(holder) || mw_task_frozen(holder) ||
+	       (holder->signal->flags & SIGNAL_STOP_STOPPED);
 }
 
-/* Whether this core's protected_limit applies now. */
-bool mw_protect_binds(void)
+bool mw_protect_any(void)
 {
-	struct holder *holder;
-	bool binds = false;
+	return READ_ONCE(nr_listed) || READ_ONCE(nr_automatic);
+}
 
-	if (!READ_ONCE(nr_holders))
-		return false;
+/* @task runs on this core, or is about to. */
+void mw_protect_look(struct task_struct *task, struct mw_protection *protection)
+{
+	bool mine = __this_cpu_read(automatics.since_ns), here = false;
+	bool open = READ_ONCE(nr_automatic);
+	struct mw_section *section;
 
-	rcu_read_lock();
-	raw_spin_lock(&holders_lock);
-	list_for_each_entry(holder, &holders, node) {
-		struct task_struct *task = pid_task(holder->pid, PIDTYPE_PID);
+	if (!mine && READ_ONCE(nr_listed)) {
+		rcu_read_lock();
+		raw_spin_lock(&sections_lock);
+		list_for_each_entry(section, &sections, node) {
+			struct task_struct *holder = holder_of(section);
+			bool thread = section->scope == MEMWEIR_SCOPE_THREAD;
 
-		if (!task || !is_alive(holder, task))
-			continue;
-		binds = !is_here(holder, task);
-		if (!binds)
-			break;
+			if (!holder || is_stopped(holder))
+				continue;
+			open = true;
+			mine = thread ? holder == task : is_of_family(section, task);
+			if (mine)
+				break;
+			/*
+			 * A thread keeps its core while it sleeps, as it may be waiting
+			 * for a GPU.  A shell that waits for its children does not.
+			 */
+			here |= task_cpu(holder) == smp_processor_id() &&
+				(thread || task_is_running(holder));
+		}
+		raw_spin_unlock(&sections_lock);
+		rcu_read_unlock();
 	}
-	raw_spin_unlock(&holders_lock);
-	rcu_read_unlock();
-	return binds;
+	protection->groups = open && !mine;
+	protection->core = open && !mine && !here;
 }
 
 void mw_protect_subscribe(bool subscribe)
@@ -103,131 +137,214 @@ void mw_protect_subscribe(bool subscribe)
 		cpumask_set_cpu(smp_processor_id(), &subscribers);
 	else
 		cpumask_clear_cpu(smp_processor_id(), &subscribers);
-	/* Pairs with kick_subscribers(): it sees our bit, or we see its holder. */
+	/* Pairs with kick_subscribers(): it sees our bit, or we see its section. */
 	smp_mb();
 }
 
-unsigned int mw_protect_holders(void)
+static void kick_subscribers(bool self_too)
 {
-	return READ_ONCE(nr_holders);
-}
-
-static void kick_subscribers(void)
-{
-	unsigned int cpu;
+	unsigned int cpu, self;
 
 	/* Pairs with mw_protect_subscribe(). */
 	smp_mb();
 	/* Or a hold could preempt us between claiming a kick and sending it. */
-	preempt_disable();
+	self = get_cpu();
 	for_each_cpu(cpu, &subscribers)
-		mw_regulator_kick(cpu);
-	preempt_enable();
+		if (cpu != self || self_too)
+			mw_kick(cpu);
+	put_cpu();
 }
 
-static int enter(struct holder *holder, unsigned long scope)
+/* A protected @task takes this CPU, or the last one leaves it.  Does not kick this CPU. */
+void mw_protect_automatic(bool open, struct task_struct *task)
+{
+	struct automatic *automatic = this_cpu_ptr(&automatics);
+	u64 now_ns = ktime_get_mono_fast_ns(), open_ns = now_ns - automatic->since_ns;
+	bool alone;
+
+	raw_spin_lock(&sections_lock);
+	WRITE_ONCE(nr_automatic, nr_automatic + (open ? 1 : -1));
+	alone = nr_automatic == open;
+	nr_opened += open;
+	closed_ns += open ? 0 : open_ns;
+	automatic->since_ns = open ? now_ns : 0;
+	raw_spin_unlock(&sections_lock);
+
+	if (alone)
+		kick_subscribers(false);
+	if (open) {
+		automatic->pid = task->pid;
+		trace_memweir_section_enter(task, KIND_AUTOMATIC);
+	} else {
+		trace_memweir_section_leave(automatic->pid, open_ns);
+	}
+}
+
+static int find_fd(const struct file *file)
+{
+	int fd, found = -1;
+
+	rcu_read_lock();
+	for (fd = 0; found < 0 && fd < rcu_dereference(current->files->fdt)->max_fds; fd++)
+		if (has_file(current, file, fd))
+			found = fd;
+	rcu_read_unlock();
+	return found;
+}
+
+int mw_section_enter(struct mw_section *section, unsigned long scope, const struct file *file)
 {
 	struct pid *pid = scope == MEMWEIR_SCOPE_THREAD ? task_pid(current) : task_tgid(current);
+	int fd = scope == MEMWEIR_SCOPE_FAMILY ? find_fd(file) : -1;
 	bool outermost = false;
 	int err = 0;
 
 	if (scope != MEMWEIR_SCOPE_THREAD && scope != MEMWEIR_SCOPE_FAMILY)
 		return -EINVAL;
 
-	raw_spin_lock_irq(&holders_lock);
-	if (holder->depth) {
-		if (holder->pid != pid || holder->scope != scope)
+	raw_spin_lock_irq(&sections_lock);
+	if (section->depth) {
+		if (section->pid != pid || section->scope != scope)
 			err = -EBUSY;
-		else if (holder->depth == UINT_MAX)
+		else if (section->depth == UINT_MAX)
 			err = -EOVERFLOW;
-	} else if (nr_holders == HOLDERS_MAX) {
+	} else if (nr_listed == SECTIONS_MAX) {
 		err = -ENOSPC;
 	} else {
-		holder->pid = get_pid(pid);
-		holder->scope = scope;
-		list_add(&holder->node, &holders);
-		WRITE_ONCE(nr_holders, nr_holders + 1);
+		section->pid = get_pid(pid);
+		section->scope = scope;
+		section->file = file;
+		section->fd = fd;
+		section->orphaned = false;
+		section->since_ns = ktime_get_ns();
+		list_add_tail(&section->node, &sections);
+		WRITE_ONCE(nr_listed, nr_listed + 1);
+		nr_opened++;
 		outermost = true;
 	}
 	if (!err)
-		holder->depth++;
-	raw_spin_unlock_irq(&holders_lock);
+		section->depth++;
+	raw_spin_unlock_irq(&sections_lock);
 
-	if (outermost)
-		kick_subscribers();
+	if (outermost) {
+		kick_subscribers(true);
+		trace_memweir_section_enter(current, scope);
+	}
 	return err;
 }
 
-static int leave(struct holder *holder, bool all)
+int mw_section_leave(struct mw_section *section, bool all)
 {
 	struct pid *pid = NULL;
+	u64 open_ns = 0;
 	int err = 0;
 
-	raw_spin_lock_irq(&holders_lock);
-	if (!holder->depth) {
+	raw_spin_lock_irq(&sections_lock);
+	if (!section->depth) {
 		err = -EINVAL;
-	} else if (all || !--holder->depth) {
-		pid = holder->pid;
-		list_del(&holder->node);
-		WRITE_ONCE(nr_holders, nr_holders - 1);
+	} else if (all || !--section->depth) {
+		pid = section->pid;
+		open_ns = ktime_get_ns() - section->since_ns;
+		closed_ns += open_ns;
+		list_del(&section->node);
+		WRITE_ONCE(nr_listed, nr_listed - 1);
 	}
-	raw_spin_unlock_irq(&holders_lock);
+	raw_spin_unlock_irq(&sections_lock);
 
 	if (pid) {
-		kick_subscribers();
+		kick_subscribers(true);
+		trace_memweir_section_leave(pid_nr(pid), open_ns);
 		put_pid(pid);
 	}
 	return err;
 }
 
-static long protect_ioctl(struct file *file, unsigned int command, unsigned long argument)
+static struct pid *find_heir(const struct mw_section *section)
 {
-	switch (command) {
-	case MEMWEIR_IOC_ENTER:
-		return enter(file->private_data, argument);
-	case MEMWEIR_IOC_LEAVE:
-		return leave(file->private_data, false);
-	default:
-		return -ENOTTY;
+	struct task_struct *process;
+	struct pid *heir = NULL;
+
+	rcu_read_lock();
+	for_each_process(process) {
+		task_lock(process);
+		if (has_file(process, section->file, section->fd))
+			heir = get_pid(task_tgid(process));
+		task_unlock(process);
+		if (heir)
+			break;
 	}
+	rcu_read_unlock();
+	return heir;
 }
 
-static int protect_open(struct inode *inode, struct file *file)
+/* The caller has closed the descriptor.  If it held a family's section, another member does. */
+void mw_section_bequeath(struct mw_section *section)
 {
-	struct holder *holder = kzalloc(sizeof(*holder), GFP_KERNEL);
+	struct pid *ours = task_tgid(current), *heir;
 
-	file->private_data = holder;
-	return holder ? 0 : -ENOMEM;
+	if (READ_ONCE(section->scope) != MEMWEIR_SCOPE_FAMILY)
+		return;
+	mutex_lock(&bequest_mutex);
+	if (READ_ONCE(section->pid) == ours) {
+		heir = find_heir(section);
+		raw_spin_lock_irq(&sections_lock);
+		if (section->depth && section->pid == ours) {
+			if (heir)
+				swap(section->pid, heir);
+			else
+				section->orphaned = current->flags & PF_EXITING;
+		}
+		raw_spin_unlock_irq(&sections_lock);
+		put_pid(heir);
+	}
+	mutex_unlock(&bequest_mutex);
 }
 
-static int protect_release(struct inode *inode, struct file *file)
+void mw_protect_totals(struct mw_section_totals *totals)
 {
-	leave(file->private_data, true);
-	kfree(file->private_data);
-	return 0;
+	struct mw_section *section;
+	unsigned int cpu;
+	u64 now_ns;
+
+	rcu_read_lock();
+	raw_spin_lock_irq(&sections_lock);
+	now_ns = ktime_get_ns();
+	totals->count = nr_opened;
+	totals->open_ns = closed_ns;
+	totals->holders = 0;
+	list_for_each_entry(section, &sections, node) {
+		totals->open_ns += now_ns - section->since_ns;
+		totals->holders += !!holder_of(section);
+	}
+	for_each_possible_cpu(cpu)
+		if (per_cpu(automatics, cpu).since_ns)
+			totals->open_ns += mw_max(now_ns - per_cpu(automatics, cpu).since_ns, 0);
+	raw_spin_unlock_irq(&sections_lock);
+	rcu_read_unlock();
 }
 
-static const struct file_operations protect_fops = {
-	.owner = THIS_MODULE,
-	.open = protect_open,
-	.release = protect_release,
-	.unlocked_ioctl = protect_ioctl,
-	.compat_ioctl = protect_ioctl,
-};
-
-static struct miscdevice protect_device = {
-	.minor = MISC_DYNAMIC_MINOR,
-	.name = "memweir",
-	.fops = &protect_fops,
-	.mode = 0600,
-};
-
-int mw_protect_init(void)
+/* "PID:AGE_USEC ..." of the oldest sections that descriptors hold. */
+int mw_protect_list(char *text, size_t size)
 {
-	return misc_register(&protect_device);
-}
+	u64 since_ns[LISTED_MAX], now_ns;
+	struct mw_section *section;
+	int i, count = 0, length = 0;
+	pid_t pids[LISTED_MAX];
 
-void mw_protect_exit(void)
-{
-	misc_deregister(&protect_device);
+	rcu_read_lock();
+	raw_spin_lock_irq(&sections_lock);
+	list_for_each_entry(section, &sections, node) {
+		if (count == LISTED_MAX || !holder_of(section))
+			continue;
+		pids[count] = pid_vnr(section->pid);
+		since_ns[count++] = section->since_ns;
+	}
+	raw_spin_unlock_irq(&sections_lock);
+	rcu_read_unlock();
+
+	now_ns = ktime_get_ns();
+	for (i = 0; i < count; i++)
+		length += scnprintf(text + length, size - length, "%s%d:%llu", i ? " " : "", pids[i],
+				    mw_div(now_ns - since_ns[i], NSEC_PER_USEC));
+	return length;
 }

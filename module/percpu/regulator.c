@@ -2,59 +2,38 @@
 /*
  * The per-CPU glue between counters, policy, timer and hold.
  *
- * Overflows, the timer and calls from other cores all end in regulate(), but for
- * one short cut.  A core's state is touched only by that core, with interrupts
- * off, so there is no lock.  Others give orders by cross call, and read only
- * flags and totals.
- *
- * The counters are on loan from control.c.  Once a core has stopped, or has been
- * given others, it no longer touches them, it is not held and its timer is off.
+ * Overflows, the timer, calls from other cores and tasks in their hold all end in
+ * regulate(), but for one short cut.  A core's state is touched only by that core,
+ * with interrupts off, so there is no lock.  Others give orders by cross call, and
+ * read only flags and totals.
  */
-#include <linux/delay.h>
-#include <linux/hrtimer.h>
 #include <linux/irq_work.h>
-#include <linux/percpu.h>
 #include <linux/ptrace.h>
-#include <linux/rcupdate.h>
 #include <linux/smp.h>
-#include <linux/u64_stats_sync.h>
 #include <asm/irq_regs.h>
 
+#include "core.h"
 #include "counter.h"
+#include "kick.h"
+#include "mark.h"
+#include "policy/judge.h"
 #include "protect.h"
-#include "regulator.h"
 #include "share.h"
-#include "hold.h"
-
-#define CREATE_TRACE_POINTS
 #include "trace.h"
 
 /* More than an overflow that is merely late would let through. */
 #define OVERRUN_SUSPECT 1024
 
-struct mw_core {
-	struct perf_event *counter[MW_NR_DIRS];
-	bool online;
-	bool running;
-	bool shares;
-	bool protectable;
-	bool plain;		/* it has limits, and no other feature */
-	u64 turn_until_ns;	/* the timer may take the short cut until then */
-	u64 timer_ns;		/* when the timer is set to fire; 0 if it is off */
-	u64 hold_start_ns;
-	u64 held_until_ns;	/* the hold is in throttled_ns up to here */
-	struct u64_stats_sync totals_sync;
-	struct mw_core_totals totals;
-	struct mw_policy policy;
-	struct hrtimer timer;
+/* How long a task that was woken has the budget to itself, if others wait too. */
+#define TURN_NS 100000
 
-	/* Written by other cores. */
-	call_single_data_t kick ____cacheline_aligned;
-	unsigned long kick_pending;
-};
-
-static DEFINE_PER_CPU_ALIGNED(struct mw_core, mw_cores);
+DEFINE_PER_CPU_ALIGNED(struct mw_core, mw_cores);
 static void (*raise_alarm)(unsigned int cpu, enum mw_alarm alarm);
+
+void mw_core_raise(enum mw_alarm alarm)
+{
+	raise_alarm(smp_processor_id(), alarm);
+}
 
 /* Makes the hold and its totals follow the policy. */
 static void update_hold(struct mw_core *core, bool was_held, enum mw_dir spent, u64 now_ns)
@@ -67,14 +46,15 @@ static void update_hold(struct mw_core *core, bool was_held, enum mw_dir spent, 
 		core->totals.nr_throttled++;
 		core->hold_start_ns = now_ns;
 		trace_memweir_hold(spent);
-		mw_throttle_hold();
+		mw_hold_core(true);
 	} else if (was_held && !core->policy.held) {
 		trace_memweir_release(now_ns - core->hold_start_ns);
-		mw_throttle_release();
+		mw_hold_core(false);
 	}
 }
 
-static void stop(struct mw_core *core)
+/* The tasks that it holds sleep on, until mw_hold_wake_all(). */
+void mw_core_stop(struct mw_core *core)
 {
 	bool was_held = core->policy.held;
 	u64 now_ns = ktime_get_ns();
@@ -82,10 +62,12 @@ static void stop(struct mw_core *core)
 	WRITE_ONCE(core->running, false);
 	memset(core->counter, 0, sizeof(core->counter));
 	mw_share_leave(now_ns);
+	mw_tenant_leave(&core->tenant);
 	mw_protect_subscribe(false);
 
 	core->policy.held = false;
 	core->policy.busy = false;
+	core->policy.through_ns = 0;
 	u64_stats_update_begin(&core->totals_sync);
 	update_hold(core, was_held, MW_READ, now_ns);
 	u64_stats_update_end(&core->totals_sync);
@@ -97,7 +79,7 @@ static void stop(struct mw_core *core)
 }
 
 /* Fails open if a counter is lost. */
-static bool stop_counters(struct mw_core *core, u32 *counts)
+bool mw_core_stop_counters(struct mw_core *core, u32 *counts)
 {
 	int dir;
 
@@ -105,8 +87,8 @@ static bool stop_counters(struct mw_core *core, u32 *counts)
 		s64 count = core->counter[dir] ? mw_counter_stop(core->counter[dir]) : 0;
 
 		if (unlikely(count < 0)) {
-			stop(core);
-			raise_alarm(smp_processor_id(), MW_ALARM_COUNTER_LOST);
+			mw_core_stop(core);
+			mw_core_raise(MW_ALARM_COUNTER_LOST);
 			return false;
 		}
 		counts[dir] = count;
@@ -114,7 +96,7 @@ static bool stop_counters(struct mw_core *core, u32 *counts)
 	return true;
 }
 
-static void start_counters(struct mw_core *core)
+void mw_core_start_counters(struct mw_core *core)
 {
 	const struct mw_policy *policy = &core->policy;
 	int dir;
@@ -126,7 +108,8 @@ static void start_counters(struct mw_core *core)
 					 MW_GRANT_MAX : policy->account[dir].grant);
 }
 
-static noinline void take_samples(struct mw_core *core)
+/* A task that is marked also answers for what it has made in the other direction. */
+static noinline void take_samples(struct mw_core *core, const u64 *unsampled, bool all)
 {
 	struct mw_overflow where = { 0 };
 	bool overflowed = mw_counter_take_overflow(&where);
@@ -138,21 +121,21 @@ static noinline void take_samples(struct mw_core *core)
 		where.user = user_mode(regs);
 	}
 	for (dir = 0; dir < MW_NR_DIRS; dir++) {
-		const struct mw_account *account = &core->policy.account[dir];
+		struct mw_account *account = &core->policy.account[dir];
 
-		if (!account->sample_due)
+		if (!account->sample_due && !(all && unsampled[dir]))
 			continue;
-		trace_memweir_sample(dir, where.ip, where.user, account->unsampled,
+		trace_memweir_sample(dir, where.ip, where.user, unsampled[dir],
 				     account->bytes_per_event);
-		if (!overflowed && !core->policy.poll_ns &&
-		    account->charged - account->grant > OVERRUN_SUSPECT)
-			raise_alarm(smp_processor_id(), MW_ALARM_NO_OVERFLOW);
+		account->unsampled = 0;
+		if (!overflowed && !core->policy.poll_ns && account->overrun > OVERRUN_SUSPECT)
+			mw_core_raise(MW_ALARM_NO_OVERFLOW);
 	}
 }
 
 static noinline void hold_in_interrupt(struct mw_core *core, u64 now_ns, u64 until_ns)
 {
-	u64 wait_ns = mw_throttle_wait_until(until_ns) - now_ns;
+	u64 wait_ns = mw_hold_wait_until(until_ns) - now_ns;
 
 	u64_stats_update_begin(&core->totals_sync);
 	core->totals.nr_irq_holds++;
@@ -161,45 +144,124 @@ static noinline void hold_in_interrupt(struct mw_core *core, u64 now_ns, u64 unt
 	trace_memweir_irq_hold(wait_ns);
 }
 
+/* What one look at the core finds. */
+struct look {
+	u64 now_ns;
+	u32 counts[MW_NR_DIRS];
+	struct mw_sleeper *sleeper;	/* the current task, if it asks from its hold */
+	struct mw_runner runner;
+	struct mw_protection protection;
+	struct mw_decision decision;
+	bool core_refuses;		/* of the sleeper */
+	bool group_refuses;
+	bool marks;
+};
+
+static noinline void ask_groups(struct mw_core *core, struct look *look)
+{
+	struct mw_sleeper *sleeper = look->sleeper;
+	bool asks = sleeper && !sleeper->leaving && !look->core_refuses;
+	int dir;
+
+	look->group_refuses = !mw_tenant_look(&core->tenant, look->counts, look->protection.groups,
+					      look->now_ns, asks ? &sleeper->ticket : NULL);
+	for (dir = 0; dir < MW_NR_DIRS; dir++)
+		core->policy.account[dir].cap = mw_tenant_cap(&core->tenant, dir);
+	if (look->group_refuses && look->runner.kind > MW_RUNNER_HOLD &&
+	    look->runner.kind < MW_RUNNER_SLEEPLESS)
+		look->marks = true;
+}
+
+static void decide(struct mw_core *core, struct look *look)
+{
+	struct mw_policy *policy = &core->policy;
+	struct mw_sleeper *sleeper = look->sleeper;
+	bool was_held = policy->held;
+	u64 unsampled[MW_NR_DIRS];
+	int dir;
+
+	core->totals.nr_interrupts += !sleeper;
+	mw_policy_charge(policy, look->now_ns, look->counts);
+	if (core->protectable || core->groups_protectable)
+		mw_protect_look(current, &look->protection);
+	policy->protecting = core->protectable && look->protection.core;
+	if (core->shares)
+		mw_share_update(policy, look->now_ns);
+
+	if (sleeper && !sleeper->leaving && sleeper->passes < MW_PASSES_MAX)
+		look->core_refuses = mw_dir_spent(policy, MW_READ) || mw_dir_spent(policy, MW_WRITE);
+	mw_hold_describe(&look->runner, core->urgent_priority, sleeper);
+	if (core->tenant.charges)
+		ask_groups(core, look);
+
+	for (dir = 0; dir < MW_NR_DIRS; dir++)
+		unsampled[dir] = policy->account[dir].unsampled;
+	mw_policy_decide(policy, look->now_ns, &look->runner, &look->decision);
+	look->marks |= look->decision.mark;
+	if (look->marks || policy->account[MW_READ].sample_due ||
+	    policy->account[MW_WRITE].sample_due)
+		take_samples(core, unsampled, look->marks);
+	if (was_held || policy->held)
+		update_hold(core, was_held, look->decision.spent, look->now_ns);
+}
+
+/* Wakes those whose turn it is, and brings the timer forward if more are waiting. */
+static void serve_queues(struct mw_core *core, struct look *look)
+{
+	if (!look->protection.groups && !core->tenant.is_protected &&
+	    mw_hold_waiting(MW_QUEUE_SECTION))
+		mw_hold_call_next(MW_QUEUE_SECTION);
+	if (look->decision.futile)
+		mw_hold_pass();
+	if (core->policy.held || !mw_hold_waiting(MW_QUEUE_CORE))
+		return;
+
+	if (look->now_ns >= core->next_call_ns) {
+		mw_hold_call_next(MW_QUEUE_CORE);
+		if (!mw_hold_waiting(MW_QUEUE_CORE))
+			return;
+		core->next_call_ns = min(look->now_ns + TURN_NS, core->policy.window.end_ns);
+	}
+	look->decision.timer_ns = min(look->decision.timer_ns, core->next_call_ns);
+}
+
 /*
  * Returns when the timer should fire, or 0 if the core has stopped.  The
  * counters stand still meanwhile, so our own cache misses cannot eat a grant.
  */
-static u64 regulate(struct mw_core *core)
+static u64 regulate(struct mw_core *core, struct look *look)
 {
 	struct mw_policy *policy = &core->policy;
-	bool was_held = policy->held;
-	struct mw_decision decision;
-	u32 counts[MW_NR_DIRS];
-	u64 now_ns;
 
 	lockdep_assert_irqs_disabled();
-	if (!core->running || !stop_counters(core, counts))
+	if (core->watches)
+		mw_tenant_identify(&core->tenant, current);
+	if (!core->running || !mw_core_stop_counters(core, look->counts))
 		return 0;
-	now_ns = ktime_get_ns();
+	look->now_ns = ktime_get_ns();
 
 	u64_stats_update_begin(&core->totals_sync);
-	core->totals.nr_interrupts++;
-	mw_policy_charge(policy, now_ns, counts);
-	if (policy->account[MW_READ].sample_due || policy->account[MW_WRITE].sample_due)
-		take_samples(core);
-	if (core->protectable)
-		policy->guarding = mw_protect_binds();
-	if (core->shares)
-		mw_share_update(policy, now_ns);
-	mw_policy_decide(policy, now_ns, was_held && mw_throttle_thread_runs(), &decision);
-	if (was_held || policy->held)
-		update_hold(core, was_held, decision.spent, now_ns);
+	decide(core, look);
 	u64_stats_update_end(&core->totals_sync);
 
-	if (decision.wait_until_ns)
-		hold_in_interrupt(core, now_ns, decision.wait_until_ns);
-	start_counters(core);
+	if (look->marks)
+		mw_mark();
+	else if (look->decision.wait_until_ns)
+		hold_in_interrupt(core, look->now_ns, look->decision.wait_until_ns);
+	serve_queues(core, look);
+	mw_core_start_counters(core);
 
 	/* The short cut never looks at a quiet counter, so it gives way to a heartbeat. */
-	core->turn_until_ns = core->plain && policy->busy && !policy->held ?
-			      now_ns + MW_HEARTBEAT_NS : 0;
-	return decision.timer_ns;
+	core->turn_until_ns = core->plain && !policy->held && !mw_hold_waiting(MW_QUEUE_CORE) &&
+			      policy->busy ? look->now_ns + MW_HEARTBEAT_NS : 0;
+	return look->decision.timer_ns;
+}
+
+static noinline u64 regulate_for_timer(struct mw_core *core)
+{
+	struct look look = { };
+
+	return regulate(core, &look);
 }
 
 static __always_inline bool turn_direction(struct mw_core *core, enum mw_dir dir)
@@ -239,18 +301,15 @@ static enum hrtimer_restart timer_expired(struct hrtimer *timer)
 {
 	struct mw_core *core = container_of(timer, struct mw_core, timer);
 
-	core->timer_ns = turn_window(core) ?: regulate(core);
+	core->timer_ns = turn_window(core) ?: regulate_for_timer(core);
 	if (!core->timer_ns)
 		return HRTIMER_NORESTART;
 	hrtimer_set_expires(timer, ns_to_ktime(core->timer_ns));
 	return HRTIMER_RESTART;
 }
 
-static void regulate_now(void *data)
+static void set_timer(struct mw_core *core, u64 timer_ns)
 {
-	struct mw_core *core = this_cpu_ptr(&mw_cores);
-	u64 timer_ns = regulate(core);
-
 	if (!timer_ns || timer_ns == core->timer_ns)
 		return;
 	/* A heartbeat that comes early does no harm, and moving it costs. */
@@ -261,142 +320,99 @@ static void regulate_now(void *data)
 	hrtimer_start(&core->timer, ns_to_ktime(timer_ns), HRTIMER_MODE_ABS_PINNED_HARD);
 }
 
+void mw_core_look(void)
+{
+	struct mw_core *core = this_cpu_ptr(&mw_cores);
+	struct look look = { };
+
+	set_timer(core, regulate(core, &look));
+}
+
 static void overflowed(struct irq_work *work)
 {
-	regulate_now(NULL);
+	mw_core_look();
 }
 
-static void kicked(void *data)
+static void wait_for_core(struct mw_core *core, const struct look *look)
 {
-	/* Fully ordered: whatever a sender wrote before it found the bit set, we see. */
-	if (test_and_clear_bit(0, &this_cpu_ptr(&mw_cores)->kick_pending))
-		regulate_now(NULL);
+	const struct mw_policy *policy = &core->policy;
+	enum mw_dir dir = look->decision.spent;
+	const struct mw_cause cause = {
+		.dir = dir, .section = mw_binding(policy, dir) != &policy->account[dir].normal
+	};
+	struct mw_sleeper *sleeper = look->sleeper;
+
+	sleeper->passes += sleeper->called;
+	if (!sleeper->since_ns && core->admitted == current)
+		sleeper->hog_window_nr = policy->window_nr;
+	sleeper->until_ns = 0;
+	mw_tenant_note_sleep(sleeper, &cause, look->now_ns);
+	mw_hold_enqueue(sleeper, MW_QUEUE_CORE, policy->window_nr);
 }
 
-static void follow_orders(void *data)
+static void wait_for_group(const struct look *look)
 {
-	const struct mw_orders *orders = data;
+	struct mw_sleeper *sleeper = look->sleeper;
+	const struct mw_ticket *ticket = &sleeper->ticket;
+
+	sleeper->until_ns = ticket->retry_ns;
+	mw_tenant_note_sleep(sleeper, &ticket->cause, look->now_ns);
+	mw_hold_enqueue(sleeper, ticket->cause.section ? MW_QUEUE_SECTION : MW_QUEUE_BOOKED, 0);
+}
+
+/* A task in its hold asks whether it may go on. */
+static bool admit(struct mw_sleeper *sleeper)
+{
 	struct mw_core *core = this_cpu_ptr(&mw_cores);
-	struct mw_policy *policy = &core->policy;
-	u32 counts[MW_NR_DIRS];
-	u64 now_ns;
+	struct look look = { .sleeper = sleeper };
+	u64 timer_ns = regulate(core, &look);
 
-	/* What was used so far is charged under the old orders. */
-	regulate_now(NULL);
-	if (!core->online || !(orders->counter[MW_READ] || orders->counter[MW_WRITE])) {
-		stop(core);
-		return;
+	look.now_ns = look.now_ns ?: ktime_get_ns();
+	mw_tenant_note_waking(sleeper, look.now_ns);
+	set_timer(core, timer_ns);
+
+	if (look.core_refuses) {
+		wait_for_core(core, &look);
+		return false;
 	}
-
-	memcpy(core->counter, orders->counter, sizeof(core->counter));
-	if (!stop_counters(core, counts))
-		return;
-	now_ns = ktime_get_ns();
-	mw_share_leave(now_ns);
-	mw_policy_configure(policy, &orders->policy, now_ns, counts);
-	start_counters(core);
-
-	core->shares = orders->shares;
-	core->protectable = policy->account[MW_READ].guarded.limited ||
-			    policy->account[MW_WRITE].guarded.limited;
-	core->plain = !core->shares && !core->protectable && !policy->poll_ns &&
-		      !policy->sample_events;
-	policy->guarding = false;
-	mw_protect_subscribe(core->protectable);
-	WRITE_ONCE(core->running, true);
-	regulate_now(NULL);
-}
-
-/* On return @cpu follows @orders, or has stopped and raised an alarm, or is offline. */
-void mw_regulator_order(unsigned int cpu, const struct mw_orders *orders)
-{
-	smp_call_function_single(cpu, follow_orders, (void *)orders, 1);
-}
-
-/* Brings the totals up to date.  A core that is not running is left alone. */
-void mw_regulator_refresh(unsigned int cpu)
-{
-	if (READ_ONCE(per_cpu(mw_cores, cpu).running))
-		smp_call_function_single(cpu, regulate_now, NULL, 1);
-}
-
-/* Makes @cpu decide again soon.  From any context but NMI; does not wait. */
-void mw_regulator_kick(unsigned int cpu)
-{
-	struct mw_core *core = per_cpu_ptr(&mw_cores, cpu);
-
-	if (!test_and_set_bit(0, &core->kick_pending) &&
-	    smp_call_function_single_async(cpu, &core->kick))
-		clear_bit(0, &core->kick_pending);
-}
-
-/* For the calling CPU.  Either way it is stopped, until it gets new orders. */
-void mw_regulator_set_online(bool online)
-{
-	struct mw_core *core;
-	unsigned long flags;
-
-	local_irq_save(flags);
-	core = this_cpu_ptr(&mw_cores);
-	stop(core);
-	WRITE_ONCE(core->online, online);
-	raise_alarm(smp_processor_id(), MW_ALARM_HOTPLUG);
-	local_irq_restore(flags);
-}
-
-bool mw_regulator_online(unsigned int cpu)
-{
-	return READ_ONCE(per_cpu(mw_cores, cpu).online);
-}
-
-bool mw_regulator_held(unsigned int cpu)
-{
-	return READ_ONCE(per_cpu(mw_cores, cpu).policy.held);
-}
-
-void mw_regulator_totals(unsigned int cpu, enum mw_dir dir, struct mw_core_totals *core_totals,
-			 struct mw_totals *dir_totals)
-{
-	struct mw_core *core = per_cpu_ptr(&mw_cores, cpu);
-	unsigned int start;
-
-	do {
-		start = u64_stats_fetch_begin(&core->totals_sync);
-		*core_totals = core->totals;
-		*dir_totals = core->policy.account[dir].totals;
-	} while (u64_stats_fetch_retry(&core->totals_sync, start));
+	if (look.group_refuses && !sleeper->leaving) {
+		wait_for_group(&look);
+		return false;
+	}
+	mw_tenant_drop_ticket(sleeper, look.now_ns);
+	mw_judge_admit(&core->policy, &look.runner);
+	core->admitted = current;
+	return true;
 }
 
 /* @alarm is called with interrupts off, on the CPU that it names. */
-void mw_regulator_init(void (*alarm)(unsigned int cpu, enum mw_alarm alarm))
+int mw_regulator_init(void (*alarm)(unsigned int cpu, enum mw_alarm alarm), bool hold_thread)
 {
 	unsigned int cpu;
 
 	raise_alarm = alarm;
 	mw_counter_init(overflowed);
+	mw_kick_init(mw_core_look);
 	for_each_possible_cpu(cpu) {
 		struct mw_core *core = per_cpu_ptr(&mw_cores, cpu);
 
 		u64_stats_init(&core->totals_sync);
-		core->kick.func = kicked;
+		core->tenant.protected_below = INT_MIN;
 		hrtimer_setup(&core->timer, timer_expired, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_ABS_PINNED_HARD);
 	}
+	return mw_hold_init(admit, hold_thread);
 }
 
-/* After every core has stopped and its counters are released. */
+/* After every core has stopped, its counters are released and the hooks are gone. */
 void mw_regulator_exit(void)
 {
 	unsigned int cpu;
 
 	mw_counter_exit();
-	for_each_possible_cpu(cpu) {
-		struct mw_core *core = per_cpu_ptr(&mw_cores, cpu);
-
-		while (test_bit(0, &core->kick_pending))
-			usleep_range(100, 200);
-		hrtimer_cancel(&core->timer);
-	}
-	/* A kick may still be on its way out of our code, with interrupts off. */
-	synchronize_rcu();
+	mw_hold_exit();
+	for_each_possible_cpu(cpu)
+		hrtimer_cancel(&per_cpu(mw_cores, cpu).timer);
+	mw_kick_exit();
+	mw_group_exit();
 }

@@ -5,12 +5,18 @@
 #include "policy/policy.h"
 
 struct perf_event;
+struct task_struct;
 
 /* All that a core needs to regulate itself.  With no counter, it stops. */
 struct mw_orders {
 	struct perf_event *counter[MW_NR_DIRS];
 	struct mw_policy_config policy;
 	bool shares;		/* reclaim or sharing is on */
+	bool watches;		/* the switch hook is there */
+	bool charges_groups;
+	bool groups_protectable;	/* some group has a protected limit */
+	unsigned int throttle_priority;
+	unsigned int protect_priority;
 };
 
 struct mw_core_totals {
@@ -28,17 +34,21 @@ enum mw_alarm {
 	MW_ALARM_NO_OVERFLOW,	/* a counter ran far past its grant */
 };
 
-void mw_regulator_init(void (*alarm)(unsigned int cpu, enum mw_alarm alarm));
+int mw_regulator_init(void (*alarm)(unsigned int cpu, enum mw_alarm alarm), bool hold_thread);
 void mw_regulator_exit(void);
 
 void mw_regulator_set_online(bool online);
 bool mw_regulator_online(unsigned int cpu);
 bool mw_regulator_held(unsigned int cpu);
+bool mw_regulator_charges_group(unsigned int cpu);
 
 void mw_regulator_order(unsigned int cpu, const struct mw_orders *orders);
 void mw_regulator_refresh(unsigned int cpu);
-void mw_regulator_kick(unsigned int cpu);
 void mw_regulator_totals(unsigned int cpu, enum mw_dir dir, struct mw_core_totals *core_totals,
 			 struct mw_totals *dir_totals);
+
+/* From the scheduler, under a run-queue lock. */
+void mw_regulator_switch(struct task_struct *next);
+void mw_regulator_boost(struct task_struct *task);
 
 #endif /* MEMWEIR_REGULATOR_H */

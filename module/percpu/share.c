@@ -11,8 +11,8 @@
 #include <linux/smp.h>
 #include <linux/spinlock.h>
 
+#include "kick.h"
 #include "policy/pool.h"
-#include "regulator.h"
 #include "share.h"
 
 /* Windows are named by their end, so a mark from an earlier one expires by itself. */
@@ -39,9 +39,8 @@ void mw_share_configure(u32 period_us, bool reclaim, enum memweir_sharing sharin
 	raw_spin_lock_irqsave(&share_lock, flags);
 	reclaiming = reclaim;
 	sharing_mode = sharing;
-	memset(pools, 0, sizeof(pools));
 	for (dir = 0; dir < MW_NR_DIRS; dir++)
-		mw_window_start(&pools[dir].window, (u64)period_us * NSEC_PER_USEC, ktime_get_ns());
+		mw_pool_reset(&pools[dir], (u64)period_us * NSEC_PER_USEC, ktime_get_ns());
 	for_each_possible_cpu(cpu)
 		memset(per_cpu_ptr(&members, cpu), 0, sizeof(struct member));
 	raw_spin_unlock_irqrestore(&share_lock, flags);
@@ -65,7 +64,7 @@ static void hand_out_surplus(u64 window_ns)
 		per_cpu(members, cpu).spent_in_ns = 0;
 		per_cpu(members, cpu).surplus_in_ns = window_ns;
 		if (cpu != smp_processor_id())
-			mw_regulator_kick(cpu);
+			mw_kick(cpu);
 	}
 }
 

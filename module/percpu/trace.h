@@ -5,6 +5,7 @@
 #if !defined(MEMWEIR_TRACE_H) || defined(TRACE_HEADER_MULTI_READ)
 #define MEMWEIR_TRACE_H
 
+#include <linux/ktime.h>
 #include <linux/sched.h>
 #include <linux/tracepoint.h>
 
@@ -72,6 +73,65 @@ TRACE_EVENT(memweir_irq_hold,
 			   memcpy(__entry->comm, current->comm, TASK_COMM_LEN);),
 	    TP_printk("cpu=%u pid=%d wait_ns=%llu comm=%s",
 		      __entry->cpu, __entry->pid, __entry->wait_ns, __entry->comm)
+);
+
+TRACE_EVENT(memweir_task_hold,
+	    TP_PROTO(int write, bool section, const char *group),
+	    TP_ARGS(write, section, group),
+	    TP_STRUCT__entry(__field(u32, cpu)
+			     __field(pid_t, pid)
+			     __array(char, comm, TASK_COMM_LEN)
+			     __dynamic_array(char, group, strlen(group) + 1)
+			     __field(u8, write)
+			     __field(u8, section)),
+	    TP_fast_assign(__entry->cpu = smp_processor_id();
+			   __entry->pid = current->pid;
+			   memcpy(__entry->comm, current->comm, TASK_COMM_LEN);
+			   snprintf(__get_str(group), __entry->__data_loc_group >> 16, "%s", group);
+			   __entry->write = write;
+			   __entry->section = section;),
+	    TP_printk("cpu=%u write=%u section=%u pid=%d group=%s comm=%s", __entry->cpu,
+		      __entry->write, __entry->section, __entry->pid, __get_str(group),
+		      __entry->comm)
+);
+
+TRACE_EVENT(memweir_task_release,
+	    TP_PROTO(u64 since_ns),
+	    TP_ARGS(since_ns),
+	    TP_STRUCT__entry(__field(u64, held_ns)
+			     __field(u32, cpu)
+			     __field(pid_t, pid)),
+	    TP_fast_assign(__entry->held_ns = ktime_get_ns() - since_ns;
+			   __entry->cpu = smp_processor_id();
+			   __entry->pid = current->pid;),
+	    TP_printk("cpu=%u pid=%d held_ns=%llu", __entry->cpu, __entry->pid, __entry->held_ns)
+);
+
+TRACE_EVENT(memweir_section_enter,
+	    TP_PROTO(struct task_struct *task, int kind),
+	    TP_ARGS(task, kind),
+	    TP_STRUCT__entry(__field(u32, cpu)
+			     __field(pid_t, pid)
+			     __array(char, comm, TASK_COMM_LEN)
+			     __field(u8, kind)),
+	    TP_fast_assign(__entry->cpu = smp_processor_id();
+			   __entry->pid = task->pid;
+			   memcpy(__entry->comm, task->comm, TASK_COMM_LEN);
+			   __entry->kind = kind;),
+	    TP_printk("cpu=%u pid=%d kind=%u comm=%s",
+		      __entry->cpu, __entry->pid, __entry->kind, __entry->comm)
+);
+
+TRACE_EVENT(memweir_section_leave,
+	    TP_PROTO(pid_t pid, u64 open_ns),
+	    TP_ARGS(pid, open_ns),
+	    TP_STRUCT__entry(__field(u64, open_ns)
+			     __field(u32, cpu)
+			     __field(pid_t, pid)),
+	    TP_fast_assign(__entry->open_ns = open_ns;
+			   __entry->cpu = smp_processor_id();
+			   __entry->pid = pid;),
+	    TP_printk("cpu=%u pid=%d open_ns=%llu", __entry->cpu, __entry->pid, __entry->open_ns)
 );
 
 TRACE_EVENT(memweir_log,

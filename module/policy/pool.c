@@ -23,6 +23,21 @@ static void pool_advance(struct mw_pool *pool, u64 now_ns)
 		pool->balance = mw_refill(pool->balance, pool->offered, windows);
 }
 
+/*
+ * Forgets all offers.  Those of this window may have been drawn, so the new ones
+ * wait until it would have ended, and a debt stays.
+ */
+void mw_pool_reset(struct mw_pool *pool, u64 period_ns, u64 now_ns)
+{
+	if (pool->offered) {
+		pool_advance(pool, now_ns);
+		pool->closed_until_ns = mw_max(pool->closed_until_ns, pool->window.end_ns);
+	}
+	pool->offered = 0;
+	pool->balance = mw_min(pool->balance, 0);
+	mw_window_start(&pool->window, period_ns, now_ns);
+}
+
 /* A core that has only @balance events left cannot have lent more than that. */
 static void take_back(struct mw_pool *pool, struct mw_lender *lender, s64 balance, u32 bytes)
 {
@@ -72,9 +87,9 @@ void mw_pool_trade(struct mw_pool *pool, struct mw_lender *lender, struct mw_pol
 	}
 	take_back(pool, lender, account->normal.balance, bytes);
 
-	if (policy->guarding && account->guarded.balance <= 0)
+	if (policy->protecting && account->protected_budget.balance <= 0)
 		return;
-	if (account->normal.balance <= 0 && pool->balance > 0)
+	if (account->normal.balance <= 0 && pool->balance > 0 && now_ns >= pool->closed_until_ns)
 		draw(pool, account);
 }
 

@@ -9,6 +9,7 @@ struct mw_pool {
 	struct mw_window window;
 	s64 offered;		/* the sum of the standing offers */
 	s64 balance;		/* negative: lenders took back what was already drawn */
+	u64 closed_until_ns;
 };
 
 /* One core's standing with a pool. */
@@ -18,6 +19,7 @@ struct mw_lender {
 	s64 lent;		/* what it has not taken back in this window */
 };
 
+void mw_pool_reset(struct mw_pool *pool, u64 period_ns, u64 now_ns);
 void mw_pool_trade(struct mw_pool *pool, struct mw_lender *lender, struct mw_policy *policy,
 		   enum mw_dir dir, u64 now_ns);
 void mw_pool_leave(struct mw_pool *pool, struct mw_lender *lender, u64 now_ns);

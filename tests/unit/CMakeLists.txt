@@ -16,13 +16,12 @@ add_test(NAME tool COMMAND tool_tests --gtest_brief=1)
 add_test(NAME completion COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/completion.sh $<TARGET_FILE:memweirctl>)
 
 # The module's pure files, compiled unchanged for the host.
-file(GLOB module_tests CONFIGURE_DEPENDS module/*.cpp)
-file(GLOB module_sources CONFIGURE_DEPENDS
-     ${PROJECT_SOURCE_DIR}/module/policy/policy.c ${PROJECT_SOURCE_DIR}/module/policy/pool.c)
-if(module_tests)
-    add_executable(module_tests ${module_tests} ${module_sources})
-    target_include_directories(module_tests PRIVATE ${PROJECT_SOURCE_DIR}/module/include
-                               ${PROJECT_SOURCE_DIR}/module/policy)
-    target_link_libraries(module_tests PRIVATE GTest::gtest_main -pthread)
-    add_test(NAME module COMMAND module_tests --gtest_brief=1)
-endif()
+add_executable(module_tests module/change_test.cpp module/judge_test.cpp module/policy_test.cpp
+               module/pool_test.cpp module/stint_test.cpp)
+foreach(name bucket judge policy pool stint)
+    target_sources(module_tests PRIVATE ${PROJECT_SOURCE_DIR}/module/policy/${name}.c)
+endforeach()
+target_include_directories(module_tests PRIVATE ${PROJECT_SOURCE_DIR}/module/include
+                           ${PROJECT_SOURCE_DIR}/module/policy)
+target_link_libraries(module_tests PRIVATE GTest::gtest_main -pthread)
+add_test(NAME module COMMAND module_tests --gtest_brief=1)

@@ -12,8 +12,10 @@
 #include <vector>
 
 extern "C" {
+#include "judge.h"
 #include "policy.h"
 #include "pool.h"
+#include "stint.h"
 }
 
 namespace memweir::test {
@@ -57,8 +59,9 @@ struct Core {
     mw_policy policy{};
     mw_decision decision{};
     std::function<void(mw_policy&, u64)> between_charge_and_decide;
-    u64 skid = 0;            // events that slip by before an overflow is taken
-    bool unholdable = false; // the thread does not stop this load
+    u64 skid = 0;                           // events that slip by before an overflow is taken
+    mw_runner_kind kind = MW_RUNNER_NORMAL; // of the load
+    bool asleep = false;
     bool takes_short_cut = true;
     u64 short_cuts = 0;
     u64 now_ns;
@@ -70,8 +73,19 @@ struct Core {
         : now_ns(first_window * config.period_us * 1000),
           step_ns_(u64{config.period_us} * 1000 / steps_per_window), counts_{first_count, 0}
     {
+        const mw_runner load = runner();
+        mw_judge_admit(&policy, &load);
+        configure(config);
+        interrupts = 0;
+    }
+
+    void configure(const mw_policy_config& config)
+    {
+        if (policy.window.period_ns != 0) {
+            interrupt();
+        }
         mw_policy_configure(&policy, &config, now_ns, counts_);
-        mw_policy_decide(&policy, now_ns, false, &decision);
+        interrupt();
     }
 
     mw_account& reads() { return policy.account[MW_READ]; }
@@ -83,7 +97,9 @@ struct Core {
         if (between_charge_and_decide) {
             between_charge_and_decide(policy, now_ns);
         }
-        mw_policy_decide(&policy, now_ns, was_held && !unholdable, &decision);
+        const mw_runner load = runner();
+        mw_policy_decide(&policy, now_ns, &load, &decision);
+        asleep = policy.held && (asleep || decision.mark);
         waits_until_ns_ = std::max(waits_until_ns_, decision.wait_until_ns);
         pending_ = 0;
         ++interrupts;
@@ -95,7 +111,7 @@ struct Core {
         if (steps_++ % steps_per_window == 0) {
             per_window.push_back(0);
         }
-        while (wanted > 0 && (unholdable || !policy.held) && now_ns >= waits_until_ns_) {
+        while (wanted > 0 && !asleep && now_ns >= waits_until_ns_) {
             const u64 overflow_at = policy.poll_ns != 0 ? never : reads().grant + skid;
             const u64 made = std::min(wanted, overflow_at - pending_);
             counts_[MW_READ] += static_cast<u32>(made);
@@ -131,6 +147,8 @@ struct Core {
     [[nodiscard]] u64 worst() const { return *std::ranges::max_element(per_window); }
 
 private:
+    [[nodiscard]] mw_runner runner() const { return {1, 0, asleep ? MW_RUNNER_HOLD : kind, false}; }
+
     bool turn_window()
     {
         if (!takes_short_cut || between_charge_and_decide || policy.poll_ns != 0 || policy.held ||

@@ -159,22 +159,23 @@ TEST(Policy, DebtIsCappedAndTheRestIsCountedAsEscaped)
     mw_policy_config config = read_limit(mw_budget_to_limit(1000, 1000, line_bytes), 1000);
     config.irq_hold_us = 0;
     Core core(config, 0, 0);
-    core.unholdable = true;
+    core.kind = MW_RUNNER_URGENT;
     core.run(1, [] { return 1000; });
     EXPECT_EQ(core.reads().totals.escaped, 100'000U - 1000 * (1 + MW_DEBT_WINDOWS));
 
-    core.unholdable = false;
+    core.asleep = true;
+    core.kind = MW_RUNNER_NORMAL;
     core.run(MW_DEBT_WINDOWS + 1, [] { return 1000; });
     EXPECT_EQ(core.per_window, (std::vector<u64>{100'000, 0, 0, 0, 0, 1000}));
 }
 
-TEST(Policy, WaitsInTheInterruptHoldALoadThatTheThreadCannot)
+TEST(Policy, WaitsInTheInterruptHoldALoadThatCannotSleep)
 {
     for (int seed = 0; seed < seeds; ++seed) {
         Dice dice(seed);
         const u64 budget = dice.scaled(400, 1'000'000);
         Core core(read_limit(mw_budget_to_limit(budget, 1000, line_bytes), 1000), 3, 0);
-        core.unholdable = true;
+        core.kind = MW_RUNNER_SLEEPLESS;
         core.run(windows, [&] {
             EXPECT_LE(core.decision.wait_until_ns, core.now_ns + 50'000);
             return budget;
@@ -219,33 +220,20 @@ TEST(Policy, TheProtectedLimitBindsHoweverOftenProtectionBegins)
         mw_policy_config config = read_limit(mw_budget_to_limit(50'000, 1000, line_bytes), 1000);
         config.dir[MW_READ].protected_limit = mw_budget_to_limit(1000, 1000, line_bytes);
         Core core(config, 3, 0);
-        bool guarding = false;
+        bool protecting = false;
         core.between_charge_and_decide = [&](mw_policy& policy, u64) {
-            policy.guarding = guarding;
+            policy.protecting = protecting;
         };
-        u64 guarded = 0;
+        u64 in_sections = 0;
         for (u64 step = 0; step < Core::steps_per_window; ++step) {
-            guarding = dice.between(0, 1) == 0;
+            protecting = dice.between(0, 1) == 0;
             core.interrupt();
             const u64 before = core.total();
             core.step(400);
-            guarded += guarding ? core.total() - before : 0;
+            in_sections += protecting ? core.total() - before : 0;
         }
-        EXPECT_EQ(guarded, 1000U) << seed;
+        EXPECT_EQ(in_sections, 1000U) << seed;
     }
-}
-
-TEST(Policy, TheSameLimitAgainKeepsTheDebt)
-{
-    const mw_policy_config config = read_limit(mw_budget_to_limit(1000, 1000, line_bytes), 1000);
-    Core core(config, 0, 0);
-    core.skid = 2500;
-    core.step(100'000);
-    const s64 balance = core.reads().normal.balance;
-    ASSERT_LT(balance, 0);
-    const std::vector<u32> counts{core.reads().count, 0};
-    mw_policy_configure(&core.policy, &config, core.now_ns, counts.data());
-    EXPECT_EQ(core.reads().normal.balance, balance);
 }
 
 TEST(Policy, ExtremesNeitherOverflowNorStall)

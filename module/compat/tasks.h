@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the module needs to know of a task, where kernels or their configurations differ. */
+#ifndef MEMWEIR_COMPAT_TASKS_H
+#define MEMWEIR_COMPAT_TASKS_H
+
+#include <linux/cgroup.h>
+#include <linux/freezer.h>
+#include <linux/hrtimer.h>
+#include <linux/sched.h>
+
+#if !defined(MW_LEGACY_KERNEL) && defined(CONFIG_TRACEPOINTS)
+#define MW_HAVE_HOOKS
+#ifdef CONFIG_CGROUPS
+#define MW_HAVE_CGROUPS
+#endif
+#endif
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 18, 0)
+#define MW_SWITCH_ARGUMENTS bool preempt, struct task_struct *prev, struct task_struct *next, \
+	unsigned int prev_state
+#else
+#define MW_SWITCH_ARGUMENTS bool preempt, struct task_struct *prev, struct task_struct *next
+#endif
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 14, 0)
+#define mw_task_state(task) READ_ONCE((task)->__state)
+#else
+#define mw_task_state(task) READ_ONCE((task)->state)
+#endif
+
+/* A held task can be killed and frozen for suspend, and adds nothing to the load average. */
+#define MW_TASK_HELD (TASK_KILLABLE | TASK_NOLOAD)
+
+#if defined(TASK_FREEZABLE)
+#define mw_set_held_state() set_current_state(MW_TASK_HELD | TASK_FREEZABLE)
+#define mw_sleep_held(until) schedule_hrtimeout_range(until, 0, HRTIMER_MODE_ABS_HARD)
+#elif !defined(MW_LEGACY_KERNEL)
+#define mw_set_held_state() set_current_state(MW_TASK_HELD)
+#define mw_sleep_held(until) freezable_schedule_hrtimeout_range(until, 0, HRTIMER_MODE_ABS_HARD)
+#else
+#define mw_set_held_state() set_current_state(MW_TASK_HELD)
+#define mw_sleep_held(until) schedule_hrtimeout_range(until, 0, HRTIMER_MODE_ABS)
+#endif
+
+#ifdef MW_HAVE_CGROUPS
+
+/* The caller is not preemptible, which is all that keeps the answer alive. */
+static inline struct cgroup *mw_task_cgroup(struct task_struct *task)
+{
+	return rcu_dereference_raw(task->cgroups)->dfl_cgrp;
+}
+
+#define mw_cgroup_parent cgroup_parent
+#define mw_cgroup_online(cgroup) (READ_ONCE((cgroup)->self.flags) & CSS_ONLINE)
+#define mw_task_frozen(task) ((task)->frozen)
+
+#else
+
+struct cgroup;
+#define mw_task_cgroup(task) ((struct cgroup *)NULL)
+#define mw_cgroup_parent(cgroup) ((struct cgroup *)NULL)
+#define mw_cgroup_online(cgroup) false
+#define mw_task_frozen(task) false
+
+#endif
+
+#endif /* MEMWEIR_COMPAT_TASKS_H */

@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Keeps each CPU and group doing what the settings say, through changes, hotplug
+ * and lost counters, or else records why not.
+ *
+ * Creating a counter can take the CPU hotplug lock, so hotplug callbacks must not
+ * take the mutex.  They, and the regulators, only raise alarms.  A work item answers
+ * those, and so does anyone who is about to look at that CPU.
+ */
+#include <linux/percpu.h>
+#include <linux/printk.h>
+#include <linux/workqueue.h>
+
+#include "enforce.h"
+#include "hooks.h"
+#include "hotplug.h"
+#include "percpu/group.h"
+#include "percpu/hold.h"
+#include "percpu/hold_thread.h"
+#include "percpu/regulator.h"
+#include "percpu/share.h"
+#include "settings.h"
+
+#define RETRY_DELAY (5 * HZ)
+
+static void alarm_work_fn(struct work_struct *work);
+static void retry_work_fn(struct work_struct *work);
+
+DEFINE_MUTEX(mw_control_mutex);
+static DEFINE_PER_CPU(struct mw_cpu, mw_cpus);
+static DECLARE_WORK(alarm_work, alarm_work_fn);
+static DECLARE_DELAYED_WORK(retry_work, retry_work_fn);
+static struct workqueue_struct *control_queue;
+static struct mw_module_settings in_force;
+
+const struct mw_module_settings *mw_in_force(void)
+{
+	return &in_force;
+}
+
+static void raise_alarm(unsigned int number, enum mw_alarm alarm)
+{
+	if (!test_and_set_bit(alarm, &per_cpu(mw_cpus, number).alarms))
+		queue_work(control_queue, &alarm_work);
+}
+
+/* An error from a CPU that is coming or going says nothing about its settings. */
+bool mw_cpu_is_steady(const struct mw_cpu *cpu)
+{
+	return mw_regulator_online(cpu->number) && !test_bit(MW_ALARM_HOTPLUG, &cpu->alarms);
+}
+
+static bool may_pass(int fault)
+{
+	return fault == -EBUSY || fault == -ENOMEM;
+}
+
+/* Fails open, and loudly, but once. */
+static void set_fault(struct mw_cpu *cpu, int fault)
+{
+	if (fault)
+		mw_cpu_deactivate(cpu, &in_force);
+	if (!mw_cpu_is_steady(cpu)) {
+		cpu->fault = 0;
+		return;
+	}
+	if (fault && fault != cpu->fault)
+		pr_err("cpu%u: NOT LIMITED: %s\n", cpu->number, mw_reason(fault));
+	else if (cpu->fault && !fault)
+		pr_info("cpu%u: its settings are in force again\n", cpu->number);
+	cpu->fault = fault;
+	if (may_pass(fault))
+		queue_delayed_work(control_queue, &retry_work, RETRY_DELAY);
+}
+
+static void activate(struct mw_cpu *cpu)
+{
+	set_fault(cpu, mw_cpu_is_steady(cpu) ? mw_cpu_activate(cpu, &cpu->settings, &in_force) : 0);
+}
+
+struct mw_cpu *mw_cpu_up_to_date(unsigned int number)
+{
+	struct mw_cpu *cpu = per_cpu_ptr(&mw_cpus, number);
+	unsigned long alarms = xchg(&cpu->alarms, 0);
+
+	lockdep_assert_held(&mw_control_mutex);
+	if (alarms & BIT(MW_ALARM_HOTPLUG)) {
+		mw_cpu_deactivate(cpu, &in_force);
+		cpu->core_id = mw_hotplug_core_id(number, cpu->core_id);
+		if (mw_cpu_is_steady(cpu))
+			mw_cpu_activate_on_trust(cpu, &in_force);
+	} else if (alarms & BIT(MW_ALARM_COUNTER_LOST)) {
+		set_fault(cpu, -EBUSY);
+		return cpu;
+	}
+	if (alarms) {
+		/* Hotplug can break the routing of an interrupt that used to arrive. */
+		cpu->interrupt_tried = false;
+		cpu->overflow_missed = alarms & BIT(MW_ALARM_NO_OVERFLOW);
+		activate(cpu);
+	}
+	return cpu;
+}
+
+static void alarm_work_fn(struct work_struct *work)
+{
+	unsigned int number;
+
+	mutex_lock(&mw_control_mutex);
+	for_each_possible_cpu(number)
+		mw_cpu_up_to_date(number);
+	mutex_unlock(&mw_control_mutex);
+}
+
+static void retry_work_fn(struct work_struct *work)
+{
+	unsigned int number;
+
+	mutex_lock(&mw_control_mutex);
+	for_each_possible_cpu(number) {
+		struct mw_cpu *cpu = mw_cpu_up_to_date(number);
+
+		if (may_pass(cpu->fault))
+			activate(cpu);
+	}
+	mutex_unlock(&mw_control_mutex);
+}
+
+/* Settings must hold without the experiment too, since it may end at any moment. */
+static int check_layer(enum mw_layer layer, struct mw_module_settings *module,
+		       struct mw_cpu **refuser)
+{
+	struct mw_cpu_settings settings;
+	unsigned int number;
+	int err;
+
+	mw_settings_of_module(module, layer);
+	if (module->watches && !mw_holds_tasks())
+		return -EOPNOTSUPP;
+	for_each_possible_cpu(number) {
+		*refuser = mw_cpu_up_to_date(number);
+		mw_settings_of_cpu(number, &settings, layer);
+		err = mw_cpu_check(*refuser, &settings, module);
+		/* A CPU that proved to be of another kind has a fault, and no veto. */
+		if (err && err != (*refuser)->fault)
+			return err;
+	}
+	*refuser = NULL;
+	return 0;
+}
+
+static bool is_changed(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+		       const struct mw_manner *manner)
+{
+	return cpu->number == manner->cpu || memcmp(settings, &cpu->settings, sizeof(*settings));
+}
+
+static bool groups_need_more(const struct mw_module_settings *next)
+{
+	return (next->groups_monitored && !in_force.groups_monitored) ||
+	       next->group_limit[MW_READ] < in_force.group_limit[MW_READ] ||
+	       next->group_limit[MW_WRITE] < in_force.group_limit[MW_WRITE];
+}
+
+/* All that can be found out with nothing changed yet. */
+static int try_out(const struct mw_manner *manner, struct mw_cpu **refuser)
+{
+	struct mw_module_settings next = in_force;
+	struct mw_cpu_settings settings;
+	unsigned int number;
+	int err;
+
+	err = check_layer(MW_LAYER_SHARED, &next, refuser) ?:
+	      check_layer(MW_LAYER_ALL, &next, refuser) ?:
+	      mw_hooks_attach(next.watches ? MW_HOOK_SWITCHES : 0);
+	if (err)
+		return err;
+	for_each_possible_cpu(number) {
+		struct mw_cpu *cpu = per_cpu_ptr(&mw_cpus, number);
+
+		if (!mw_cpu_is_steady(cpu))
+			continue;
+		mw_settings_of_cpu(number, &settings, MW_LAYER_ALL);
+		/* The kernel takes a priority for every thread or for none. */
+		err = mw_hold_thread_set_priority(number, next.value[MEMWEIR_THROTTLE_PRIORITY]);
+		if (!err && (is_changed(cpu, &settings, manner) || groups_need_more(&next)))
+			err = mw_cpu_prove(cpu, &settings, &next);
+		*refuser = cpu;
+		if (err && mw_cpu_is_steady(cpu))
+			return err;
+	}
+	return 0;
+}
+
+static unsigned int hooks_needed(void)
+{
+	unsigned int hooks = in_force.watches ? MW_HOOK_SWITCHES | MW_HOOK_BOOSTS : 0;
+	struct mw_cpu_settings settings;
+	unsigned int number;
+
+	for (number = 0; number < MW_GROUPS_MAX; number++)
+		if (mw_group_at(number))
+			hooks |= MW_HOOK_CGROUPS;
+	for_each_possible_cpu(number) {
+		mw_settings_of_cpu(number, &settings, MW_LAYER_ALL);
+		if (min(mw_lowest_limit(&settings.dir[MW_READ]),
+			mw_lowest_limit(&settings.dir[MW_WRITE])) != MW_NO_LIMIT)
+			hooks |= MW_HOOK_BOOSTS;
+	}
+	return mw_holds_tasks() ? hooks : 0;
+}
+
+static bool differs(const struct mw_module_settings *next, enum memweir_key key)
+{
+	return next->value[key] != in_force.value[key];
+}
+
+/* What is not one CPU's own.  Returns whether all CPUs need new orders. */
+static bool enforce_shared(const struct mw_module_settings *next)
+{
+	bool changed = memcmp(next, &in_force, sizeof(in_force));
+	struct mw_group_config config;
+	unsigned int number;
+
+	if (differs(next, MEMWEIR_PERIOD_US) || differs(next, MEMWEIR_RECLAIM) ||
+	    differs(next, MEMWEIR_SHARING))
+		mw_share_configure(next->value[MEMWEIR_PERIOD_US], next->value[MEMWEIR_RECLAIM],
+				   next->value[MEMWEIR_SHARING]);
+	memcpy(&in_force, next, sizeof(in_force));
+	for (number = 0; number < MW_GROUPS_MAX; number++) {
+		struct mw_group *group = mw_group_at(number);
+
+		if (group)
+			changed |= mw_group_set(group, &config,
+						mw_settings_of_group(number, &config));
+	}
+	return changed;
+}
+
+/**
+ * mw_enforce() - put the settings in force
+ * @manner: how
+ * @refuser: gets the CPU that an error is about, if any
+ *
+ * Return: 0, or an error if @manner allows one.  Then the caller takes its change
+ * back and calls this again.  Only a counter that cannot be had is found out so
+ * late that other CPUs have followed the change for a moment.
+ */
+int mw_enforce(const struct mw_manner *manner, struct mw_cpu **refuser)
+{
+	struct mw_module_settings next;
+	struct mw_cpu_settings settings;
+	unsigned int number, hooks;
+	bool all, counts_more;
+	int err;
+
+	lockdep_assert_held(&mw_control_mutex);
+	*refuser = NULL;
+	err = manner->may_refuse ? try_out(manner, refuser) : 0;
+	if (err)
+		return err;
+
+	memcpy(&next, &in_force, sizeof(next));
+	mw_settings_of_module(&next, MW_LAYER_ALL);
+	counts_more = groups_need_more(&next);
+	all = enforce_shared(&next) || manner->all_cpus;
+	hooks = hooks_needed();
+	if (mw_hooks_attach(hooks))
+		pr_warn_once("no tracepoints, so a held task does not wake for those that wait for its mutex\n");
+
+	for_each_possible_cpu(number) {
+		struct mw_cpu *cpu = mw_cpu_up_to_date(number);
+		bool changed;
+
+		mw_settings_of_cpu(number, &settings, MW_LAYER_ALL);
+		changed = is_changed(cpu, &settings, manner);
+		if (!changed && !all)
+			continue;
+		err = mw_cpu_is_steady(cpu) ? mw_cpu_activate(cpu, &settings, &in_force) : 0;
+		*refuser = cpu;
+		if (err && manner->may_refuse && (changed || counts_more) && mw_cpu_is_steady(cpu))
+			return err;
+		memcpy(&cpu->settings, &settings, sizeof(settings));
+		set_fault(cpu, err);
+	}
+	mw_hooks_keep_only(hooks);
+	return 0;
+}
+
+int mw_enforce_init(bool exclude_kernel, bool force_poll, bool hold_thread)
+{
+	unsigned int number;
+	int err;
+
+	mw_settings_init();
+	in_force.exclude_kernel = exclude_kernel;
+	in_force.force_poll = force_poll;
+	mw_settings_of_module(&in_force, MW_LAYER_ALL);
+	for_each_possible_cpu(number) {
+		struct mw_cpu *cpu = per_cpu_ptr(&mw_cpus, number);
+
+		mw_cpu_init(cpu, number);
+		mw_settings_of_cpu(number, &cpu->settings, MW_LAYER_ALL);
+	}
+
+	/* Freezable: on resume, CPUs come online before their PMU interrupts do. */
+	control_queue = alloc_workqueue("memweir", WQ_UNBOUND | WQ_HIGHPRI | WQ_FREEZABLE, 1);
+	if (!control_queue)
+		return -ENOMEM;
+	err = mw_regulator_init(raise_alarm, hold_thread);
+	if (err)
+		goto destroy_queue;
+	err = mw_hotplug_init();
+	if (err)
+		goto stop_regulators;
+	return 0;
+
+stop_regulators:
+	mw_regulator_exit();
+destroy_queue:
+	destroy_workqueue(control_queue);
+	return err;
+}
+
+/* No one may change a setting any more. */
+void mw_enforce_exit(void)
+{
+	/* Every core stops as if it went offline, and the work releases its counters. */
+	mw_hotplug_exit();
+	flush_work(&alarm_work);
+	cancel_delayed_work_sync(&retry_work);
+	destroy_workqueue(control_queue);
+	mw_hooks_exit();
+	mw_regulator_exit();
+}

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Probes on the kernel's tracepoints, each attached only while a setting needs it.
+ * None of those is exported, so they are found by name.
+ */
+#include <linux/cgroup.h>
+#include <linux/err.h>
+#include <linux/sched/signal.h>
+#include <linux/smp.h>
+#include <linux/tracepoint.h>
+
+#include "compat/tasks.h"
+#include "hooks.h"
+#include "percpu/group.h"
+#include "percpu/hold.h"
+#include "percpu/kick.h"
+#include "percpu/regulator.h"
+
+#ifdef MW_HAVE_CGROUPS
+
+static bool is_v2(const struct cgroup *cgroup)
+{
+	return !cgroup->root->hierarchy_id;
+}
+
+static void on_mkdir(void *data, struct cgroup *cgroup, const char *path)
+{
+	if (is_v2(cgroup))
+		mw_group_bind(path, cgroup);
+}
+
+static void on_rmdir(void *data, struct cgroup *cgroup, const char *path)
+{
+	mw_group_unbind(cgroup);
+}
+
+/* A task that never leaves its CPU would stay in its old group, and a held one sleep on. */
+static void look_at_moved(struct task_struct *task)
+{
+	unsigned int cpu = task_cpu(task);
+
+	if (mw_task_is_held(task))
+		wake_up_process(task);
+	else if (cpu == smp_processor_id())
+		mw_kick_self_later();
+	else if (task_is_running(task))
+		mw_kick(cpu);
+}
+
+static void on_attach(void *data, struct cgroup *cgroup, const char *path,
+		      struct task_struct *leader, bool whole_process)
+{
+	struct task_struct *task;
+
+	if (!is_v2(cgroup))
+		return;
+	/* Pairs with the held state: the task sees its new cgroup, or we see the state. */
+	smp_mb();
+	rcu_read_lock();
+	preempt_disable();
+	for_each_thread(leader, task)
+		if (whole_process || task == leader)
+			look_at_moved(task);
+	preempt_enable();
+	rcu_read_unlock();
+}
+
+/* Binds the group of that path, if the cgroup is there already. */
+int mw_hooks_find_cgroup(const char *path)
+{
+	struct cgroup *cgroup = cgroup_get_from_path("/");
+	bool is_root;
+
+	if (IS_ERR(cgroup))
+		return -EOPNOTSUPP;
+	/* The probes are given paths from the real root. */
+	is_root = !cgroup_parent(cgroup);
+	cgroup_put(cgroup);
+	if (!is_root)
+		return -EXDEV;
+
+	cgroup = cgroup_get_from_path(path);
+	if (!IS_ERR(cgroup)) {
+		mw_group_bind(path, cgroup);
+		cgroup_put(cgroup);
+	}
+	return 0;
+}
+
+#else
+
+int mw_hooks_find_cgroup(const char *path)
+{
+	return -EOPNOTSUPP;
+}
+
+#endif
+
+#ifdef MW_HAVE_HOOKS
+
+static void on_switch(void *data, MW_SWITCH_ARGUMENTS)
+{
+	mw_regulator_switch(next);
+}
+
+static void on_boost(void *data, struct task_struct *task, struct task_struct *waiter)
+{
+	mw_regulator_boost(task);
+}
+
+static struct hook {
+	unsigned int kind;
+	const char *name;
+	void *probe;
+	struct tracepoint *tracepoint;
+	bool attached;
+} hooks[] = {
+	{ MW_HOOK_BOOSTS, "sched_pi_setprio", on_boost },
+	{ MW_HOOK_SWITCHES, "sched_switch", on_switch },
+#ifdef MW_HAVE_CGROUPS
+	/* Removal first, so that no group is ever bound without it. */
+	{ MW_HOOK_CGROUPS, "cgroup_rmdir", on_rmdir },
+	{ MW_HOOK_CGROUPS, "cgroup_mkdir", on_mkdir },
+	{ MW_HOOK_CGROUPS, "cgroup_attach_task", on_attach },
+#endif
+};
+
+static void match(struct tracepoint *tracepoint, void *data)
+{
+	struct hook *hook = data;
+
+	if (!strcmp(tracepoint->name, hook->name))
+		hook->tracepoint = tracepoint;
+}
+
+/* After a failure some may be attached, which does no harm. */
+int mw_hooks_attach(unsigned int kinds)
+{
+	struct hook *hook;
+	int err;
+
+	for (hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
+		if (hook->attached || !(hook->kind & kinds))
+			continue;
+		if (!hook->tracepoint)
+			for_each_kernel_tracepoint(match, hook);
+		if (!hook->tracepoint)
+			return -EOPNOTSUPP;
+		err = tracepoint_probe_register(hook->tracepoint, hook->probe, NULL);
+		if (err)
+			return err;
+		hook->attached = true;
+	}
+	return 0;
+}
+
+void mw_hooks_keep_only(unsigned int kinds)
+{
+	struct hook *hook;
+
+	for (hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
+		if (!hook->attached || (hook->kind & kinds))
+			continue;
+		tracepoint_probe_unregister(hook->tracepoint, hook->probe, NULL);
+		hook->attached = false;
+	}
+}
+
+void mw_hooks_exit(void)
+{
+	mw_hooks_keep_only(0);
+	tracepoint_synchronize_unregister();
+}
+
+#else
+
+int mw_hooks_attach(unsigned int kinds)
+{
+	return kinds ? -EOPNOTSUPP : 0;
+}
+
+void mw_hooks_keep_only(unsigned int kinds)
+{
+}
+
+void mw_hooks_exit(void)
+{
+}
+
+#endif

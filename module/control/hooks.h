@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef MEMWEIR_HOOKS_H
+#define MEMWEIR_HOOKS_H
+
+#include <linux/bitops.h>
+
+#define MW_HOOK_BOOSTS BIT(0)
+#define MW_HOOK_SWITCHES BIT(1)
+#define MW_HOOK_CGROUPS BIT(2)
+
+/* These sleep, and the caller keeps them apart. */
+int mw_hooks_attach(unsigned int hooks);
+void mw_hooks_keep_only(unsigned int hooks);
+int mw_hooks_find_cgroup(const char *path);
+void mw_hooks_exit(void);
+
+#endif /* MEMWEIR_HOOKS_H */

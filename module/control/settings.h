@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef MEMWEIR_SETTINGS_H
+#define MEMWEIR_SETTINGS_H
+
+#include <linux/bitmap.h>
+#include <linux/list.h>
+
+#include "cpu.h"
+#include "keys.h"
+
+struct mw_group_config;
+struct pid;
+
+/* Each takes in the one before it. */
+enum mw_layer {
+	MW_LAYER_ADMIN,
+	MW_LAYER_SHARED,	/* with the requests that only tighten */
+	MW_LAYER_ALL,		/* with the experiment: what is in force */
+};
+
+struct mw_item {
+	struct mw_address address;
+	u64 value;
+};
+
+/* What one descriptor asks for. */
+struct mw_request {
+	struct list_head node;
+	struct pid *pid;
+	bool experiment;
+	DECLARE_BITMAP(groups, MW_GROUPS_MAX);	/* that it keeps in being */
+	unsigned int nr_items;
+	struct mw_item items[];
+};
+
+/* All under control.c's mutex. */
+void mw_settings_init(void);
+void mw_settings_reset_group(unsigned int number);
+bool mw_settings_group_is_blank(unsigned int number);
+void mw_settings_store(const struct mw_address *address, u64 value);
+void mw_settings_swap(struct mw_request *old, struct mw_request *next);
+const struct list_head *mw_settings_requests(void);
+bool mw_item_tightens(const struct mw_item *item);
+
+u64 mw_setting(const struct mw_address *address, enum mw_layer layer);
+void mw_settings_of_module(struct mw_module_settings *module, enum mw_layer layer);
+void mw_settings_of_cpu(unsigned int number, struct mw_cpu_settings *cpu, enum mw_layer layer);
+bool mw_settings_of_group(unsigned int number, struct mw_group_config *config);
+
+#endif /* MEMWEIR_SETTINGS_H */

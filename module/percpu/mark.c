@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Marks: how an interrupt makes its task enter a hold before it returns to user mode.
+ *
+ * An interrupt cannot allocate, so marks come from a pool.  A task gives its mark
+ * back as it arrives, so the pool limits only the tasks that are on their way.
+ * marks_lock covers the pool, and nests outside pi_lock.
+ */
+#include <linux/delay.h>
+#include <linux/rcupdate.h>
+#include <linux/spinlock.h>
+#include <linux/vmalloc.h>
+
+#include "compat/task_work.h"
+#include "mark.h"
+
+#define MARKS 4096
+
+struct mark {
+	struct callback_head work;
+	struct task_struct *task;	/* which cannot end before the work has run */
+	struct mark *next_free;
+};
+
+static DEFINE_RAW_SPINLOCK(marks_lock);
+static struct mark *marks, *free_marks;
+static atomic_t nr_tasks;		/* that are marked, or in their hold */
+static bool ever_used;
+static void (*hold_current)(void);
+
+static void put_mark(struct mark *mark)
+{
+	mark->task = NULL;
+	mark->next_free = free_marks;
+	WRITE_ONCE(free_marks, mark);
+}
+
+static void arrive(struct callback_head *work)
+{
+	raw_spin_lock_irq(&marks_lock);
+	put_mark(container_of(work, struct mark, work));
+	raw_spin_unlock_irq(&marks_lock);
+
+	hold_current();
+	smp_mb__before_atomic();	/* the hold is over before mw_mark_exit() goes on */
+	atomic_dec(&nr_tasks);
+}
+
+/* False for a task that never returns to user mode, or has a mark already. */
+bool mw_can_mark(void)
+{
+	return !(current->flags & (PF_KTHREAD | PF_EXITING)) && READ_ONCE(free_marks) &&
+	       !mw_task_work_queued(arrive);
+}
+
+/* After mw_can_mark().  Should the pool just have run dry, the next overflow tries again. */
+void mw_mark(void)
+{
+	struct mark *mark;
+
+	raw_spin_lock(&marks_lock);
+	mark = free_marks;
+	if (mark) {
+		WRITE_ONCE(free_marks, mark->next_free);
+		mark->task = current;
+		ever_used = true;
+		atomic_inc(&nr_tasks);
+		mw_task_work_add(&mark->work);
+	}
+	raw_spin_unlock(&marks_lock);
+}
+
+/* @hold runs in the marked task, which owns no lock then. */
+int mw_mark_init(void (*hold)(void))
+{
+	int i;
+
+	hold_current = hold;
+	marks = vzalloc(MARKS * sizeof(*marks));
+	if (!marks)
+		return -ENOMEM;
+	for (i = MARKS; i--;) {
+		marks[i].work.func = arrive;
+		put_mark(&marks[i]);
+	}
+	return 0;
+}
+
+/* Once nothing marks any more, and every held task has been woken for good. */
+void mw_mark_exit(void)
+{
+	struct mark *mark;
+
+	/* A marked task may be blocked in a system call, for ever. */
+	for (mark = marks; mark < marks + MARKS && atomic_read(&nr_tasks); mark++) {
+		raw_spin_lock_irq(&marks_lock);
+		if (mark->task && mw_task_work_cancel(mark->task, &mark->work))
+			atomic_dec(&nr_tasks);
+		raw_spin_unlock_irq(&marks_lock);
+	}
+	while (atomic_read(&nr_tasks))
+		usleep_range(500, 1000);
+	/* The last task may have been preempted on its way out of arrive(). */
+	if (ever_used)
+		synchronize_rcu_tasks();
+	vfree(marks);
+}
