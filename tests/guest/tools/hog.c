@@ -4,10 +4,11 @@
  *
  *   hog [-c CPU] [-p read|write|kernel|fault] [-s FIFO_PRIORITY|deadline]
  *       [-t SPAN_MS] [-n SPANS] [-w WINDOW_US] [-k LINES_PER_CLOCK_READ]
- *       [-a START_MS] [-z]
+ *       [-a START_MS] [-z] [-g CGROUP_FOLDER]
  *
  * -a is on the monotonic clock, which "hog now" prints.  With -z it sleeps until
- * then.  Each span gives a line of shell assignments:
+ * then.  It joins the cgroup once it has its memory.  Each span gives a line of
+ * shell assignments:
  *
  *   rate    KiB/s                      peak   KiB/s in the worst 10 ms
  *   first   bytes in the first window  second in the second
@@ -112,12 +113,18 @@ static void set_class(const char *class)
 
 	if (!attr.priority) {
 		attr.policy = SCHED_DEADLINE;
-		/* Waits count against its runtime: give it enough for any span. */
-		attr.runtime_ns = 900000000;
+		/* Enough for any span, and two fit on a CPU. */
+		attr.runtime_ns = 400000000;
 		attr.deadline_ns = 1000000000;
 	}
 	if (syscall(SYS_sched_setattr, 0, &attr, 0))
 		err(1, "scheduling class %s", class);
+}
+
+static void join(const char *cgroup)
+{
+	if (chdir(cgroup) || write(open("cgroup.procs", O_WRONLY), "0", 1) != 1)
+		err(1, "%s", cgroup);
 }
 
 static void report(const struct window *window, size_t nr_windows, const uint32_t *bin)
@@ -144,26 +151,16 @@ static void report(const struct window *window, size_t nr_windows, const uint32_
 	       calm * 100 / nr_windows, worst);
 }
 
-static void *map(size_t size)
-{
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-
-	if (memory == MAP_FAILED)
-		err(1, "mmap");
-	return memory;
-}
-
 int main(int argc, char **argv)
 {
 	size_t span_ms = 500, spans = 1, lines = 8, nr_windows, i;
-	const char *class = NULL;
+	const char *class = NULL, *cgroup = NULL;
 	int option, sleeps = 0;
 	char pattern = 'r';
 
 	if (argc == 2 && !strcmp(argv[1], "now"))
 		return printf("%llu\n", (unsigned long long)now_ns() / 1000000) < 0;
-	while ((option = getopt(argc, argv, "c:p:s:t:n:w:k:a:z")) != -1) {
+	while ((option = getopt(argc, argv, "c:p:s:t:n:w:k:a:zg:")) != -1) {
 		if (option == 'c')
 			pin(atoi(optarg));
 		else if (option == 'p')
@@ -182,6 +179,8 @@ int main(int argc, char **argv)
 			start_ns = atoi(optarg) * 1000000ULL;
 		else if (option == 'z')
 			sleeps = 1;
+		else if (option == 'g')
+			cgroup = optarg;
 		else
 			return 2;
 	}
@@ -196,6 +195,8 @@ int main(int argc, char **argv)
 		sweep(pattern, BUFFER / LAB_LINE / 2);
 	if (class)
 		set_class(class);
+	if (cgroup)
+		join(cgroup);
 
 	if (start_ns && start_ns < now_ns())
 		errx(1, "the start time has passed");

@@ -83,6 +83,35 @@ by_tier() {
 	if [ "$TIER" = stress ]; then echo "$2"; else echo "$1"; fi
 }
 
+G=/sys/fs/cgroup
+
+# make_cgroup PATH...: from the root of the v2 hierarchy.
+make_cgroup() {
+	[ -e $G/cgroup.procs ] || mount -t cgroup2 none $G
+	for cgroup; do
+		mkdir -p "$G$cgroup"
+	done
+}
+
+# add_group PATH [FILE=VALUE]...: sets group to its folder, as put and get take it.
+add_group() {
+	local setting
+
+	put groups/add "$1"
+	group=$(cd $M && grep -lxF "$1" groups/*/path)
+	group=${group%/path}
+	shift
+	for setting; do
+		put "$group/${setting%%=*}" "${setting#*=}"
+	done
+}
+
+# Hundredths of a second since boot, with no new process.
+uptime_cs() {
+	read -r now_cs _ </proc/uptime
+	now_cs=$((${now_cs%.*} * 100 + 1${now_cs#*.} - 100))
+}
+
 set_online() {
 	echo "$2" >"/sys/devices/system/cpu/cpu$1/online" || test_record FAIL "cpu$1 online=$2"
 }

@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Time and placement, for the guest's test programs. */
+/* Time, placement and memory, for the guest's test programs. */
 #ifndef TASK_H
 #define TASK_H
 
 #include <err.h>
 #include <sched.h>
 #include <stdint.h>
+#include <sys/mman.h>
 #include <time.h>
 
 static inline uint64_t now_ns(void)
@@ -31,6 +32,16 @@ static inline void pin(int cpu)
 	CPU_SET(cpu, &cpus);
 	if (sched_setaffinity(0, sizeof(cpus), &cpus))
 		err(1, "CPU %d", cpu);
+}
+
+static inline void *map(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	if (memory == MAP_FAILED)
+		err(1, "mmap");
+	return memory;
 }
 
 #endif /* TASK_H */

@@ -65,10 +65,7 @@ int main(int argc, char **argv)
 	pin(atoi(argv[1]));
 	size = atoi(argv[2]) * 1024UL;
 	lines = atoi(argv[3]);
-	buffer = mmap(NULL, size, PROT_READ | PROT_WRITE,
-		      MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-	if (buffer == MAP_FAILED)
-		err(1, "mmap");
+	buffer = map(size);
 
 	/* The cache fills, and the module settles into the state that this load keeps. */
 	irq_count();

@@ -15,6 +15,7 @@
 #include <linux/module.h>
 #include <linux/uaccess.h>
 #include <linux/vmalloc.h>
+#include <linux/workqueue.h>
 #include <asm/irq_regs.h>
 
 #include "lab.h"
@@ -112,6 +113,29 @@ static int mask_irq_set(void *data, u64 irq)
 }
 DEFINE_DEBUGFS_ATTRIBUTE(mask_irq_fops, NULL, mask_irq_set, "%llu\n");
 
+static void do_nothing(struct work_struct *work)
+{
+}
+
+/* Waits for the kworker of the CPU whose digit is written. */
+static ssize_t work_on_write(struct file *file, const char __user *from, size_t size,
+			     loff_t *position)
+{
+	static DECLARE_WORK(work, do_nothing);
+	char digit;
+
+	if (get_user(digit, from) || digit < '0' || digit > '9' || !cpu_online(digit - '0'))
+		return -EINVAL;
+	schedule_work_on(digit - '0', &work);
+	flush_work(&work);
+	return size;
+}
+
+static const struct file_operations work_on_fops = {
+	.owner = THIS_MODULE,
+	.write = work_on_write,
+};
+
 static int __init lab_init(void)
 {
 	buffer = vzalloc(BUFFER);
@@ -121,6 +145,7 @@ static int __init lab_init(void)
 	hrtimer_setup(&probe_timer, probe_expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
 	folder = debugfs_create_dir("lab", NULL);
 	debugfs_create_file("traffic", 0400, folder, NULL, &traffic_fops);
+	debugfs_create_file("work_on", 0200, folder, NULL, &work_on_fops);
 	debugfs_create_file_unsafe("timer_us", 0200, folder, NULL, &timer_us_fops);
 	debugfs_create_file_unsafe("late_ns", 0600, folder, NULL, &late_ns_fops);
 	debugfs_create_file_unsafe("mask_irq", 0200, folder, NULL, &mask_irq_fops);

@@ -1,0 +1,110 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# Groups follow their cgroups and tasks, and a held task notices nothing but the time.
+# lab: --exact --cpus 4
+# kernels: !amd64-*
+# tiers: test matrix debug
+# shellcheck source=tests/guest/tools/module.sh
+. /lib/module.sh
+
+tolerance=$([ "$TIER" = debug ] && echo 10 || echo 2)
+
+state_of() {
+	cut -d ' ' -f 3 "/proc/$1/stat" 2>/dev/null
+}
+
+# refused FILE ERROR VALUE...
+refused() {
+	local file="$1" error="$2" value wrong=''
+
+	shift 2
+	for value; do
+		echo "$value" 2>/tmp/error >"$M/$file"
+		grep -q "$error" /tmp/error || wrong="$wrong '$value': $(cat /tmp/error)"
+	done
+	check_eq "$file: $error" "" "$wrong"
+}
+
+load
+make_cgroup
+add_group /later read/limit=100M
+for life in first second; do
+	check_eq "before its $life life, a cgroup's group waits" waiting "$(get "$group/state")"
+	make_cgroup /later
+	check_eq "then it binds" limited "$(get "$group/state")"
+	measure -g $G/later -t 100
+	check_rate "and holds" 100 "$tolerance"
+	rmdir $G/later
+done
+
+make_cgroup /later
+start_hog moved -c 1 -s 80 -k 64 -t 20 -n 20 -w 20000
+usleep 40000
+echo $! >$G/later/cgroup.procs
+wait
+result moved 20
+check_rate "a task that is moved in while it runs" 100 "$tolerance"
+
+# A window of a second, with a budget that is gone at once.
+put period_us 1000000
+put "$group/read/limit" 2M
+start_held() {
+	start_hog held -c 1 -g $G/later -t 20000
+	for _ in $(seq 100); do
+		usleep 20000
+		[ "$(state_of $!)" != I ] || break
+	done
+}
+start_held
+check_eq "a held task is idle" I "$(state_of $!)"
+kill -CONT $!
+usleep 5000
+check_eq "a signal that it ignores leaves it held" I "$(state_of $!)"
+kill -TERM $!
+usleep $([ "$TIER" = debug ] && echo 200000 || echo 10000)
+check_eq "a fatal one ends it at once" "" "$(state_of $! | tr -d Z)"
+wait
+start_held
+echo $! >$G/cgroup.procs
+usleep 5000
+check_eq "moving it out releases it" R "$(state_of $!)"
+echo $! >$G/later/cgroup.procs
+usleep 20000
+put groups/remove /later
+usleep 5000
+check_eq "so does the end of its group" R "$(state_of $!)"
+add_group /later read/limit=2M
+usleep 20000
+check_eq "held again" I "$(state_of $!)"
+check "and the module can be unloaded" rmmod memweir
+check_eq "which releases it" R "$(state_of $!)"
+kill $!
+wait
+rmdir $G/later
+
+load
+refused groups/add "Invalid argument" "" batch /a/ //a /a//b /a/../b /a/.
+refused groups/add "too long" "/$(printf '%01000d' 1)"
+refused groups/remove "No such file" /none
+add_group /g1
+refused "$group/read/limit" "out of range" 1K
+put "$group/read/limit" 2M
+refused period_us "out of range" 100
+put "$group/read/limit" max
+check_eq "a group with no limit needs no counter" off "$(get cpu0/state)"
+[ "$TIER" = test ] || exit 0
+
+for i in $(seq 256); do
+	put groups/add "/g$i"
+done
+refused groups/add "No space" /one-more
+check_logged "the log says why" 1 "256 groups already"
+make_cgroup /g256
+add_group /g256 read/limit=100M
+measure -g $G/g256 -t 100
+check_rate "the last of 256 groups" 100 2
+rmdir $G/g256
+
+load hold_thread=1
+refused groups/add "not supported" /a
+refused protect_priority "not supported" 80
