@@ -205,15 +205,14 @@ static struct notifier_block cpu_watcher = {
 	.priority = CPU_PRI_PERF + 1,
 };
 
-/* A CPU that changes just now is told twice, which does no harm. */
+/* A notifier cannot be added or removed under the hotplug lock, which the caller holds. */
 int mw_legacy_watch_cpus(int (*arrives)(unsigned int cpu), int (*leaves)(unsigned int cpu))
 {
 	cpu_arrives = arrives;
 	cpu_leaves = leaves;
+	put_online_cpus();
 	register_hotcpu_notifier(&cpu_watcher);
 	get_online_cpus();
-	on_each_cpu(arrive, NULL, 1);
-	put_online_cpus();
 	return 0;
 }
 
@@ -224,10 +223,8 @@ static int stays_away(unsigned int cpu)
 
 void mw_legacy_unwatch_cpus(void)
 {
-	/* The notifier cannot be removed under the hotplug lock, so disarm it there. */
-	get_online_cpus();
 	cpu_arrives = stays_away;
-	on_each_cpu(leave, NULL, 1);
 	put_online_cpus();
 	unregister_hotcpu_notifier(&cpu_watcher);
+	get_online_cpus();
 }

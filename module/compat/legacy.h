@@ -25,6 +25,8 @@
 #error "memweir needs CONFIG_PERF_EVENTS and CONFIG_SMP: see board-patches/vendor/memweir.config"
 #endif
 
+#define MW_LEGACY_KERNEL
+
 /* Some vendors have taken these from later kernels. */
 #ifndef READ_ONCE
 #define READ_ONCE(x) ACCESS_ONCE(x)
@@ -35,6 +37,15 @@
 #define U64_MAX ((u64)~0ULL)
 #endif
 
+/* No task is held here, so these only have to compile. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(3, 6, 0)
+#define callback_head rcu_head
+#endif
+#define TASK_NOLOAD 0
+#define synchronize_rcu_tasks synchronize_sched
+#define smp_mb__before_atomic smp_mb
+
+#define file_ns_capable(file, namespace, cap) cap_raised((file)->f_cred->cap_effective, cap)
 #define lockdep_assert_irqs_disabled() do { } while (0)
 #define u64_stats_init(sync) memset(sync, 0, sizeof(struct u64_stats_sync))
 
@@ -43,6 +54,7 @@
 
 #define HRTIMER_MODE_ABS_PINNED_HARD HRTIMER_MODE_ABS_PINNED
 #define ktime_get_ns() ((u64)ktime_to_ns(ktime_get()))
+#define ktime_get_mono_fast_ns ktime_get_ns
 
 #define hrtimer_resolution legacy_hrtimer_resolution()
 static inline unsigned int legacy_hrtimer_resolution(void)
@@ -79,8 +91,11 @@ struct perf_event *mw_legacy_create_counter(struct perf_event_attr *attr, int cp
 enum cpuhp_state { CPUHP_AP_ONLINE_DYN };
 int mw_legacy_watch_cpus(int (*arrives)(unsigned int cpu), int (*leaves)(unsigned int cpu));
 void mw_legacy_unwatch_cpus(void);
-#define cpuhp_setup_state(state, name, arrives, leaves) mw_legacy_watch_cpus(arrives, leaves)
-#define cpuhp_remove_state(state) mw_legacy_unwatch_cpus()
+#define cpus_read_lock get_online_cpus
+#define cpus_read_unlock put_online_cpus
+#define cpuhp_setup_state_nocalls_cpuslocked(state, name, arrives, leaves) \
+	mw_legacy_watch_cpus(arrives, leaves)
+#define cpuhp_remove_state_nocalls_cpuslocked(state) mw_legacy_unwatch_cpus()
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(3, 7, 0)
 struct smp_hotplug_thread {

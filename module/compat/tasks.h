@@ -58,7 +58,7 @@ static inline struct cgroup *mw_task_cgroup(struct task_struct *task)
 
 struct cgroup;
 #define mw_task_cgroup(task) ((struct cgroup *)NULL)
-#define mw_cgroup_parent(cgroup) ((struct cgroup *)NULL)
+#define mw_cgroup_parent(child) ((struct cgroup *)NULL)
 #define mw_cgroup_online(cgroup) false
 #define mw_task_frozen(task) false
 

@@ -73,7 +73,7 @@ int mw_hotplug_init(void)
 void mw_hotplug_exit(void)
 {
 	cpus_read_lock();
-	cpuhp_remove_state_nocalls_cpuslocked(hotplug_state);
 	on_each_cpu(leave_here, NULL, 1);
+	cpuhp_remove_state_nocalls_cpuslocked(hotplug_state);
 	cpus_read_unlock();
 }
