@@ -12,8 +12,12 @@
 /* More than the way from an interrupt into a hold can miss. */
 #define ENTRY_CREDIT 128
 
-/* Bystanders share an eighth of a budget in each window. */
+/*
+ * Bystanders share an eighth of a budget in each window, or half of the smallest
+ * budget: enough to start a program without waiting for a long window twice.
+ */
 #define OVERDRAFT_SHIFT 3
+#define OVERDRAFT_NS_PER_EVENT (2 * 1000000000ULL / MW_EVENT_RATE_MIN)
 
 /* Nothing tells when a task that is let through leaves the CPU, so a timer looks. */
 #define THROUGH_GAP_MIN_NS 25000
@@ -76,6 +80,7 @@ static u64 wait_until(const struct mw_policy *policy, u64 now_ns)
 static s64 credit_for(const struct mw_policy *policy, int dir, enum verdict verdict)
 {
 	const struct mw_account *account = &policy->account[dir];
+	s64 overdraft;
 
 	switch (verdict) {
 	case SLEEP:
@@ -85,8 +90,9 @@ static s64 credit_for(const struct mw_policy *policy, int dir, enum verdict verd
 	case LET_THROUGH:
 		return MW_GRANT_MAX;
 	default:
-		return mw_max((mw_binding(policy, dir)->whole >> OVERDRAFT_SHIFT) -
-			      account->overdrawn, MW_CREDIT_MIN);
+		overdraft = mw_max(mw_binding(policy, dir)->whole >> OVERDRAFT_SHIFT,
+				   mw_div(policy->window.period_ns, OVERDRAFT_NS_PER_EVENT));
+		return mw_max(overdraft - account->overdrawn, MW_CREDIT_MIN);
 	}
 }
 
