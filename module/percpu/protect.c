@@ -79,10 +79,12 @@ static struct task_struct *holder_of(const struct mw_section *section)
 {
 	struct task_struct *holder = pid_task(section->pid, PIDTYPE_PID);
 
-	if (!holder || section->orphaned ||
-	    (section->scope == MEMWEIR_SCOPE_THREAD && (holder->flags & PF_EXITING)))
+	if (!holder)
 		return NULL;
-	return holder;
+	if (section->scope == MEMWEIR_SCOPE_THREAD)
+		return holder->flags & PF_EXITING ? NULL : holder;
+	/* One that exits with the descriptor has yet to pass it on. */
+	return section->let_go && !atomic_read(&holder->signal->live) ? NULL : holder;
 }
 
 /* Nothing bounds how long a task stays stopped, and it has no deadline to keep. */
@@ -215,7 +217,7 @@ int mw_section_enter(struct mw_section *section, unsigned long scope, const stru
 		section->scope = scope;
 		section->file = file;
 		section->fd = fd;
-		section->orphaned = false;
+		section->let_go = false;
 		section->since_ns = ktime_get_ns();
 		list_add_tail(&section->node, &sections);
 		WRITE_ONCE(nr_listed, nr_listed + 1);
@@ -277,27 +279,25 @@ static struct pid *find_heir(const struct mw_section *section)
 	return heir;
 }
 
-/* The caller has closed the descriptor.  If it held a family's section, another member does. */
+/* The caller has closed the descriptor.  A family's holder that exits gets an heir. */
 void mw_section_bequeath(struct mw_section *section)
 {
-	struct pid *ours = task_tgid(current), *heir;
+	struct pid *ours = task_tgid(current), *heir = NULL;
 
 	if (READ_ONCE(section->scope) != MEMWEIR_SCOPE_FAMILY)
 		return;
 	mutex_lock(&bequest_mutex);
-	if (READ_ONCE(section->pid) == ours) {
+	if (READ_ONCE(section->pid) == ours && (current->flags & PF_EXITING))
 		heir = find_heir(section);
-		raw_spin_lock_irq(&sections_lock);
-		if (section->depth && section->pid == ours) {
-			if (heir)
-				swap(section->pid, heir);
-			else
-				section->orphaned = current->flags & PF_EXITING;
-		}
-		raw_spin_unlock_irq(&sections_lock);
-		put_pid(heir);
+	raw_spin_lock_irq(&sections_lock);
+	if (section->depth && section->pid == ours) {
+		section->let_go = !heir;
+		if (heir)
+			swap(section->pid, heir);
 	}
+	raw_spin_unlock_irq(&sections_lock);
 	mutex_unlock(&bequest_mutex);
+	put_pid(heir);
 }
 
 void mw_protect_totals(struct mw_section_totals *totals)
@@ -344,7 +344,7 @@ int mw_protect_list(char *text, size_t size)
 
 	now_ns = ktime_get_ns();
 	for (i = 0; i < count; i++)
-		length += scnprintf(text + length, size - length, "%s%d:%llu", i ? " " : "", pids[i],
-				    mw_div(now_ns - since_ns[i], NSEC_PER_USEC));
+		length += scnprintf(text + length, size - length, "%s%d:%llu", i ? " " : "",
+				    pids[i], mw_div(now_ns - since_ns[i], NSEC_PER_USEC));
 	return length;
 }

@@ -17,7 +17,7 @@ struct mw_section {
 	u64 since_ns;
 	const struct file *file;
 	int fd;			/* under which a family has inherited @file; or negative */
-	bool orphaned;		/* that family is gone */
+	bool let_go;		/* the holder has closed it, and named no heir */
 };
 
 /* What the open sections mean for one task on one core. */
