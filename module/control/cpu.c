@@ -57,7 +57,8 @@ static bool needs_counter(const struct mw_cpu *cpu, const struct mw_cpu_settings
 			  enum mw_dir dir, const struct mw_module_settings *module)
 {
 	return (settings->monitor || mw_lowest_limit(&settings->dir[dir]) != MW_NO_LIMIT ||
-		counts_for_groups(module, dir)) && mw_cpu_event(cpu, settings, dir) != MW_EVENT_NONE;
+		counts_for_groups(module, dir)) &&
+	       mw_cpu_event(cpu, settings, dir) != MW_EVENT_NONE;
 }
 
 /* Whether the settings make sense, as far as that shows without the hardware. */

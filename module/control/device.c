@@ -142,8 +142,10 @@ static ssize_t device_write(struct file *file, const char __user *from, size_t s
 
 static int device_open(struct inode *inode, struct file *file)
 {
-	file->private_data = kzalloc(sizeof(struct descriptor), GFP_KERNEL);
-	return file->private_data ? 0 : -ENOMEM;
+	struct descriptor *descriptor = kzalloc(sizeof(*descriptor), GFP_KERNEL);
+
+	file->private_data = descriptor;
+	return descriptor ? 0 : -ENOMEM;
 }
 
 static int device_flush(struct file *file, fl_owner_t owner)

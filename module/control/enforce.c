@@ -26,7 +26,7 @@
 static void alarm_work_fn(struct work_struct *work);
 static void retry_work_fn(struct work_struct *work);
 
-DEFINE_MUTEX(mw_control_mutex);
+DEFINE_MUTEX(mw_control_mutex);	/* see enforce.h */
 static DEFINE_PER_CPU(struct mw_cpu, mw_cpus);
 static DECLARE_WORK(alarm_work, alarm_work_fn);
 static DECLARE_DELAYED_WORK(retry_work, retry_work_fn);

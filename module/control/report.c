@@ -92,7 +92,8 @@ static enum memweir_state state_of_group(const struct mw_address *address)
 	if (!group || !READ_ONCE(group->cgroup))
 		return MEMWEIR_STATE_WAITING;
 	for (dir = 0; dir < MW_NR_DIRS; dir++)
-		if (min(group->config.limit[dir], group->config.protected_limit[dir]) != MW_NO_LIMIT)
+		if (group->config.limit[dir] != MW_NO_LIMIT ||
+		    group->config.protected_limit[dir] != MW_NO_LIMIT)
 			return MEMWEIR_STATE_LIMITED;
 	return sibling(address, MEMWEIR_MONITOR, MW_LAYER_ALL) ? MEMWEIR_STATE_COUNTING :
 								 MEMWEIR_STATE_OFF;

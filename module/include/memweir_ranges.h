@@ -8,14 +8,15 @@
 
 #include "types.h"
 
-/* Each is "least, most". */
-#define MW_RANGE_PERIOD_US 100, 1000000
-#define MW_RANGE_THROTTLE_PRIORITY 1, 99
-#define MW_RANGE_IRQ_HOLD_US 0, 1000
-#define MW_RANGE_POLL_US 20, 10000
-#define MW_RANGE_SAMPLE_EVENTS 256, 0x40000000
-#define MW_RANGE_BYTES_PER_EVENT 1, 65536
-#define MW_RANGE_PROTECT_PRIORITY 0, 99
+/* Each stands for two arguments or fields: the least value, and the most. */
+#define MW_BOUNDS(...) __VA_ARGS__
+#define MW_RANGE_PERIOD_US MW_BOUNDS(100, 1000000)
+#define MW_RANGE_THROTTLE_PRIORITY MW_BOUNDS(1, 99)
+#define MW_RANGE_IRQ_HOLD_US MW_BOUNDS(0, 1000)
+#define MW_RANGE_POLL_US MW_BOUNDS(20, 10000)
+#define MW_RANGE_SAMPLE_EVENTS MW_BOUNDS(256, 0x40000000)
+#define MW_RANGE_BYTES_PER_EVENT MW_BOUNDS(1, 65536)
+#define MW_RANGE_PROTECT_PRIORITY MW_BOUNDS(0, 99)
 
 /* Limits are bytes a second.  This bound keeps limit * period within 64 bits. */
 #define MW_LIMIT_MAX ((u64)1 << 40)

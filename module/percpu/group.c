@@ -26,16 +26,23 @@ static struct mw_group *groups[MW_GROUPS_MAX];
 static struct mw_group *table[1 << TABLE_BITS];
 static u64 epoch;
 
-#define for_each_group(group, i) \
-	for (i = 0; i < MW_GROUPS_MAX; i++) \
-		for (group = mw_group_at(i); group; group = NULL)
-
 /* NULL if there is none of that number. */
 struct mw_group *mw_group_at(unsigned int number)
 {
 	struct mw_group *group = READ_ONCE(groups[number]);
 
 	return group && READ_ONCE(group->exists) ? group : NULL;
+}
+
+/* With NULL, the first. */
+static struct mw_group *next_group(const struct mw_group *group)
+{
+	unsigned int number;
+
+	for (number = group ? group->number + 1 : 0; number < MW_GROUPS_MAX; number++)
+		if (mw_group_at(number))
+			return groups[number];
+	return NULL;
 }
 
 /* The innermost group that @cgroup is in, or NULL. */
@@ -95,10 +102,9 @@ void mw_group_bind(const char *path, struct cgroup *cgroup)
 	struct mw_group **head = &table[hash_ptr(cgroup, TABLE_BITS)], *group;
 	u32 hash = hash_path(path);
 	unsigned long flags;
-	unsigned int i;
 
 	raw_spin_lock_irqsave(&groups_lock, flags);
-	for_each_group(group, i) {
+	for (group = next_group(NULL); group; group = next_group(group)) {
 		if (group->path_hash != hash || group->cgroup || strcmp(group->path, path) ||
 		    !mw_cgroup_online(cgroup))
 			continue;
@@ -120,9 +126,8 @@ static bool is_above(const char *upper, const char *lower)
 static struct mw_group_budget *find_parent(const char *path)
 {
 	struct mw_group *group, *parent = NULL;
-	unsigned int i;
 
-	for_each_group(group, i)
+	for (group = next_group(NULL); group; group = next_group(group))
 		if (is_above(group->path, path) && (!parent || is_above(parent->path, group->path)))
 			parent = group;
 	return parent ? &parent->budget : NULL;
@@ -132,9 +137,8 @@ static struct mw_group_budget *find_parent(const char *path)
 static void reparent(const char *path, struct mw_group_budget *from, struct mw_group_budget *to)
 {
 	struct mw_group *group;
-	unsigned int i;
 
-	for_each_group(group, i) {
+	for (group = next_group(NULL); group; group = next_group(group)) {
 		if (group->budget.parent != from || !is_above(path, group->path))
 			continue;
 		raw_spin_lock_irq(&groups_lock);

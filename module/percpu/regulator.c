@@ -189,7 +189,8 @@ static void decide(struct mw_core *core, struct look *look)
 		mw_share_update(policy, look->now_ns);
 
 	if (sleeper && !sleeper->leaving && sleeper->passes < MW_PASSES_MAX)
-		look->core_refuses = mw_dir_spent(policy, MW_READ) || mw_dir_spent(policy, MW_WRITE);
+		look->core_refuses = mw_dir_spent(policy, MW_READ) ||
+				     mw_dir_spent(policy, MW_WRITE);
 	mw_hold_describe(&look->runner, core->urgent_priority, sleeper);
 	if (core->tenant.charges)
 		ask_groups(core, look);
