@@ -80,10 +80,10 @@ build_memweirctl() {
 	if [[ $GUEST_ARCH != "$HOST_ARCH" ]]; then
 		sysroot=$CACHE/sysroot/$GUEST_ARCH-$(content_key "$LAB/sysroot.packages")
 		cached "$sysroot" unpack_sysroot
-		options+=(--toolchain "$tree/tests/lab/toolchain.cmake")
+		options+=(--toolchain "$tree/packaging/toolchain.cmake" "-DTRIPLET=$TRIPLET"
+			"-DSYSROOT=$tree.sysroot")
 		# One path for all, or a new package would void what ccache holds.
 		ln -sfn "$sysroot" "$tree.sysroot"
-		export LAB_TRIPLET=$TRIPLET LAB_SYSROOT=$tree.sysroot
 	fi
 	export CCACHE_BASEDIR=$tree CCACHE_NOHASHDIR=1
 
