@@ -20,13 +20,14 @@ no_headers = no kernel headers in $(KDIR): install linux-headers-$(shell uname -
 
 .NOTPARALLEL:
 .PHONY: all deps tool module static install install-tool install-unit install-module deb clean help
-.PHONY: demo test test-unit test-fuzz test-matrix test-debug test-stress test-install lint bench
+.PHONY: demo test test-unit test-fuzz test-matrix test-debug test-stress
+.PHONY: test-newest test-install lint bench
 
 all: tool ## Build build/memweirctl, and the module if the kernel's headers are there
 	@$(if $(have_headers),$(MAKE) module,echo "Module not built: $(no_headers)")
 
-deps: ## Install the Debian packages that memweirctl is built with
-	$(need) build
+deps: ## Install the Debian packages that the build needs, the kernel's headers among them
+	$(need) $(if $(have_headers),,--headers) build
 
 tool: ## Build build/memweirctl
 	@$(configure) || { echo "On Debian, 'make deps' installs what is needed." >&2; exit 1; }
@@ -91,11 +92,16 @@ test-stress: ## Run the long forms of the guest tests
 	$(need) lab
 	tests/guest/run --tier stress
 
-test-install: deb ## Try the packages and make install in a clean Debian guest
-	$(need) lab install-test
-	tests/install/run build/deb
+test-newest: ## Build the tool on Debian 13, and the module for the newest kernel
+	$(need) lab matrix root newest
+	tests/install/newest
 
-lint: ## Check all code [CHECKS="spdx versions shell format checkpatch kernel tidy"]
+test-install: ## Try the packages and make install in clean Debian 12 and 13 guests
+	$(need) lab root install-test
+	tests/install/run bookworm
+	tests/install/run trixie
+
+lint: ## Check all code [CHECKS="spdx versions layers shell format checkpatch kernel tidy"]
 	$(need) build test lab lint
 	@$(configure) -DMEMWEIR_TESTS=ON
 	@tests/lint/run $(CHECKS)
@@ -125,6 +131,7 @@ test-app: tool ## Run only the tests of the instrumentation library
 	tests/host/app/rings.sh
 	tests/host/app/record.sh
 	tests/host/app/lab.sh
+	tests/host/app/sdk.sh
 
 test-gdb: tool ## Test the GDB commands on a halted guest; downloads a kernel's debug package
 	$(need) lab app

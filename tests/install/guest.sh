@@ -57,6 +57,7 @@ second_boot() {
 	check "make install: the module loads by name" modprobe memweir
 	check "make install: the tool sets a limit" set_limit /opt/memweir/bin/memweirctl
 	check_limit_holds "make install"
+	check "make install: the manual is there" test -s /opt/memweir/share/man/man8/memweirctl-set.8
 	check "make install: the service is valid" \
 		systemd-analyze verify --man=no /opt/memweir/lib/systemd/system/memweir.service
 	echo "all steps ran"

@@ -33,6 +33,7 @@ apt_sources() {
 		;;
 	trixie)
 		echo "deb $options $main $release-backports main"
+		echo "deb-src $options $main $release-backports main"
 		;;
 	esac
 }
@@ -73,7 +74,7 @@ apt_prepare() {
 apt_in() {
 	local state
 
-	state=$CACHE/apt/$1-$(date -u +%F)
+	state=$CACHE/apt/$1-$(date -u +%F)-$(content_key "$LAB/lib/apt.sh")
 	cached "$state" apt_prepare "$1"
 	"$2" -c "$state/apt.conf" "${@:3}"
 }

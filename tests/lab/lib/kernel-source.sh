@@ -3,18 +3,18 @@
 # Small kernels, built from Debian's source.
 
 unpack_kernel_source() {
-	local version=$1 dir=$2
+	local version=$1 release=$2 dir=$3
 
-	apt_unpack bookworm "$dir/package" "linux-source-$version"
+	apt_unpack "$release" "$dir/package" "linux-source-$version"
 	mkdir "$dir/source"
 	tar -xf "$dir/package/usr/src/linux-source-$version.tar.xz" -C "$dir/source" \
 		--strip-components=1
 	rm -r "$dir/package"
 }
 
-# provide_kernel_source VERSION: sets KERNEL_SOURCE, a tree that must stay as it is.
+# provide_kernel_source VERSION [RELEASE]: sets KERNEL_SOURCE, a tree that must stay as it is.
 provide_kernel_source() {
-	cached "$CACHE/kernels/source-$1" unpack_kernel_source "$1"
+	cached "$CACHE/kernels/source-$1" unpack_kernel_source "$1" "${2:-bookworm}"
 	KERNEL_SOURCE=$CACHE/kernels/source-$1/source
 }
 

@@ -19,7 +19,8 @@ select_arch() {
 	arm64) TRIPLET=aarch64-linux-gnu KERNEL_ARCH=arm64 ;;
 	armhf) TRIPLET=arm-linux-gnueabihf KERNEL_ARCH=arm ;;
 	amd64) TRIPLET=x86_64-linux-gnu KERNEL_ARCH=x86 ;;
-	*) die "no architecture '$1': choose arm64, armhf or amd64" ;;
+	riscv64) TRIPLET=riscv64-linux-gnu KERNEL_ARCH=riscv ;;
+	*) die "no architecture '$1': choose arm64, armhf, amd64 or riscv64" ;;
 	esac
 }
 
@@ -37,6 +38,12 @@ select_kernel() {
 	. "$LAB/machines/$MACHINE.sh"
 }
 
+# sync_module_tree FROM TO: leaves what Kbuild made in either.
+sync_module_tree() {
+	sync_tree "$1" "$2" -L --exclude='*.o' --exclude='*.ko' --exclude='*.mod' --exclude='*.mod.c' \
+		--exclude='.*.cmd' --exclude=Module.symvers --exclude=modules.order
+}
+
 # kbuild_modules FOLDER [MAKE ARGUMENT]...: build a copy of the checkout's FOLDER.
 # The caller holds the lock of $CACHE/modules/$KERNEL.
 kbuild_modules() {
@@ -44,9 +51,7 @@ kbuild_modules() {
 
 	for folder in "$1" userspace/sdk/include; do
 		[[ -d $ROOT/$folder ]] || continue
-		sync_tree "$ROOT/$folder" "$tree/$folder" -L --exclude='*.o' --exclude='*.ko' \
-			--exclude='*.mod' --exclude='*.mod.c' --exclude='.*.cmd' \
-			--exclude=Module.symvers --exclude=modules.order
+		sync_module_tree "$ROOT/$folder" "$tree/$folder"
 	done
 	rm -f "$tree/$1"/*.ko
 	logged "$tree/log" make -C "$KERNEL_HEADERS" -j "$BUILD_JOBS" M="$tree/$1" \
