@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/cpu_list.h"
 #include "base/file.h"
+#include "base/machine.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "output/json.h"
 #include "output/table.h"
 #include "refusal.h"
 #include "scratch.h"
+
+#include <sys/resource.h>
 
 #include <cmath>
 #include <sys/stat.h>
@@ -145,6 +148,27 @@ TEST(Output, TablesAlignAndCsvStaysText)
     table.add({"\u00e9\n"});
     EXPECT_EQ(table.text(), "NAME       N\n=a,\"b\"  -1.5\n\u00e9\\x0a\n");
     EXPECT_EQ(table.csv(), "NAME,N\n\"'=a,\"\"b\"\"\",-1.5\n\u00e9\\x0a,\n");
+}
+
+TEST(Text, BidirectionalControlsAreSpelledOut)
+{
+    // Split, so that the compiler sees none.
+    EXPECT_EQ(printable(std::string("a\xe2\x80") + "\xaez"), "a\\xe2\\x80\\xaez");
+    EXPECT_EQ(printable(std::string("\xe2\x81") + "\xa6\xd8\x9c"), "\\xe2\\x81\\xa6\\xd8\\x9c");
+    EXPECT_EQ(printable("\u05d0\u202f\u2027"), "\u05d0\u202f\u2027");
+}
+
+TEST(Errors, OutOfDescriptorsIsNotAMissingFile)
+{
+    rlimit old{};
+    getrlimit(RLIMIT_NOFILE, &old);
+    const rlimit none{0, old.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &none);
+    const std::string reading = refusal([] { online_cpus(); });
+    const std::string listing = refusal([] { list_directory("/"); });
+    setrlimit(RLIMIT_NOFILE, &old);
+    EXPECT_TRUE(mentions(reading, "ulimit -n"));
+    EXPECT_TRUE(mentions(listing, "ulimit -n"));
 }
 
 TEST(NewFile, TheOldOneStaysUntilTheNewIsWhole)

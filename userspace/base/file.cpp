@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/file.h"
 
+#include "base/denial.h"
 #include "base/error.h"
 #include "base/format.h"
 #include "base/machine.h"
@@ -22,11 +23,20 @@ namespace {
 {
     const char* cure = "";
     if (code == EACCES || code == EPERM) {
-        cure = "run as root, or as a user who has access to it";
+        cure =
+            geteuid() != 0 ? "run as root, or as a user who has access to it" : cure_for_denial();
+    } else if (code == ENOSPC || code == EDQUOT || code == EROFS) {
+        cure = code == EROFS ? "choose a writable place" : "make room, or choose another place";
     } else if (code == ENOENT || code == ENOTDIR || code == EISDIR) {
         cure = "check the path";
     }
     throw SystemError(fmt::format("cannot {} {}", verb, printable(path)), code, cure);
+}
+
+// Then nothing is known about the file, and "it is not there" would be a wrong answer.
+bool out_of_descriptors(int code)
+{
+    return code == EMFILE || code == ENFILE;
 }
 
 void write_all(int fd, std::string_view content, const std::string& path)
@@ -97,7 +107,10 @@ std::optional<std::string> read_value(const std::string& path)
 {
     try {
         return std::string(trim(read_file(path)));
-    } catch (const SystemError&) {
+    } catch (const SystemError& error) {
+        if (out_of_descriptors(error.code())) {
+            throw;
+        }
         return std::nullopt;
     }
 }
@@ -201,6 +214,8 @@ std::vector<std::string> list_directory(const std::string& path)
             }
         }
         closedir(directory);
+    } else if (out_of_descriptors(errno)) {
+        fail(errno, "list", path);
     }
     std::sort(names.begin(), names.end());
     return names;

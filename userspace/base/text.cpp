@@ -8,6 +8,13 @@
 namespace memweir {
 namespace {
 
+// They reorder the text around them, or break its line.
+bool is_layout_control(std::uint32_t code)
+{
+    return code == 0x61c || code == 0x200e || code == 0x200f ||
+           (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
 // Length of the printable character that starts `text`, or 0 if there is none.
 std::size_t printable_length(std::string_view text)
 {
@@ -30,7 +37,7 @@ std::size_t printable_length(std::string_view text)
     // Below these a form is overlong or, for two bytes, a C1 control.
     const std::uint32_t least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
     const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= least && code <= 0x10ffff && !surrogate ? length : 0;
+    return code >= least && code <= 0x10ffff && !surrogate && !is_layout_control(code) ? length : 0;
 }
 
 std::size_t edit_distance(std::string_view a, std::string_view b)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "perf/counter.h"
 
+#include "base/denial.h"
 #include "base/error.h"
 #include "base/format.h"
+#include "base/machine.h"
 
 #include <cerrno>
 #include <fcntl.h>
@@ -17,10 +19,13 @@ UniqueFd open_event(const perf_event_attr& attr, int pid, unsigned cpu, const st
     UniqueFd fd(static_cast<int>(syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0UL)));
     if (!fd) {
         const int code = errno;
-        throw SystemError(action, code,
-                          code == EACCES || code == EPERM
-                              ? "run as root, for example with sudo"
-                              : "'memweirctl doctor' tells whether it has a working PMU");
+        const char* cure = "'memweirctl doctor' tells whether it has a working PMU";
+        if (code == EACCES || code == EPERM) {
+            cure = cure_for_denial();
+        } else if (code == ENODEV && !contains(online_cpus(), cpu)) {
+            cure = "that CPU has gone offline: bring it back, or leave it out with --cpus";
+        }
+        throw SystemError(action, code, cure);
     }
     fcntl(fd.get(), F_SETFD, FD_CLOEXEC); // the flag for this came with Linux 3.14
     return fd;
