@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Sources: board/dt/*.cpp
+// Sources: board/dt/*.cpp perf/pmu.cpp
 // Any bytes are refused with an Error, or are checked and repaired in every way without a crash.
 #include "base/error.h"
 #include "board/dt/coverage.h"
@@ -31,6 +31,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
             try_repair(tree, {}, as_overlay);
             try_repair(tree, {spis, false}, as_overlay);
             try_repair(tree, {{}, true}, as_overlay);
+            try_repair(tree, {{}, false, 7, true}, as_overlay);
         }
     } catch (const Error&) {
     }

@@ -53,6 +53,10 @@ cures raspberrypi-5 arm64/broadcom/bcm2712-rpi-5-b no-node described
 expect 0 '^3 .*SPI 19' "$memweirctl" dt check ours.dtb
 cures raspberrypi-4-32bit arm/broadcom/bcm2711-rpi-4-b described described
 expect 0 'a72-pmu arm,cortex-a15-pmu' fdtget ours.dtb /pmu compatible
+compile_board arm/broadcom/bcm2837-rpi-3-b board.dtb
+expect 1 'has no driver' "$memweirctl" dt check --32-bit board.dtb
+expect 0 Wrote "$memweirctl" dt fix board.dtb -o fixed.dtb
+expect 0 '' "$memweirctl" dt check --32-bit fixed.dtb
 cures zynq-7000 arm/xilinx/zynq-zed guessed described
 cures allwinner-a20 arm/allwinner/sun7i-a20-cubietruck guessed described
 cures odroid-n2-c4-polling arm64/amlogic/meson-g12b-odroid-n2 no-node no-interrupt

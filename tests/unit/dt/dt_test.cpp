@@ -135,5 +135,76 @@ TEST(DtFix, DropsTheInterruptsOfAbsentCores)
               "described(SPI 1) described(SPI 2) ");
 }
 
+TEST(DtFix, TakesAPpi)
+{
+    const Tree tree = repaired(board(""), {{}, false, 7});
+    EXPECT_EQ(findings(tree), "described(PPI 7) described(PPI 7) ");
+    EXPECT_EQ(tree.cells(check(tree).pmus.at(0), "interrupts"), (Cells{1, 7, 4, 0}));
+    const Tree old = repaired(
+        board(R"(&gic { compatible = "arm,gic-400"; #interrupt-cells = <3>; };)"), {{}, false, 7});
+    EXPECT_EQ(old.cells(check(old).pmus.at(0), "interrupts"), (Cells{1, 7, 0x304}));
+    EXPECT_TRUE(mentions(refusal<UsageError>([] {
+                             plan_repair(board(""), {{}, false, 23});
+                         }),
+                         "take 16 off"));
+    EXPECT_TRUE(mentions(refusal([] { plan_repair(board("")); }), "--ppi 7"));
+}
+
+Tree with_two_pmus(const std::string& first, const std::string& second)
+{
+    return board(R"(/ { a { compatible = "arm,cortex-a53-pmu"; )" + first +
+                 R"( }; b { compatible = "arm,cortex-a72-pmu"; )" + second + " }; };");
+}
+
+TEST(DtCheck, FindsASharedInterruptHoweverTheNodesAreCut)
+{
+    const std::string spi = "interrupts = <0 8 4 0>;";
+    const std::string shared = "shared(SPI 8) shared(SPI 8) ";
+    const std::string first = spi + "interrupt-affinity = <&c0>;";
+    EXPECT_EQ(findings(with_two_pmus(first, "interrupts = <0 8 1 0>; interrupt-affinity = <&c1>;")),
+              shared);
+    EXPECT_EQ(findings(with_two_pmus(spi + "interrupt-affinity = <&c0 &c1>;", "")), shared);
+    EXPECT_EQ(findings(with_two_pmus(spi, "")), shared);
+    EXPECT_EQ(findings(with_two_pmus(first, "interrupts = <0 9 4 0>; interrupt-affinity = <&c1>;")),
+              "described(SPI 8) described(SPI 9) ");
+}
+
+TEST(DtFix, MergesNodesOnOnePpi)
+{
+    const Tree tree = with_two_pmus("interrupts = <1 7 4 0>;", "interrupts = <1 7 4 0>;");
+    EXPECT_EQ(findings(tree), "shared(PPI 7) shared(PPI 7) ");
+    EXPECT_EQ(findings(repaired(tree, {})), "described(PPI 7) described(PPI 7) ");
+}
+
+TEST(DtFix, DropsAffinitiesThatNameNoCpu)
+{
+    for (const std::string interrupts :
+         {"interrupts = <0 1 4 0>, <0 2 4 0>, <0 3 4 0>;",
+          "interrupts-extended = <&gic 0 1 4 0>, <&gic 0 2 4 0>, <&gic 0 3 4 0>;"}) {
+        const Tree tree = with_pmu(interrupts + "interrupt-affinity = <9999 &c1 &c0>;");
+        EXPECT_TRUE(mentions(check(tree).cores[1].reason, "drops the PMU"));
+        EXPECT_EQ(findings(repaired(tree, {})), "described(SPI 3) described(SPI 2) ");
+    }
+}
+
+TEST(DtFix, RepairsAllAtOnceForA32BitKernel)
+{
+    const std::pair<std::string, Knowledge> cases[] = {
+        {"interrupts = <1 7 4 0>;", {}},
+        {"interrupts = <0 1 4 0>, <0 2 4 0>;", {}},
+        {"", {{3, 4}}},
+        {"", {{}, false, 7}},
+    };
+    for (auto [properties, knowledge] : cases) {
+        const Tree tree = with_pmu(properties);
+        EXPECT_EQ(check(tree, true).worst(), Finding::no_node) << properties;
+        knowledge.armv7_only = true;
+        const Tree fixed = repaired(tree, knowledge);
+        EXPECT_EQ(check(fixed, true).worst(), Finding::described) << properties;
+        EXPECT_EQ(advice_for(fixed, true), "") << properties;
+    }
+    EXPECT_EQ(advice_for(with_pmu("interrupts = <1 7 4 0>;"), false), "");
+}
+
 } // namespace
 } // namespace memweir::dt

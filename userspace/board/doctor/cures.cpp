@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/format.h"
+#include "board/dt/coverage.h"
 #include "board/dt/repair.h"
 
 #include <algorithm>
@@ -35,7 +36,7 @@ bool is_exynos4()
 std::string tree_advice(const std::string& otherwise)
 {
     try {
-        const std::string advice = dt::advice_for(dt::load_live_tree());
+        const std::string advice = dt::advice_for(dt::load_live_tree(), dt::needs_armv7_pmu());
         return advice.empty() ? otherwise : "See the device tree: " + advice;
     } catch (const Error&) {
         return otherwise;

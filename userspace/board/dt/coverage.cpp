@@ -5,8 +5,12 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "board/dt/interrupts.h"
+#include "perf/pmu.h"
 
 #include <algorithm>
+#include <numeric>
+#include <set>
+#include <sys/utsname.h>
 
 namespace memweir::dt {
 namespace {
@@ -60,87 +64,108 @@ std::vector<CoreCoverage> find_cores(const Tree& tree)
     return cores;
 }
 
-// Two nodes may claim one core; the better claim stands.
-void offer(CoreCoverage& core, Finding finding, Node pmu, const std::string& interrupt = {})
-{
-    if (finding > core.finding) {
-        core = {core.node, finding, pmu, interrupt};
-    }
-}
+// What each node does for the cores, by the rules of pmu_parse_irqs().
+class Survey {
+public:
+    Survey(const Tree& tree, Coverage& coverage) : tree_(tree), cores_(coverage.cores) {}
 
-void cover_per_cpu(const Tree& tree, Node pmu, const Interrupt& interrupt, Coverage& coverage)
-{
-    const auto partition = partition_of(tree, interrupt);
-    const std::string text = describe(tree, interrupt);
-    for (CoreCoverage& core : coverage.cores) {
-        if (!partition || std::ranges::count(*partition, tree.phandle(core.node)) != 0) {
-            offer(core, Finding::described, pmu, text);
-        }
-    }
-}
-
-// The index of each interrupt's core; nothing if Linux would reject the node.
-std::optional<std::vector<std::size_t>> owners_of(const Tree& tree, Node pmu,
-                                                  const std::vector<Interrupt>& interrupts,
-                                                  const std::vector<CoreCoverage>& cores)
-{
-    const bool listed = tree.property(pmu, "interrupt-affinity").has_value();
-    const Cells affinity = tree.cells(pmu, "interrupt-affinity");
-    std::vector<std::size_t> owners;
-    for (std::size_t i = 0; i < interrupts.size(); i++) {
-        std::size_t owner = i;
-        if (listed) {
-            const auto node = i < affinity.size() ? tree.with_phandle(affinity[i]) : std::nullopt;
-            if (!node) {
-                return std::nullopt;
+    void add(Node pmu, bool alone)
+    {
+        const auto interrupts = interrupts_of(tree_, pmu);
+        if (interrupts.size() == 1 && is_per_cpu(tree_, interrupts[0])) {
+            const auto partition = partition_of(tree_, interrupts[0]);
+            for (std::size_t i = 0; i < cores_.size(); i++) {
+                if (!partition || std::ranges::count(*partition, tree_.phandle(cores_[i].node))) {
+                    claims_.push_back({i, pmu, interrupts[0], Finding::described});
+                }
             }
-            owner = std::ranges::find(cores, *node, &CoreCoverage::node) - cores.begin();
+            return;
         }
-        if (is_per_cpu(tree, interrupts[i]) ||
-            (owner < cores.size() && std::ranges::count(owners, owner) != 0)) {
-            return std::nullopt;
+        const std::vector<Owner> owners = owners_of(tree_, pmu, cores_);
+        const std::string fault = rejection(interrupts, owners);
+        for (CoreCoverage& core : cores_) {
+            if (alone || interrupts.empty() || !fault.empty()) {
+                offer(core, {core.node, Finding::no_interrupt, pmu, "", fault});
+            }
         }
-        owners.push_back(owner);
-    }
-    return owners;
-}
-
-void cover(const Tree& tree, Node pmu, Coverage& coverage)
-{
-    auto& cores = coverage.cores;
-    const auto interrupts = interrupts_of(tree, pmu);
-    if (interrupts.size() == 1 && is_per_cpu(tree, interrupts[0])) {
-        cover_per_cpu(tree, pmu, interrupts[0], coverage);
-        return;
-    }
-
-    const auto owners = owners_of(tree, pmu, interrupts, cores);
-    const bool lone = interrupts.size() == 1 && cores.size() > 1 && coverage.pmus.size() == 1;
-    for (CoreCoverage& core : cores) {
-        if (lone && owners) {
-            offer(core, Finding::shared, pmu, describe(tree, interrupts[0]));
-        } else if (coverage.pmus.size() == 1 || interrupts.empty() || !owners) {
-            offer(core, Finding::no_interrupt, pmu);
+        if (!fault.empty()) {
+            return;
+        }
+        const bool listed = tree_.property(pmu, "interrupt-affinity").has_value();
+        const Finding own = listed || cores_.size() == 1 ? Finding::described : Finding::guessed;
+        // A lone interrupt is meant for all cores of its node, but only the first gets it.
+        const bool lone = interrupts.size() == 1;
+        for (std::size_t i = 0; i < (lone && alone ? cores_.size() : owners.size()); i++) {
+            const std::size_t core = lone && alone ? i : owners[i].value_or(cores_.size());
+            if (core < cores_.size() && (lone || i < interrupts.size())) {
+                claims_.push_back({core, pmu, interrupts[lone ? 0 : i], own});
+            }
         }
     }
-    if (lone || !owners) {
-        return;
-    }
 
-    const bool sure = tree.property(pmu, "interrupt-affinity") || cores.size() == 1;
-    for (std::size_t i = 0; i < interrupts.size(); i++) {
-        const auto same = [&](const Interrupt& other) {
-            return other.controller == interrupts[i].controller &&
-                   other.cells == interrupts[i].cells;
+    void finish()
+    {
+        // A per-CPU interrupt is another one on each core.
+        const auto key = [&](const Claim& claim) {
+            const Interrupt& irq = claim.interrupt;
+            return std::tuple(irq.controller, describe(tree_, irq),
+                              is_per_cpu(tree_, irq) ? claim.core : cores_.size());
         };
-        const Finding own = sure ? Finding::described : Finding::guessed;
-        if ((*owners)[i] < cores.size()) {
-            offer(cores[(*owners)[i]],
-                  std::ranges::count_if(interrupts, same) > 1 ? Finding::shared : own, pmu,
-                  describe(tree, interrupts[i]));
+        std::map<std::tuple<Node, std::string, std::size_t>, unsigned> users;
+        for (const Claim& claim : claims_) {
+            users[key(claim)]++;
+        }
+        for (const Claim& claim : claims_) {
+            const bool shared = users[key(claim)] > 1;
+            offer(cores_[claim.core],
+                  {cores_[claim.core].node, shared ? Finding::shared : claim.finding, claim.pmu,
+                   describe(tree_, claim.interrupt),
+                   shared && is_per_cpu(tree_, claim.interrupt)
+                       ? "several PMU nodes have this interrupt, and only one gets it"
+                       : ""});
         }
     }
-}
+
+private:
+    struct Claim {
+        std::size_t core;
+        Node pmu;
+        Interrupt interrupt;
+        Finding finding;
+    };
+
+    // Two nodes may claim one core; the better claim stands.
+    static void offer(CoreCoverage& core, const CoreCoverage& offered)
+    {
+        if (offered.finding > core.finding) {
+            core = offered;
+        }
+    }
+
+    // Why Linux would drop the node, so that its cores could not even be polled.
+    [[nodiscard]] std::string rejection(const std::vector<Interrupt>& interrupts,
+                                        const std::vector<Owner>& owners) const
+    {
+        std::set<std::size_t> served;
+        for (std::size_t i = 0; i < interrupts.size(); i++) {
+            const Owner owner = i < owners.size() ? owners[i] : std::nullopt;
+            if (is_per_cpu(tree_, interrupts[i])) {
+                return "Linux drops the PMU: a per-CPU interrupt must be its only one";
+            }
+            if (!owner) {
+                return fmt::format("Linux drops the PMU: interrupt-affinity[{}] names no CPU", i);
+            }
+            if (*owner < cores_.size() && !served.insert(*owner).second) {
+                return fmt::format("Linux drops the PMU: CPU {} has two interrupts", *owner);
+            }
+        }
+        return "";
+    }
+
+    const Tree& tree_;
+    std::vector<CoreCoverage>& cores_;
+    std::vector<Claim> claims_;
+};
 
 } // namespace
 
@@ -176,7 +201,40 @@ bool is_core_pmu(std::string_view compatible)
             }));
 }
 
-Coverage check(const Tree& tree)
+bool is_armv7_pmu(std::string_view compatible)
+{
+    constexpr std::string_view names[] = {
+        "arm,cortex-a5-pmu",  "arm,cortex-a7-pmu",   "arm,cortex-a8-pmu",  "arm,cortex-a9-pmu",
+        "arm,cortex-a12-pmu", "arm,cortex-a15-pmu",  "arm,cortex-a17-pmu", "qcom,krait-pmu",
+        "qcom,scorpion-pmu",  "qcom,scorpion-mp-pmu"};
+    return std::ranges::count(names, compatible) != 0 || compatible.starts_with("arm,arm11");
+}
+
+bool needs_armv7_pmu()
+{
+    // A 64-bit kernel says aarch64, or to a 32-bit personality armv8l.
+    utsname system{};
+    uname(&system);
+    return std::string_view(system.machine).starts_with("armv7") && !Pmu::of(0);
+}
+
+std::vector<Owner> owners_of(const Tree& tree, Node pmu, const std::vector<CoreCoverage>& cores)
+{
+    std::vector<Owner> owners;
+    if (!tree.property(pmu, "interrupt-affinity")) {
+        owners.resize(std::max(cores.size(), interrupts_of(tree, pmu).size()));
+        std::iota(owners.begin(), owners.end(), std::size_t{0});
+    }
+    for (const std::uint32_t phandle : tree.cells(pmu, "interrupt-affinity")) {
+        Owner& owner = owners.emplace_back();
+        if (const auto node = tree.with_phandle(phandle)) {
+            owner = std::ranges::find(cores, *node, &CoreCoverage::node) - cores.begin();
+        }
+    }
+    return owners;
+}
+
+Coverage check(const Tree& tree, bool armv7_only)
 {
     Coverage coverage{find_cores(tree), {}};
     for (const Node node : tree.nodes()) {
@@ -189,8 +247,17 @@ Coverage check(const Tree& tree)
         throw Error(fmt::format("{} has more than {} cores or {} PMU nodes", quote(tree.name()),
                                 max_cores, max_pmus));
     }
+    Survey survey(tree, coverage);
     for (const Node pmu : coverage.pmus) {
-        cover(tree, pmu, coverage);
+        survey.add(pmu, coverage.pmus.size() == 1);
+    }
+    survey.finish();
+    for (CoreCoverage& core : coverage.cores) {
+        if (armv7_only && core.pmu &&
+            std::ranges::none_of(tree.strings(*core.pmu, "compatible"), is_armv7_pmu)) {
+            core.finding = Finding::no_node;
+            core.reason = "a 32-bit kernel without CONFIG_ARM_PMUV3 has no driver for this node";
+        }
     }
     return coverage;
 }

@@ -24,6 +24,7 @@ struct CoreCoverage {
     Finding finding = Finding::no_node;
     std::optional<Node> pmu = {};
     std::string interrupt = {};
+    std::string reason = {}; // where the finding alone would mislead
 };
 
 struct Coverage {
@@ -36,7 +37,18 @@ struct Coverage {
 // "arm,cortex-a9-pmu" is one; the Exynos power unit's "samsung,exynos4412-pmu" is not.
 bool is_core_pmu(std::string_view compatible);
 
+// Whether the ARMv7 driver takes it: 32-bit kernels have no other without CONFIG_ARM_PMUV3.
+bool is_armv7_pmu(std::string_view compatible);
+
+// Whether the running kernel is a 32-bit Arm one, and has found no PMU.
+bool needs_armv7_pmu();
+
+// For each place in a node's list of interrupts, the index of its core: past the end for a node
+// that is no core, which Linux skips, and nothing for a dangling reference.
+using Owner = std::optional<std::size_t>;
+std::vector<Owner> owners_of(const Tree& tree, Node pmu, const std::vector<CoreCoverage>& cores);
+
 // Throws if the tree is not that of an Arm board.
-Coverage check(const Tree& tree);
+Coverage check(const Tree& tree, bool armv7_only = false);
 
 } // namespace memweir::dt

@@ -16,6 +16,8 @@ namespace {
 using Strings = std::vector<std::string>;
 
 constexpr std::uint32_t gic_spi = 0;
+constexpr std::uint32_t gic_ppi = 1;
+constexpr std::uint32_t last_ppi = 15;
 constexpr std::uint32_t level_high = 4;
 constexpr std::uint32_t last_spi = 987;
 constexpr std::uint32_t combiner_pmu_bit = 2;
@@ -59,6 +61,14 @@ const Chip* chip_of(const Tree& tree)
     return nullptr;
 }
 
+// Their usual system has a 32-bit kernel too.
+bool is_raspberry_pi(const Tree& tree)
+{
+    return tree.compatible(Tree::root, "brcm,bcm2710") ||
+           tree.compatible(Tree::root, "brcm,bcm2837") ||
+           tree.compatible(Tree::root, "brcm,bcm2711");
+}
+
 class Planner {
 public:
     explicit Planner(const Tree& tree) : tree_(tree), coverage_(check(tree)) {}
@@ -68,20 +78,22 @@ public:
         const Finding worst = coverage_.worst();
         const Chip* chip = chip_of(tree_);
         const bool too_few = chip != nullptr && chip->wiring == Wiring::too_few;
+        repair_.armv7_only = knowledge.armv7_only || is_raspberry_pi(tree_);
         if (!knowledge.spis.empty()) {
             check_spis(knowledge.spis);
             wire(Wiring::gic, knowledge.spis);
+        } else if (knowledge.ppi) {
+            wire_ppi(*knowledge.ppi);
         } else if (knowledge.polling || (too_few && !has_interrupt(worst))) {
             poll();
-        } else if (worst == Finding::described) {
-            add_armv7_fallback();
-        } else if (worst == Finding::guessed) {
-            add_affinity();
+        } else if (worst == Finding::described || mend_affinity() || merge_nodes()) {
+            // The tree has the numbers.
         } else if (chip != nullptr && chip->numbers.size() == coverage_.cores.size()) {
             wire(chip->wiring, chip->numbers);
         } else {
             give_up();
         }
+        add_armv7_fallback();
         return repair_;
     }
 
@@ -98,7 +110,8 @@ private:
         throw Error("the PMU interrupts of " + chip + " are not known",
                     "look up PMUIRQ (or nPMUIRQ) of each core in the chip manual's interrupt "
                     "table, take 32 off a GIC interrupt ID, and run 'memweirctl dt fix --spi "
-                    "N,N,...'; 'memweirctl dt fix --polling' needs no numbers");
+                    "N,N,...'; in a virtual machine, and on most chips with a GICv3, it is a PPI: "
+                    "take 16 off, as in '--ppi 7'; 'memweirctl dt fix --polling' needs no numbers");
     }
 
     void check_spis(const Cells& spis) const
@@ -119,10 +132,7 @@ private:
             return tree_.strings(*core.pmu, "compatible");
         }
         const std::string cpu = tree_.text(core.node, "compatible");
-        constexpr std::string_view armv7[] = {"arm,cortex-a5",  "arm,cortex-a7",  "arm,cortex-a8",
-                                              "arm,cortex-a9",  "arm,cortex-a12", "arm,cortex-a15",
-                                              "arm,cortex-a17", "qcom,krait",     "qcom,scorpion"};
-        if (std::ranges::count(armv7, cpu) != 0) {
+        if (is_armv7_pmu(cpu + "-pmu")) {
             return {cpu + "-pmu"};
         }
         if (cpu.starts_with("arm,cortex-") || cpu.starts_with("arm,neoverse-")) {
@@ -152,8 +162,17 @@ private:
         }
     }
 
-    std::string add_node(const Strings& compatible)
+    // One node for all cores, in place of the old ones.
+    std::string replace_nodes()
     {
+        const Strings compatible = compatible_for(coverage_.cores[0]);
+        disable_old_nodes();
+        return add_node(mixed() ? Strings{compatible.back()} : compatible);
+    }
+
+    std::string add_node(Strings compatible)
+    {
+        with_armv7_fallback(compatible);
         std::string path;
         do {
             path = nodes_ == 0 ? "/cpu-pmu" : fmt::format("/cpu-pmu-{}", nodes_);
@@ -170,9 +189,7 @@ private:
         if (coverage_.pmus.size() == 1 && interrupts_of(tree_, coverage_.pmus[0]).empty()) {
             return;
         }
-        const Strings compatible = compatible_for(coverage_.cores[0]);
-        disable_old_nodes();
-        add_node(mixed() ? Strings{compatible.back()} : compatible);
+        replace_nodes();
         repair_.summary = "describe the PMU with no interrupt, so that every core can be polled";
     }
 
@@ -217,50 +234,119 @@ private:
         repair_.summary = "describe the PMU with " + join(names, ", ");
     }
 
-    void add_affinity()
+    void wire_per_cpu(const Interrupt& interrupt)
     {
-        const auto guessed =
-            std::ranges::find(coverage_.cores, Finding::guessed, &CoreCoverage::finding);
-        const Node pmu = *guessed->pmu;
-        const auto interrupts = interrupts_of(tree_, pmu);
-        std::vector<Node> cores;
-        for (std::size_t i = 0; i < std::min(interrupts.size(), coverage_.cores.size()); i++) {
-            cores.push_back(coverage_.cores[i].node);
+        const std::string path = replace_nodes();
+        repair_.edits.push_back({path, "interrupt-parent", "", {interrupt.controller}});
+        repair_.edits.push_back({path, "interrupts", encode(interrupt.cells)});
+        repair_.summary = "describe the PMU in one node, with " + describe(tree_, interrupt);
+    }
+
+    void wire_ppi(std::uint32_t ppi)
+    {
+        if (ppi > last_ppi) {
+            throw UsageError(fmt::format("a PPI is 0 to {}, not {}", last_ppi, ppi),
+                             "take 16 off a GIC interrupt ID: 23 is PPI 7");
         }
-        // Linux rejects a node with more interrupts than affinities.
-        if (interrupts.size() > cores.size()) {
-            const bool is_extended = tree_.property(pmu, "interrupts-extended").has_value();
-            const char* property = is_extended ? "interrupts-extended" : "interrupts";
-            std::size_t kept = 0;
-            for (std::size_t i = 0; i < cores.size(); i++) {
-                kept += interrupts[i].cells.size() + (is_extended ? 1 : 0);
+        const Node gic = controller_for(Wiring::gic);
+        // Before version 3, the flags also hold a mask of up to eight cores.
+        const std::uint32_t mask =
+            tree_.compatible(gic, "arm,gic-v3")
+                ? 0
+                : (1U << std::min<std::size_t>(coverage_.cores.size(), 8)) - 1;
+        Cells cells{gic_ppi, ppi, mask << 8 | level_high};
+        cells.resize(tree_.cells(gic, "#interrupt-cells")[0]);
+        wire_per_cpu({gic, cells});
+    }
+
+    // For nodes that all have one per-CPU interrupt, with nothing to tell their cores apart.
+    bool merge_nodes()
+    {
+        const CoreCoverage& first = coverage_.cores[0];
+        const auto interrupts =
+            first.pmu ? interrupts_of(tree_, *first.pmu) : std::vector<Interrupt>();
+        if (first.finding != Finding::shared || !is_per_cpu(tree_, interrupts[0]) ||
+            partition_of(tree_, interrupts[0])) {
+            return false;
+        }
+        wire_per_cpu(interrupts[0]);
+        return true;
+    }
+
+    // Keeps the interrupts that have a core, and names it.  False unless that serves every core.
+    bool mend_affinity()
+    {
+        std::vector<Edit> edits;
+        std::set<std::size_t> served;
+        std::set<std::pair<Node, std::string>> used;
+        bool dropped = false;
+        for (const Node pmu : coverage_.pmus) {
+            const bool extended = tree_.property(pmu, "interrupts-extended").has_value();
+            const auto interrupts = interrupts_of(tree_, pmu);
+            const auto owners = owners_of(tree_, pmu, coverage_.cores);
+            Cells cells;
+            std::vector<Node> cores;
+            for (std::size_t i = 0; i < std::min(interrupts.size(), owners.size()); i++) {
+                const Interrupt& irq = interrupts[i];
+                const std::size_t core = owners[i].value_or(coverage_.cores.size());
+                if (core < coverage_.cores.size() && !is_per_cpu(tree_, irq) &&
+                    used.emplace(irq.controller, describe(tree_, irq)).second &&
+                    served.insert(core).second) {
+                    cells.insert(cells.end(), extended ? 1 : 0, tree_.phandle(irq.controller));
+                    cells.insert(cells.end(), irq.cells.begin(), irq.cells.end());
+                    cores.push_back(coverage_.cores[core].node);
+                }
             }
-            Cells cells = tree_.cells(pmu, property);
-            cells.resize(kept);
-            repair_.edits.push_back({tree_.path(pmu), property, encode(cells)});
+            if (cores.empty()) {
+                continue; // it serves no core, so it does no harm
+            }
+            if (cores.size() < interrupts.size()) {
+                dropped = true;
+                edits.push_back({tree_.path(pmu), extended ? "interrupts-extended" : "interrupts",
+                                 encode(cells)});
+            }
+            edits.push_back({tree_.path(pmu), "interrupt-affinity", "", cores});
         }
-        repair_.edits.push_back({tree_.path(pmu), "interrupt-affinity", "", cores});
-        repair_.summary = "add interrupt-affinity, in the order that Linux has guessed so far";
+        if (served.size() < coverage_.cores.size()) {
+            return false;
+        }
+        repair_.edits = edits;
+        repair_.summary = coverage_.worst() == Finding::guessed
+                              ? "add interrupt-affinity, in the order that Linux has guessed so far"
+                              : "mend interrupt-affinity";
+        repair_.summary += dropped ? ", and drop the interrupts that have no core" : "";
+        return true;
+    }
+
+    bool with_armv7_fallback(Strings& compatible)
+    {
+        if (!repair_.armv7_only || std::ranges::any_of(compatible, is_armv7_pmu)) {
+            return false;
+        }
+        compatible.emplace_back(armv7_fallback);
+        fell_back_ = true;
+        return true;
     }
 
     void add_armv7_fallback()
     {
-        const Node pmu = *coverage_.cores[0].pmu;
-        if (!tree_.compatible(Tree::root, "brcm,bcm2711") ||
-            tree_.compatible(pmu, armv7_fallback)) {
-            return;
+        for (const Node pmu : nodes_ == 0 ? coverage_.pmus : std::vector<Node>()) {
+            if (Strings names = tree_.strings(pmu, "compatible"); with_armv7_fallback(names)) {
+                repair_.edits.push_back({tree_.path(pmu), "compatible", encode(names)});
+            }
         }
-        Strings compatible = tree_.strings(pmu, "compatible");
-        compatible.emplace_back(armv7_fallback);
-        repair_.edits.push_back({tree_.path(pmu), "compatible", encode(compatible)});
-        repair_.summary = fmt::format(
-            "add {}, which a 32-bit kernel without CONFIG_ARM_PMUV3 needs", armv7_fallback);
+        if (fell_back_) {
+            repair_.summary +=
+                fmt::format("{}add {}, which a 32-bit kernel without CONFIG_ARM_PMUV3 needs",
+                            repair_.summary.empty() ? "" : ", and ", armv7_fallback);
+        }
     }
 
     const Tree& tree_;
     Coverage coverage_;
     Repair repair_;
     unsigned nodes_ = 0;
+    bool fell_back_ = false;
 };
 
 } // namespace
@@ -274,19 +360,21 @@ std::string carry_out(const Tree& tree, const Repair& repair, bool as_overlay)
 {
     std::string blob = (as_overlay ? overlay_for : edited_tree)(tree, repair.edits);
     const Tree result(as_overlay ? apply_overlay(tree, blob) : blob, "the repaired tree");
-    if (check(result).worst() != (repair.polling ? Finding::no_interrupt : Finding::described)) {
+    if (check(result, repair.armv7_only).worst() !=
+        (repair.polling ? Finding::no_interrupt : Finding::described)) {
         throw Error(fmt::format("{} is too unusual to be repaired", quote(tree.name())),
                     "describe the PMU by hand, after the overlays in dts/");
     }
     return blob;
 }
 
-std::string advice_for(const Tree& tree)
+std::string advice_for(const Tree& tree, bool armv7_only)
 {
     try {
-        const Repair repair = plan_repair(tree);
+        const Repair repair = plan_repair(tree, {.spis = {}, .armv7_only = armv7_only});
         if (!repair.edits.empty()) {
-            return "run 'memweirctl dt fix' to " + repair.summary;
+            return fmt::format("run 'memweirctl dt fix{}' to {}", armv7_only ? " --32-bit" : "",
+                               repair.summary);
         }
         return repair.polling ? "this chip has too few interrupts, so the module will poll" : "";
     } catch (const Error& error) {

@@ -10,12 +10,15 @@ namespace memweir::dt {
 struct Knowledge {
     Cells spis; // one for each core
     bool polling = false;
+    std::optional<std::uint32_t> ppi = {};
+    bool armv7_only = false; // see check()
 };
 
 struct Repair {
     std::string summary;     // "describe ...": completes "would" and "to"
     std::vector<Edit> edits; // none if the tree needs nothing
     bool polling = false;    // the cores will count, but not interrupt
+    bool armv7_only = false;
 };
 
 // Throws, saying what to look up, if the interrupts are not known.
@@ -25,6 +28,6 @@ Repair plan_repair(const Tree& tree, const Knowledge& knowledge = {});
 std::string carry_out(const Tree& tree, const Repair& repair, bool as_overlay);
 
 // What the owner of this tree should do; empty if all is well.
-std::string advice_for(const Tree& tree);
+std::string advice_for(const Tree& tree, bool armv7_only);
 
 } // namespace memweir::dt

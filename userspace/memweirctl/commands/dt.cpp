@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/format.h"
 #include "base/text.h"
+#include "base/units.h"
 #include "board/dt/coverage.h"
 #include "board/dt/repair.h"
 #include "memweirctl/command.h"
@@ -13,15 +14,21 @@
 namespace memweir::cli {
 namespace {
 
-constexpr Option check_options[] = {json_option};
+constexpr Option armv7_option{
+    "32-bit", "",
+    "the tree is for a 32-bit kernel without CONFIG_ARM_PMUV3; implied on one that has no PMU"};
+
+constexpr Option check_options[] = {armv7_option, json_option};
 
 constexpr Option fix_options[] = {
     {"output,o", "FILE", "where to write; a name that ends in .dtbo implies --overlay"},
     {"overlay", "", "write an overlay in place of a whole tree"},
     {"spi", "N,N,...",
      "each core's PMU interrupt, as a GIC SPI number, in the order of 'dt check'"},
+    {"ppi", "N", "the PMU interrupt of all cores, as a GIC PPI number: usually 7"},
     {"polling", "", "describe the PMU with no interrupt, so that every core counts and is polled"},
     {"dry-run,n", "", "say what would change, and write nothing"},
+    armv7_option,
     json_option,
 };
 
@@ -31,12 +38,17 @@ dt::Tree tree_from(const Arguments& arguments)
                                         : dt::load_tree(arguments.operands()[0]);
 }
 
+bool armv7_only(const Arguments& arguments)
+{
+    return arguments.has("32-bit") || dt::needs_armv7_pmu();
+}
+
 int run_check(const Arguments& arguments)
 {
     const dt::Tree tree = tree_from(arguments);
-    const dt::Coverage coverage = dt::check(tree);
+    const dt::Coverage coverage = dt::check(tree, armv7_only(arguments));
     const std::string model = tree.text(dt::Tree::root, "model");
-    const std::string advice = dt::advice_for(tree);
+    const std::string advice = dt::advice_for(tree, armv7_only(arguments));
     const bool ok = has_interrupt(coverage.worst());
 
     Table table{"CPU", "NODE", "PMU", "INTERRUPT", "FINDING"};
@@ -47,13 +59,15 @@ int run_check(const Arguments& arguments)
         const auto interrupt =
             core.interrupt.empty() ? std::nullopt : std::optional(core.interrupt);
         table.add({std::to_string(cpu), tree.path(core.node), pmu.value_or("-"),
-                   interrupt.value_or("-"), std::string(explain(core.finding))});
+                   interrupt.value_or("-"),
+                   core.reason.empty() ? std::string(explain(core.finding)) : core.reason});
         cores.push(Json::object()
                        .set("cpu", cpu++)
                        .set("node", tree.path(core.node))
                        .set("pmu", pmu)
                        .set("interrupt", interrupt)
-                       .set("finding", name_of(core.finding)));
+                       .set("finding", name_of(core.finding))
+                       .set("reason", core.reason.empty() ? Json() : Json(core.reason)));
     }
 
     if (arguments.has("json")) {
@@ -89,6 +103,11 @@ dt::Cells parse_spis(std::string_view text)
     return spis;
 }
 
+std::uint32_t parse_ppi(std::string_view text)
+{
+    return static_cast<std::uint32_t>(parse_count(text, 0, UINT32_MAX));
+}
+
 // The original is the way back if the board does not boot.
 void keep_original(const std::string& input, const std::string& output)
 {
@@ -103,9 +122,10 @@ void keep_original(const std::string& input, const std::string& output)
 
 int run_fix(const Arguments& arguments)
 {
-    arguments.at_most_one_of({"spi", "polling"});
+    arguments.at_most_one_of({"spi", "ppi", "polling"});
     const dt::Knowledge knowledge{arguments.get("spi", parse_spis).value_or(dt::Cells()),
-                                  arguments.has("polling")};
+                                  arguments.has("polling"), arguments.get("ppi", parse_ppi),
+                                  armv7_only(arguments)};
     const std::string output = arguments.text("output").value_or("");
     const bool overlay = arguments.has("overlay") || to_lower(output).ends_with(".dtbo");
     const dt::Tree tree = tree_from(arguments);
@@ -175,6 +195,7 @@ extern const Command dt_fix_command{
     fix_options,
     "memweirctl dt fix bcm2712-rpi-5-b.dtb --output fixed.dtb\n"
     "memweirctl dt fix --output pmu.dtbo\n"
+    "memweirctl dt fix guest.dtb --ppi 7 --output fixed.dtb\n"
     "memweirctl dt fix board.dtb --spi 116,117,118,119 --output fixed.dtb",
     run_fix,
 };
