@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // A killed process cleans up nothing, so a keeper stands between us and each command.  It adopts
 // the command's orphans, and kills them all when our end of its socket closes.  It sends us the
-// PID or -errno, and then the Exit; we send it signals for the command, or 0 to let all be.
+// PID (or -errno, or 0 for CPUs out of reach), and then the Exit.  We send it signals for the
+// command, or 0 to let all be.
 #include "base/process.h"
 
+#include "base/cpuset.h"
 #include "base/format.h"
 #include "base/interrupt.h"
 #include "base/machine.h"
@@ -97,7 +99,7 @@ void keep(int channel, char* const* words, const ChildOptions& options) noexcept
     prctl(PR_SET_NAME, "memweir-keeper");
     const bool adopts = prctl(PR_SET_CHILD_SUBREAPER, 1) == 0; // from Linux 3.4
 
-    channel = fcntl(channel, F_DUPFD_CLOEXEC, 3);
+    channel = channel > 2 ? channel : fcntl(channel, F_DUPFD_CLOEXEC, 3);
     dup2(options.input, 0);
     dup2(options.output, 1);
     dup2(options.errors, 2);
@@ -108,6 +110,14 @@ void keep(int channel, char* const* words, const ChildOptions& options) noexcept
     }
     for (const std::string& setting : options.environment) {
         putenv(const_cast<char*>(setting.c_str()));
+    }
+    try {
+        if (!options.cpus.empty()) {
+            move_to(options.cpus);
+        }
+    } catch (const Error&) {
+        tell(channel, 0);
+        return;
     }
     pollfd watched[] = {{channel, POLLIN, 0}, {signalfd(-1, &blocked, SFD_CLOEXEC), POLLIN, 0}};
     const Nanoseconds start = now();
@@ -171,10 +181,14 @@ Child::Child(const std::vector<std::string>& command, const ChildOptions& option
         keep(ends[1], words.data(), options);
         _exit(0);
     }
-    pid_ = keeper_ < 0 ? -errno : -EMFILE; // the one reason for a keeper to say nothing
+    pid_ = keeper_ < 0 ? -errno : -ECHILD;
     close(ends[1]);
-    if (!hear(channel_.get(), pid_) || pid_ < 0) {
+    if (!hear(channel_.get(), pid_) || pid_ <= 0) {
         dismiss_keeper();
+        if (pid_ == 0) {
+            throw Error("cannot run " + quote(command[0]) + " on " + name_cpus(options.cpus),
+                        "choose online CPUs of one cpuset; only root can enter another");
+        }
         cannot_run(command[0], -pid_);
     }
 }
@@ -216,10 +230,9 @@ std::optional<Child::Exit> Child::wait(Nanoseconds timeout)
 Nanoseconds time_command(const std::vector<std::string>& command, const CpuList& cpus,
                          bool show_output)
 {
-    pin_to(cpus);
     const UniqueFd null = open_file("/dev/null", O_RDWR);
     const int output = show_output ? STDERR_FILENO : null.get();
-    Child child(command, {.input = null.get(), .output = output, .errors = output});
+    Child child(command, {.input = null.get(), .output = output, .errors = output, .cpus = cpus});
     std::optional<Child::Exit> exit;
     while (!exit) {
         throw_if_interrupted();

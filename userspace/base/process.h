@@ -17,10 +17,11 @@ struct ChildOptions {
     bool foreground = false;
     int input = 0, output = 1, errors = 2;  // our descriptors that become its 0, 1 and 2
     std::vector<std::string> environment{}; // NAME=VALUE, on top of ours
+    CpuList cpus{};                         // see move_to(); if empty, the calling thread's
 };
 
-// A command on the calling thread's CPUs.  It and all its descendants die with this object, or
-// with this process, be it by SIGKILL.  None of them keeps a close-on-exec descriptor of ours.
+// A command.  It and all its descendants die with this object, or with this process, be it by
+// SIGKILL.  None of them keeps a close-on-exec descriptor of ours.
 class Child {
 public:
     struct Exit {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "board/doctor/doctor.h"
 
+#include "base/cpuset.h"
 #include "base/error.h"
 #include "base/format.h"
 #include "base/machine.h"
@@ -186,7 +187,7 @@ Diagnosis Examiner::overflow(Pattern pattern, const Tally& tally, CpuReport& rep
 CpuReport Examiner::examine(unsigned cpu, std::optional<EventCode> read,
                             std::optional<EventCode> write)
 {
-    pin_to({cpu});
+    move_to({cpu});
     CpuReport report{cpu};
     Diagnosis& diagnosis = report.diagnosis;
     if (!read && !write) {

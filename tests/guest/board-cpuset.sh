@@ -1,0 +1,20 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# The commands that go from CPU to CPU reach one that a cpuset partition has set aside.
+# lab: --exact --cpus 2 --cache-kib 256
+# kernels: arm64-6.1
+# tiers: test
+# boot: own
+. /lib/module.sh
+
+G=/sys/fs/cgroup
+mount -t cgroup2 none $G
+echo +cpuset >$G/cgroup.subtree_control
+mkdir $G/rt
+echo 1 >$G/rt/cpuset.cpus
+echo root >$G/rt/cpuset.cpus.partition
+check "CPU 1 is out of taskset's reach" sh -c '! taskset 2 true'
+
+load
+check "doctor passes" sh -c 'memweirctl doctor --json >report'
+check_eq "on both CPUs" 2 "$(grep -c '"overflows": [1-9]' report)"
