@@ -6,6 +6,8 @@
 #include "base/cpu_list.h"
 #include "base/file.h"
 
+#include <cstdint>
+
 struct tracefs_instance;
 
 namespace memweir::trace {
