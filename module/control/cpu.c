@@ -34,13 +34,17 @@ u64 mw_cpu_event(const struct mw_cpu *cpu, const struct mw_cpu_settings *setting
 {
 	u64 event = settings->dir[dir].event;
 
-	return event == MW_EVENT_DEFAULT ? mw_default_event(cpu->core_id, dir) : event;
+	if (event != MW_EVENT_DEFAULT)
+		return event;
+	return cpu->falls_back[dir] ? mw_fallback_event(cpu->core_id, dir) :
+				      mw_default_event(cpu->core_id, dir);
 }
 
 u32 mw_cpu_bytes_per_event(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 			   enum mw_dir dir)
 {
-	return settings->dir[dir].bytes_per_event ?: mw_default_bytes_per_event(cpu->core_id);
+	return settings->dir[dir].bytes_per_event ?:
+	       mw_default_bytes_per_event(cpu->core_id, mw_cpu_event(cpu, settings, dir));
 }
 
 u64 mw_lowest_limit(const struct mw_dir_settings *settings)
@@ -98,6 +102,18 @@ int mw_cpu_prove_event(struct mw_cpu *cpu, enum mw_dir dir, u64 event)
 	return err;
 }
 
+static bool fall_back(struct mw_cpu *cpu, enum mw_dir dir)
+{
+	u64 event = mw_fallback_event(cpu->core_id, dir);
+
+	if (cpu->falls_back[dir] || event == MW_EVENT_NONE || mw_cpu_prove_event(cpu, dir, event))
+		return false;
+	cpu->falls_back[dir] = true;
+	pr_info("cpu%u: the default %s event does not count here, so using 0x%llx\n",
+		cpu->number, dir == MW_READ ? "read" : "write", mw_event_config(event));
+	return true;
+}
+
 static void choose_mode(struct mw_cpu *cpu, const struct mw_module_settings *module)
 {
 	bool polled = cpu->polls;
@@ -123,6 +139,9 @@ int mw_cpu_prove(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 		if (!needs_counter(cpu, settings, dir, module))
 			continue;
 		err = mw_cpu_prove_event(cpu, dir, event);
+		if (err == -ENODATA && settings->dir[dir].event == MW_EVENT_DEFAULT &&
+		    fall_back(cpu, dir))
+			err = 0;
 		if (err)
 			return err;
 		if (!cpu->interrupt_tried &&

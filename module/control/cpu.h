@@ -35,6 +35,7 @@ struct mw_cpu {
 	struct mw_cpu_settings settings;	/* in force, with all requests */
 	struct perf_event *counter[MW_NR_DIRS];
 	u64 proved_event[MW_NR_DIRS];
+	bool falls_back[MW_NR_DIRS];	/* this part lacks its core's default event */
 	bool interrupt_tried;
 	bool overflow_missed;
 	bool polls;

@@ -59,8 +59,7 @@ unsigned int mw_this_core_id(void)
 
 u64 mw_default_event(unsigned int core_id, enum mw_dir dir)
 {
-	const struct memweir_core_events *row = memweir_events_of(core_id);
-	int code = dir == MW_READ ? row->read : row->write;
+	long long code = memweir_events_of(core_id)->events[dir].code;
 
 	if (code == MEMWEIR_CODE_NONE)
 		return MW_EVENT_NONE;
@@ -69,7 +68,19 @@ u64 mw_default_event(unsigned int core_id, enum mw_dir dir)
 	return MW_EVENT(PERF_TYPE_RAW, code);
 }
 
-u32 mw_default_bytes_per_event(unsigned int core_id)
+/* For a part that was built without the cache that the default event belongs to. */
+u64 mw_fallback_event(unsigned int core_id, enum mw_dir dir)
 {
-	return memweir_events_of(core_id)->bytes ?: cache_line_size();
+	long long code = memweir_events_of(core_id)->fallbacks[dir];
+
+	return code ? MW_EVENT(PERF_TYPE_RAW, code) : MW_EVENT_NONE;
+}
+
+u32 mw_default_bytes_per_event(unsigned int core_id, u64 event)
+{
+	long long code = MEMWEIR_CODE_GENERIC;
+
+	if (mw_event_type(event) == PERF_TYPE_RAW)
+		code = mw_event_config(event);
+	return memweir_bytes_of(memweir_events_of(core_id), code) ?: cache_line_size();
 }

@@ -25,6 +25,7 @@ static inline u64 mw_event_config(u64 event)
 
 unsigned int mw_this_core_id(void);
 u64 mw_default_event(unsigned int core_id, enum mw_dir dir);
-u32 mw_default_bytes_per_event(unsigned int core_id);
+u64 mw_fallback_event(unsigned int core_id, enum mw_dir dir);
+u32 mw_default_bytes_per_event(unsigned int core_id, u64 event);
 
 #endif /* MEMWEIR_EVENT_H */

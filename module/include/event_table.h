@@ -3,8 +3,9 @@
  * Which events count memory traffic on which core.  The module and memweirctl
  * both compile this table, so it is plain C that is also C++.
  *
- * The codes follow the kernel's tools/perf/pmu-events.  The choice among them
- * is a judgement that no hardware has confirmed.
+ * The codes follow Arm's PMU data and the kernel's tools/perf/pmu-events.  No
+ * hardware has confirmed the choice among them, and the sizes of bus beats have
+ * no source: "memweirctl calibrate" measures both.
  */
 #ifndef MEMWEIR_EVENT_TABLE_H
 #define MEMWEIR_EVENT_TABLE_H
@@ -20,37 +21,66 @@
 #define MEMWEIR_CODE_NONE (-1)
 #define MEMWEIR_CODE_GENERIC (-2)
 
+struct memweir_event {
+	long long code;
+	unsigned int bytes;	/* 0: a cache line */
+};
+
 struct memweir_core_events {
 	const char *name;
-	int read;
-	int write;
-	unsigned int bytes;	/* 0: the CPU's cache line size */
+	unsigned int line;	/* 0: what the CPU says */
+	struct memweir_event events[2];	/* read, write */
+	long long fallbacks[2];	/* in lines, for a part that lacks the event; or 0 */
 	const char *caveat;
 	unsigned int ids[36];	/* ends at the first 0 */
 	unsigned int id_mask;	/* bits of an identity that do not matter */
 };
 
 #define MW_ARM(part) MEMWEIR_ID_ARM(0x41, part)
+#define MW_KRYO(part) MEMWEIR_ID_ARM(0x51, part)
 #define MW_INTEL(model) MEMWEIR_ID_INTEL(6, model)
+#define MW_ZEN(models) MEMWEIR_ID_AMD(0x17, models)
+#define MW_LINES(read, write) { { read, 0 }, { write, 0 } }
 
 static const struct memweir_core_events memweir_event_table[] = {
-	{ "Cortex-A7/A15/A53/A57/A72", 0x17, 0x18, 64,
+	{ "Cortex-A7/A15/A53/A57/A72", 64, MW_LINES(0x17, 0x18), { 0, 0 },
 	  "streaming stores and prefetches may escape; cross-check with 0x19, 0x60 and 0x61",
 	  { MW_ARM(0xc07), MW_ARM(0xc0f), MW_ARM(0xd03), MW_ARM(0xd07), MW_ARM(0xd08) }, 0 },
-	{ "Cortex-A9", 0x03, 0x65, 32,
+	{ "Cortex-A17/A73, Kryo 2xx", 64, MW_LINES(0x17, 0x18), { 0, 0 },
+	  "streaming stores and prefetches may escape",
+	  { MW_ARM(0xc0e), MW_ARM(0xd09), MW_KRYO(0x800), MW_KRYO(0x801) }, 0 },
+	{ "Cortex-A32/A34/A35", 64, MW_LINES(0x17, 0x18), { 0x03, 0x15 },
+	  "streaming stores and prefetches may escape; without an L2, L1's events stand in",
+	  { MW_ARM(0xd01), MW_ARM(0xd02), MW_ARM(0xd04) }, 0 },
+	{ "Cortex-A9", 32, MW_LINES(0x03, 0x65), { 0, 0 },
 	  "L1 events, so an upper bound: the shared L2 has no count for each core",
 	  { MW_ARM(0xc09) }, 0 },
-	{ "Cortex-A55/A76/A78/A78AE", 0x2a, 0x61, 64,
-	  "no true DRAM write event: 0x61 counts bus writes, and 0x29 is the alternative",
-	  { MW_ARM(0xd05), MW_ARM(0xd0b), MW_ARM(0xd41), MW_ARM(0xd42) }, 0 },
-	{ "Neoverse N1", 0x17, 0x18, 64,
-	  "includes hits in the system cache; 0x37 leaves them out if firmware sets EXTLLC",
-	  { MW_ARM(0xd0c) }, 0 },
-	{ "NVIDIA Carmel", MEMWEIR_CODE_NONE, MEMWEIR_CODE_NONE, 64,
+	{ "Cortex-A55, Kryo Silver", 64, { { 0x60, 16 }, { 0x61, 16 } }, { 0, 0 },
+	  "bus beats, so L3 hits count too; 0x2a misses prefetches, and some parts lack it",
+	  { MW_ARM(0xd05), MW_KRYO(0x803), MW_KRYO(0x805) }, 0 },
+	{ "Cortex-A76/A77/A78/X1, Kryo 4xx Gold", 64, { { 0x60, 32 }, { 0x61, 32 } }, { 0, 0 },
+	  "bus beats, so L3 hits count too; 0x2a and 0x17 miss prefetches",
+	  { MW_ARM(0xd0b), MW_ARM(0xd0e), MW_ARM(0xd0d), MW_ARM(0xd41), MW_ARM(0xd42),
+	    MW_ARM(0xd4b), MW_ARM(0xd44), MW_ARM(0xd4c), MW_KRYO(0x804) }, 0 },
+	{ "Cortex-A75, Kryo 3xx Gold", 64, MW_LINES(0x2a, 0x18), { 0x17, 0 },
+	  "streaming stores escape; 0x17 includes prefetches, and L3 hits",
+	  { MW_ARM(0xd0a), MW_KRYO(0x802) }, 0 },
+	{ "Cortex-A510/A520", 64, MW_LINES(0x17, 0x18), { 0x03, 0x15 },
+	  "L3 hits count too; without an L2, L1's events stand in",
+	  { MW_ARM(0xd46), MW_ARM(0xd80) }, 0 },
+	{ "Cortex-A710 to A725, X2 to X925", 64, MW_LINES(0x2a, 0x18), { 0x17, 0 },
+	  "writes are those from L2 to L3; prefetches into L3 may escape, so compare with 0x60",
+	  { MW_ARM(0xd47), MW_ARM(0xd4d), MW_ARM(0xd81), MW_ARM(0xd87), MW_ARM(0xd48),
+	    MW_ARM(0xd4e), MW_ARM(0xd82), MW_ARM(0xd85) }, 0 },
+	{ "Neoverse N1 to N3, V1 to V3", 64, MW_LINES(0x17, 0x18), { 0, 0 },
+	  "includes hits in the system cache; on N1 and V1, prefetches into L2 may escape",
+	  { MW_ARM(0xd0c), MW_ARM(0xd49), MW_ARM(0xd8e), MW_ARM(0xd40), MW_ARM(0xd4f),
+	    MW_ARM(0xd84) }, 0 },
+	{ "NVIDIA Carmel", 64, MW_LINES(MEMWEIR_CODE_NONE, MEMWEIR_CODE_NONE), { 0, 0 },
 	  "its L2 and L3 events are uncore, so no core's own traffic can be counted",
 	  { MEMWEIR_ID_ARM(0x4e, 0x004) }, 0 },
-	{ "Intel Nehalem to Tiger Lake", 0x412e, 0x40f0, 64,
-	  "the write event is an L2 proxy; SMT siblings share a core",
+	{ "Intel Nehalem to Tiger Lake", 64, MW_LINES(0x412e, 0x40f0), { 0, 0 },
+	  "some prefetches escape; the write event is an L2 proxy; SMT siblings share a core",
 	  { MW_INTEL(0x1a), MW_INTEL(0x1e), MW_INTEL(0x1f), MW_INTEL(0x2e), MW_INTEL(0x25),
 	    MW_INTEL(0x2c), MW_INTEL(0x2f), MW_INTEL(0x2a), MW_INTEL(0x2d), MW_INTEL(0x3a),
 	    MW_INTEL(0x3e), MW_INTEL(0x3c), MW_INTEL(0x3f), MW_INTEL(0x45), MW_INTEL(0x46),
@@ -58,28 +88,49 @@ static const struct memweir_core_events memweir_event_table[] = {
 	    MW_INTEL(0x5e), MW_INTEL(0x55), MW_INTEL(0x8e), MW_INTEL(0x9e), MW_INTEL(0xa5),
 	    MW_INTEL(0xa6), MW_INTEL(0x6a), MW_INTEL(0x6c), MW_INTEL(0x7d), MW_INTEL(0x7e),
 	    MW_INTEL(0xa7), MW_INTEL(0x8c), MW_INTEL(0x8d) }, 0 },
-	{ "Intel Alder Lake P-core, Sapphire Rapids", 0x412e, 0x4023, 64,
-	  "the write event is an L2 proxy; SMT siblings share a core",
+	{ "Intel Alder to Meteor Lake P-core, Sapphire to Granite Rapids", 64,
+	  MW_LINES(0x412e, 0x4023), { 0, 0 },
+	  "prefetches into L3 escape; the write event is an L2 proxy; SMT siblings share a core",
 	  { MW_INTEL(0x97), MW_INTEL(0x9a), MW_INTEL(0xb7), MW_INTEL(0xba), MW_INTEL(0xbf),
-	    MW_INTEL(0x8f), MW_INTEL(0xcf) }, 0 },
-	{ "AMD Zen 2", 0x4843, MEMWEIR_CODE_NONE, 64,
+	    MW_INTEL(0x8f), MW_INTEL(0xcf), MW_INTEL(0xaa), MW_INTEL(0xac), MW_INTEL(0xb5),
+	    MW_INTEL(0xad), MW_INTEL(0xae) }, 0 },
+	{ "Intel Arrow, Lunar and Panther Lake P-core", 64, MW_LINES(0x412e, 0x0226), { 0, 0 },
+	  "prefetches into L3 escape; the write event is an L2 proxy",
+	  { MW_INTEL(0xc5), MW_INTEL(0xc6), MW_INTEL(0xbd), MW_INTEL(0xcc), MW_INTEL(0xd5),
+	    MW_INTEL(0xe5) }, 0 },
+	{ "Intel Goldmont, Tremont, N100", 64,
+	  MW_LINES(MEMWEIR_CODE_GENERIC, MEMWEIR_CODE_NONE), { 0, 0 },
+	  "L2 prefetches may escape",
+	  { MW_INTEL(0xbe), MW_INTEL(0x96), MW_INTEL(0x9c), MW_INTEL(0x5c), MW_INTEL(0x5f),
+	    MW_INTEL(0x7a) }, 0 },
+	{ "AMD Zen, Zen+", 64, MW_LINES(MEMWEIR_CODE_GENERIC, MEMWEIR_CODE_NONE), { 0, 0 },
+	  "L2 misses, so L3 hits count too; L2 prefetches escape",
+	  { MW_ZEN(0x00), MW_ZEN(0x10), MW_ZEN(0x20) }, 0x0f },
+	{ "AMD Zen 2", 64, MW_LINES(0x4843, MEMWEIR_CODE_NONE), { 0, 0 },
 	  "demand fills only: prefetches are 0x485a and 0xff72",
-	  { MEMWEIR_ID_AMD(0x17, 0x30), MEMWEIR_ID_AMD(0x17, 0x40), MEMWEIR_ID_AMD(0x17, 0x60),
-	    MEMWEIR_ID_AMD(0x17, 0x70), MEMWEIR_ID_AMD(0x17, 0x80), MEMWEIR_ID_AMD(0x17, 0x90),
-	    MEMWEIR_ID_AMD(0x17, 0xa0) }, 0x0f },
-	{ "AMD Zen 3, Zen 4", 0x4844, MEMWEIR_CODE_NONE, 64,
+	  { MW_ZEN(0) }, 0xff },
+	{ "AMD Zen 3, Zen 4", 64, MW_LINES(0x4844, MEMWEIR_CODE_NONE), { 0, 0 },
 	  "L2 prefetches escape: they are 0xff72",
 	  { MEMWEIR_ID_AMD(0x19, 0) }, 0xff },
-	{ "T-Head C9xx", 0x11, 0x13, 64,
-	  "polled, unless the core has an overflow interrupt extension",
+	{ "AMD Zen 5, Zen 6", 64, MW_LINES(0x100004865LL, MEMWEIR_CODE_NONE), { 0x4844, 0 },
+	  "L2 fills from DRAM; writes are not counted",
+	  { MEMWEIR_ID_AMD(0x1a, 0) }, 0xff },
+	{ "T-Head C9xx", 64, MW_LINES(0x11, 0x13), { 0, 0 },
+	  "0x13 is store misses; polled, unless the core has an overflow interrupt extension",
 	  { MEMWEIR_ID_RISCV(0x5b7) }, 0 },
-	{ "unknown core", MEMWEIR_CODE_GENERIC, MEMWEIR_CODE_NONE, 0,
+	{ "SiFive U74, P550, P650", 64, MW_LINES(0x202, 0x402), { 0, 0 },
+	  "L1 events, so an upper bound; a core with no overflow interrupt is polled",
+	  { MEMWEIR_ID_RISCV(0x489) }, 0 },
+	{ "unknown core", 0, MW_LINES(MEMWEIR_CODE_GENERIC, MEMWEIR_CODE_NONE), { 0, 0 },
 	  "perf's generic cache-misses; on Arm that is L1 refills, far more than reaches DRAM",
 	  { 0 }, 0 },
 };
 
 #undef MW_ARM
+#undef MW_KRYO
 #undef MW_INTEL
+#undef MW_ZEN
+#undef MW_LINES
 
 /* Never NULL: the last row takes every core that no other names. */
 static inline const struct memweir_core_events *memweir_events_of(unsigned int core_id)
@@ -92,6 +143,17 @@ static inline const struct memweir_core_events *memweir_events_of(unsigned int c
 			if (*id == (core_id & ~row->id_mask))
 				return row;
 	return row;
+}
+
+/* The size goes with the event: one that the user chose need not count beats.  0 as for @line. */
+static inline unsigned int memweir_bytes_of(const struct memweir_core_events *row, long long code)
+{
+	int dir;
+
+	for (dir = 0; dir < 2; dir++)
+		if (row->events[dir].code == code && row->events[dir].bytes)
+			return row->events[dir].bytes;
+	return row->line;
 }
 
 #endif /* MEMWEIR_EVENT_TABLE_H */

@@ -94,6 +94,20 @@ static bool counts_own_core(const struct perf_event *counter, unsigned int cpu)
 				       counter->pmu->task_ctx_nr == perf_hw_context);
 }
 
+/* On hybrid Intel, PERF_TYPE_RAW is the P-cores' PMU alone.  Cycles find any core's own. */
+static u32 own_pmu_type(unsigned int cpu)
+{
+	u64 cycles = MW_EVENT(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
+	struct perf_event *counter = mw_counter_create(cpu, cycles, MW_COUNT_PROBE);
+	u32 type;
+
+	if (IS_ERR(counter))
+		return PERF_TYPE_RAW;
+	type = counter->pmu->type;
+	mw_counter_release(counter);
+	return type;
+}
+
 /*
  * Returns a running counter that is far from overflowing, or -ENODEV, -EDOM,
  * -EBUSY or -ENOMEM.  A software event takes the CPU hotplug lock, here and on
@@ -122,6 +136,12 @@ struct perf_event *mw_counter_create(unsigned int cpu, u64 event, enum mw_counte
 							   NULL);
 	if (IS_ERR(counter)) {
 		err = PTR_ERR(counter);
+		if (err == -ENOENT && mw_event_type(event) == PERF_TYPE_RAW) {
+			u32 type = own_pmu_type(cpu);
+
+			if (type >= PERF_TYPE_MAX && type <= MW_EVENT_TYPE_MAX)
+				return mw_counter_create(cpu, MW_EVENT(type, attr.config), use);
+		}
 		/* A PMU that cannot filter (Cortex-A9) says so with one of three errnos. */
 		if (use == MW_COUNT_USER && (err == -EPERM || err == -EOPNOTSUPP || err == -EINVAL))
 			return mw_counter_create(cpu, event, MW_COUNT_ALL);

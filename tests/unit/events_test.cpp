@@ -5,6 +5,8 @@
 #include "refusal.h"
 #include "tuning/load.h"
 
+#include <event_table.h>
+
 #include <filesystem>
 #include <unistd.h>
 
@@ -18,7 +20,7 @@ TEST(Cores, EachCpuOfABigLittleSystemHasItsOwnRow)
     ASSERT_EQ(ids.size(), 3U);
     EXPECT_EQ(core_by_id(ids[0]).read_event, "0x17");
     EXPECT_EQ(core_by_id(ids[1]).read_event, "0:0x3");
-    EXPECT_EQ(core_by_id(ids[2]).read_event, "0x2a");
+    EXPECT_EQ(core_by_id(ids[2]).read_event, "0x60");
 }
 
 TEST(Cores, OldArmKernelsNameOneCoreForAll)
@@ -38,6 +40,36 @@ TEST(Cores, X86GoesByVendorFamilyAndModel)
                        "processor: 1\nvendor_id: GenuineIntel\ncpu family: 6\nmodel: 85\n");
     EXPECT_EQ(core_by_id(ids.at(0)).write_event, "none");
     EXPECT_EQ(core_by_id(ids.at(1)).write_event, "0x40f0");
+}
+
+TEST(Cores, TheSizeGoesWithTheEvent)
+{
+    const Core a55 = core_by_id(MEMWEIR_ID_ARM(0x41, 0xd05));
+    const Core a76 = core_by_id(MEMWEIR_ID_ARM(0x41, 0xd0b));
+    EXPECT_EQ(a55.bytes_of(a55.read_event), 16U);
+    EXPECT_EQ(a76.bytes_of(a76.write_event), 32U);
+    EXPECT_EQ(a76.bytes_of("0x2a"), 64U);
+    EXPECT_EQ(a76.bytes_of("0:0x60"), 64U);
+    EXPECT_EQ(a76.line_size, 64U);
+}
+
+TEST(Cores, WideCodesAndFallbacks)
+{
+    const Core zen5 = core_by_id(MEMWEIR_ID_AMD(0x1a, 0x44));
+    EXPECT_EQ(zen5.read_event, "0x100004865");
+    EXPECT_EQ(zen5.read_fallback, "0x4844");
+    EXPECT_EQ(zen5.write_fallback, "");
+    EXPECT_EQ(core_by_id(MEMWEIR_ID_AMD(0x17, 0x2f)).read_event, "0:0x3");
+    EXPECT_EQ(core_by_id(MEMWEIR_ID_AMD(0x17, 0x31)).read_event, "0x4843");
+}
+
+TEST(Cores, NoRowIsHiddenByAnEarlierOne)
+{
+    for (const memweir_core_events& row : memweir_event_table) {
+        for (const unsigned* id = row.ids; *id != 0; id++) {
+            EXPECT_EQ(core_by_id(*id | row.id_mask).name, row.name) << std::hex << *id;
+        }
+    }
 }
 
 TEST(Events, CodesInEverySpelling)

@@ -12,7 +12,7 @@
 namespace memweir {
 namespace {
 
-std::string spell_code(int code)
+std::string spell_code(long long code)
 {
     if (code == MEMWEIR_CODE_NONE) {
         return "none";
@@ -88,9 +88,18 @@ Core core_by_id(unsigned id)
     return {id,
             row.name,
             row.caveat,
-            spell_code(row.read),
-            spell_code(row.write),
-            row.bytes != 0 ? row.bytes : system_line_size()};
+            spell_code(row.events[0].code),
+            spell_code(row.events[1].code),
+            row.line != 0 ? row.line : system_line_size(),
+            row.fallbacks[0] != 0 ? spell_code(row.fallbacks[0]) : "",
+            row.fallbacks[1] != 0 ? spell_code(row.fallbacks[1]) : ""};
+}
+
+unsigned Core::bytes_of(std::string_view event) const
+{
+    const auto raw = static_cast<long long>(to_code(event).value_or(0));
+    const unsigned bytes = memweir_bytes_of(memweir_events_of(id), raw);
+    return bytes != 0 ? bytes : line_size;
 }
 
 Core core_of(unsigned cpu)

@@ -16,6 +16,12 @@ struct Core {
     std::string read_event;
     std::string write_event;
     unsigned line_size = 0;
+    // For a part that lacks the events above; empty if there is no such part.
+    std::string read_fallback;
+    std::string write_fallback;
+
+    // What the module takes one such event for, unless it is told.
+    [[nodiscard]] unsigned bytes_of(std::string_view event) const;
 };
 
 // Each CPU's identity (see event_table.h) from the text of /proc/cpuinfo; 0 where unknown.

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/machine.h"
+#include "perf/pmu.h"
 
 #include <cerrno>
 #include <fcntl.h>
@@ -19,6 +20,13 @@ UniqueFd open_event(const perf_event_attr& attr, int pid, unsigned cpu, const st
     UniqueFd fd(static_cast<int>(syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0UL)));
     if (!fd) {
         const int code = errno;
+        // On hybrid Intel, the raw type is that of the P-cores' PMU alone.
+        const auto pmu = code == ENOENT && attr.type == PERF_TYPE_RAW ? Pmu::of(cpu) : std::nullopt;
+        if (pmu && pmu->type() != attr.type) {
+            perf_event_attr own = attr;
+            own.type = pmu->type();
+            return open_event(own, pid, cpu, action);
+        }
         const char* cure = "'memweirctl doctor' tells whether it has a working PMU";
         if (code == EACCES || code == EPERM) {
             cure = cure_for_denial();

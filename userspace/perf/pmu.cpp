@@ -43,6 +43,12 @@ std::optional<Pmu> Pmu::of(unsigned cpu, const std::string& root)
     return std::nullopt;
 }
 
+std::uint32_t Pmu::type() const
+{
+    return static_cast<std::uint32_t>(
+        to_unsigned(read_value(path_ + "/type").value_or("")).value_or(PERF_TYPE_RAW));
+}
+
 std::optional<EventCode> Pmu::encode(std::string_view text) const
 {
     std::string body = to_lower(text);

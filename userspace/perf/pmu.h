@@ -12,6 +12,7 @@ public:
                                  const std::string& root = "/sys/bus/event_source/devices");
 
     [[nodiscard]] const std::string& name() const { return name_; }
+    [[nodiscard]] std::uint32_t type() const;
 
     // Takes "l2d_cache_refill" or "event=0x2e,umask=0x41", bare or as "PMU/.../".
     [[nodiscard]] std::optional<EventCode> encode(std::string_view text) const;

@@ -21,6 +21,7 @@ run_usage() {
 		  --append TEXT    add to the kernel command line
 		  --timeout S      give up after S seconds of the host's time (default 300)
 		  --pmu FAULT      none, no-irq, wrong-irq or crossed-irq
+		  --core PART      on arm64, call the Cortex-A53 by this part number, such as d0b
 		  --deep-idle      give the CPUs a power-down idle state
 		  --cache-kib N    size of each CPU's cache (default 1024)
 		  --cache-ways N   its associativity (default 16)
@@ -75,6 +76,10 @@ set_option() {
 		[[ $2 =~ ^[A-Za-z_][A-Za-z0-9_]*= ]] || usage_error "--env takes NAME=TEXT, not '$2'"
 		OPT_ENV+=("$2")
 		;;
+	--core)
+		[[ $2 =~ ^[0-9a-f]{3}$ ]] || usage_error "--core takes three hexadecimal digits, not '$2'"
+		OPT_CORE=$2
+		;;
 	--pmu)
 		[[ $2 =~ ^(ok|none|no-irq|wrong-irq|crossed-irq)$ ]] ||
 			usage_error "--pmu takes none, no-irq, wrong-irq or crossed-irq, not '$2'"
@@ -86,7 +91,7 @@ set_option() {
 
 parse_options() {
 	OPT_KERNEL=$DEFAULT_KERNEL OPT_MEMORY='' OPT_TIMEOUT=300 OPT_PMU=ok
-	OPT_CACHE_KIB=1024 OPT_CACHE_WAYS=16 OPT_DRAM_MIB=''
+	OPT_CACHE_KIB=1024 OPT_CACHE_WAYS=16 OPT_DRAM_MIB='' OPT_CORE=''
 	OPT_CPUS='' OPT_EXACT='' OPT_DEEP_IDLE='' OPT_IMAGE='' OPT_DTB='' OPT_OUT=''
 	OPT_VERBOSE='' OPT_INTERACTIVE='' OPT_BUILD_ONLY='' OPT_SCRIPT=''
 	OPT_ADD=() OPT_DEBIAN=() OPT_MODULES=() OPT_APPEND=() OPT_ENV=()

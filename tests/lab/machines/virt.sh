@@ -69,6 +69,7 @@ prepare_machine() {
 		gic=2
 	fi
 	[[ $GUEST_ARCH != armhf ]] || cpu=cortex-a15
+	[[ -z $OPT_CORE ]] || cpu+=,midr=0x410f${OPT_CORE}0
 	[[ $OPT_PMU != none ]] || cpu+=,pmu=off
 
 	provide_arm_qemu

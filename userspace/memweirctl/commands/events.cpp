@@ -45,11 +45,13 @@ Group describe(const Module& module, unsigned cpu)
     for (std::size_t i = 0; i < group.choices.size(); i++) {
         const Direction& direction = directions()[i];
         Choice& choice = group.choices[i];
-        choice = {default_event(direction.event, cpu), "", group.core.line_size, true};
+        choice = {default_event(direction.event, cpu), "", 0, true};
+        choice.bytes = group.core.bytes_of(choice.event);
         if (module.loaded()) {
             const std::string event = module.read(cpu_file(cpu, direction.event.file));
             choice = {event, "", module.number(cpu_file(cpu, direction.bytes_per_event.file)),
-                      event == choice.event};
+                      event == choice.event ||
+                          event == (i == 0 ? group.core.read_fallback : group.core.write_fallback)};
         }
         const auto named =
             std::ranges::find(names, parse_event_code(choice.event), &NamedEvent::code);
