@@ -33,7 +33,8 @@ row "normal task, 2.5 s" 100 20000 -t 2500
 row "FIFO 60" 100 20000 -s 60 -t 50
 row "FIFO 99" 100 20000 -s 99 -t 50
 row "SCHED_DEADLINE" 100 20000 -s deadline -t 50
-row "kernel, preemption off" 100 20000 -p kernel -t 50
+row "kernel, preemption off" 100 20000 -p kernel -s 99 -t 50
+row "the same, giving way, 2.5 s" 100 20000 -p kernel -t 2500
 
 PEERS=
 regulate none

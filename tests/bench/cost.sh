@@ -15,6 +15,11 @@ run_loads() {
 	idle=$(($(interrupts 0) - idle))
 }
 
+# above_noise INSTRUCTIONS PERIOD_US: the kernel's own chores vary by 200 a millisecond.
+above_noise() {
+	if [ "${1#-}" -gt $(($2 / 5)) ]; then echo "$1"; else echo "<$(($2 / 5))"; fi
+}
+
 insmod /lib/lab.ko
 # The first seconds after boot are not idle.
 sleep 12
@@ -31,13 +36,17 @@ for period in 1000 100; do
 		half=$(lost "$half" "$base_half" $period)
 		busy=$((busy - base_busy))
 		idle=$(((idle - base_idle) / 2))
-		printf '%-14s %13d %12d %13d %12d\n' $who "$half" \
-			"$(lost "$cached" "$base_cached" $period)" $busy $idle
+		printf '%-14s %13s %12s %13d %12d\n' $who "$(above_noise "$half" $period)" \
+			"$(above_noise "$(lost "$cached" "$base_cached" $period)" $period)" $busy $idle
 		echo "$half $busy $idle" >/tmp/$who
 	done
 
-	[ -n "$PEERS" ] || continue
 	read -r half busy idle </tmp/memweir
+	read -r floor _ </tmp/timer
+	percent=$((period == 1000 ? 135 : 150))
+	check_between "half load: at most $percent% of a bare timer" "$floor" \
+		$((floor * percent / 100)) "$half"
+	[ -n "$PEERS" ] || continue
 	read -r peer_half peer_busy peer_idle </tmp/peer1
 	check_between "half load: at most 0.4 of peer1" 0 $((peer_half * 4 / 10)) "$half"
 	check_between "cached: at most 1/50 of its interrupts" -20 $((peer_busy / 50)) "$busy"

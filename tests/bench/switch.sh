@@ -1,0 +1,59 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# What groups add to a task switch, and protection to a wake-up.
+# shellcheck source=tests/guest/tools/bench.sh
+. /lib/bench.sh
+
+# more FIRST SECOND: instructions beyond the same switch on the bare kernel.
+more() {
+	local bare="$between"
+
+	[ "$1" != "$2" ] || bare=$within
+	echo $(($(pingpong "$G$1" "$G$2") - bare))
+}
+
+printf '\nA task switch (emulated), in instructions\n'
+make_cgroup /a /b
+sleep 3
+within=$(pingpong $G/a $G/a) between=$(pingpong $G/a $G/b)
+echo "on the bare kernel: $within within a cgroup, $between between two"
+load read_limit=100M write_limit=100M
+add_group /a
+check_between "more with core limits, and no group limited" 0 0 "$(more /a /b)"
+
+load
+add_group /a read/limit=100M
+a=$group
+for count in 1 256; do
+	check_between "more within a group, with $count" 1 100 "$(more /a /a)"
+	check_between "more between cgroups, with $count" 1 700 "$(more /a /b)"
+	[ $count = 1 ] || break
+	for i in $(seq 254); do
+		make_cgroup "/g$i"
+		add_group "/g$i" read/limit=100M
+	done
+	add_group /b read/limit=100M
+done
+put "$a/write/limit" 100M
+put "$group/write/limit" 100M
+check_between "more between two groups that limit both directions" 1 700 "$(more /a /b)"
+
+# wake_up: of a FIFO 80 task on CPU 0, beside a hog on each other CPU.
+wake_up() {
+	for cpu in 1 2 3; do
+		start_hog $cpu -c $cpu -k 64 -t 60
+	done
+	usleep 15000
+	bystander wake 0 80 40
+	wait
+}
+
+mean=''
+load read_protected_limit=max,1M,1M,1M
+eval "$(wake_up)"
+base=$mean
+put protect_priority 80
+eval "$(wake_up)"
+check_between "ns that protection adds to a wake-up of $base, with three cores bound" 1 3000 \
+	$((mean - base))
+check "which it did bind" test "$(get cpu3/nr_throttled)" -ge 40
