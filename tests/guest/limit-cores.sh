@@ -21,19 +21,20 @@ for mib in $limits; do
 	cpu=$((cpu + 1))
 done
 
-# Timer and PMU interrupts on CPU 3 while it idles for a second, and two others are held.
+# Timer and PMU interrupts on CPU 3 while it idles for 100 ms, and two others are held.
 taskset -p 1 $$ >/dev/null
 idle_interrupts() {
+	sleep 1 # loading leaves the kernel some work
 	before=$(interrupts 3 'arch_timer|pmu')
-	start_hog 1 -c 1 -k 64 -t 900
-	measure -c 2 -k 64 -t 900
+	start_hog 1 -c 1 -k 64 -t 100
+	measure -c 2 -k 64 -t 100
 	wait
 	echo $(($(interrupts 3 'arch_timer|pmu') - before))
 }
 
-# The kernel's housekeeping makes a few dozen. A timer for each window would add a thousand.
-load read_limit=max,20M,20M,max
-check_between "interrupts on an unlimited core beside hogs" 0 100 "$(idle_interrupts)"
+# A timer for each window would add a hundred.
+load read_limit=max,100M,100M,max
+check_between "interrupts on an unlimited core beside hogs" 0 10 "$(idle_interrupts)"
 overflows=$(interrupts 3 pmu)
 measure -c 3 -t 5
 check_free "the unlimited core runs free"
@@ -41,8 +42,10 @@ check_eq "with no overflow" "$overflows" "$(interrupts 3 pmu)"
 check_eq "and no call into the module" "off 0" "$(get cpu3/state) $(get cpu3/nr_interrupts)"
 
 put cpu3/read/limit 100M
-check_between "interrupts on an idle limited core" 0 100 "$(idle_interrupts)"
-check_between "of which the module's" 1 20 "$(get cpu3/nr_interrupts)"
+check_between "interrupts on an idle limited core" 0 10 "$(idle_interrupts)"
+before=$(get cpu3/nr_interrupts)
+sleep 2
+check_eq "the module's own, in two seconds" 2 $(($(get cpu3/nr_interrupts) - before))
 
 load read_limit=400M write_limit=100M
 measure -c 1 -p write -t 200

@@ -28,8 +28,13 @@ for class in 50 99 deadline; do
 	measure -s $class -t "$span"
 	check_bound "class $class"
 done
-measure -p kernel -t "$span"
+measure -p kernel -s 99 -t "$span"
 check_bound "kernel code that cannot be preempted"
+# Now kworkers outrank it, and one call of 2 MiB may be let through for them.
+measure -p kernel -t "$span"
+check_between "the same in a normal task, KiB/s" $((102400 * 98 / 100 - 2048000 / span)) \
+	$((102400 + 2048000 / span)) "$rate"
+check_between "its worst 10 ms, KiB/s" 1 $((102400 + 204800)) "$peak"
 check_eq "nothing escaped" 0 "$(get cpu0/read/escaped)"
 
 for hold in 50 20; do

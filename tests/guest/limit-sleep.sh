@@ -1,10 +1,9 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # Limits hold after suspend, and after idle states that power the PMU down.
-# lab: --cpus 2 --deep-idle
+# lab: --exact --cpus 2 --deep-idle
 # kernels: arm64-6.1 arm64-6.12 arm64-debug
 # tiers: test matrix debug
-REAL_TIME=1
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 
@@ -15,8 +14,7 @@ deep_entries() {
 
 load read_limit=max,20M
 check_slow() {
-	measure -c 1 -t 300
-	check_between "$1, KiB/s" 1 $((20480 * 102 / 100)) "$rate"
+	check_holds "$1" 1 20
 	check_eq "$1, no fault" "none overflow" "$(get cpu1/fault) $(get cpu1/mode)"
 }
 
@@ -25,7 +23,8 @@ usleep 300000
 check "the core went into deep idle" test "$(deep_entries)" -gt "$before"
 check_slow "after deep idle"
 
-start_hog asleep -c 1 -t 100000
+start_hog asleep -c 1 -t 10000
+usleep 400000
 check "suspend while held" suspend_to freeze
 kill $!
 check_slow "after suspend"

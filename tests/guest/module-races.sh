@@ -4,7 +4,6 @@
 # lab: --cpus 2
 # tiers: test matrix debug stress
 # boot: own
-REAL_TIME=1
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 
@@ -49,7 +48,7 @@ touch /tmp/stop
 kill $hog
 wait
 check "the writers got through" test -s /tmp/written
-load read_limit=max,100M
-check_holds "afterwards" 1
+load read_limit=max,70M
+check_holds "afterwards" 1 70
 rmmod memweir
 check_eq "no thread is left" "" "$(grep -h memweir/ /proc/[0-9]*/comm 2>/dev/null)"

@@ -1,25 +1,29 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # Tracepoints and totals agree with what the load measured.
-# lab: --exact
+# lab: --exact --cpus 2
 # kernels: !amd64-*
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 
 T=/sys/kernel/tracing
+taskset -p 1 $$ >/dev/null
 
 # traced FILE VALUE: 100 ms of a hog that has made its buffer before the module loads.
 traced() {
 	[ ! -d $M ] || rmmod memweir
-	start_hog traced -a $(($(hog now) + 300)) -z -t 100
+	start_hog traced -c 1 -a $(($(hog now) + 300)) -z -t 100
 	usleep 100000
 	load
 	echo >$T/trace
 	echo 1 >$T/events/memweir/enable
 	put "$1" "$2"
+	# Before the hog ends, which is kernel code.
+	usleep 280000
+	max_window=$(get cpu1/read/max_window)
 	wait
-	throttled_us=$(get cpu0/throttled_usec)
+	throttled_us=$(get cpu1/throttled_usec)
 	echo 0 >$T/events/memweir/enable
 	cat $T/trace >/tmp/trace
 	result traced
@@ -31,23 +35,27 @@ sum() {
 }
 
 sampled_kib_s() {
-	echo $(($(sum bytes 'memweir_sample: cpu=0 write=0 .*ip=0x[1-9a-f].* user=1 .*comm=hog') * 10 / 1024))
+	echo $(($(sum bytes 'memweir_sample: cpu=1 write=0 .*ip=0x[1-9a-f].* user=1 .*comm=hog') * 10 / 1024))
 }
 
-traced cpu0/read/limit 100M
+traced cpu1/read/limit 100M
 check_between "the hog's samples, as KiB/s" $((rate * 97 / 100)) $((rate * 103 / 100)) "$(sampled_kib_s)"
-check_between "holds that name it" 100 104 "$(grep -c 'memweir_hold: cpu=0 write=0 .*comm=hog' /tmp/trace)"
+check_between "holds that name it" 100 104 "$(grep -c 'memweir_hold: cpu=1 write=0 .*comm=hog' /tmp/trace)"
 held_us=$(($(sum held_ns memweir_release) / 1000))
 check_between "time held, us" 90000 110000 $held_us
 check_between "throttled_usec" $((held_us * 98 / 100)) $((held_us * 102 / 100)) "$throttled_us"
-check_between "max_window" 1638 $((1638 * 16 / 10)) "$(get cpu0/read/max_window)"
+check_eq "each time the hog slept" "$(grep -c 'memweir_task_hold: .*group= comm=hog' /tmp/trace)" \
+	"$(grep -c 'hog-.*memweir_task_release' /tmp/trace)"
+check_between "for so long, us" 95000 100000 $(($(sum held_ns 'hog-.*memweir_task_release') / 1000))
+check_between "its worst window: a budget and one step, events" 1638 $((1639 + 8)) $((worst / 64))
+check_between "max_window, with the kernel's credit" 1638 $((1639 + 1638 / 8)) "$max_window"
 
-traced cpu0/monitor 1
+traced cpu1/monitor 1
 check_free "a monitored core is not limited"
-check_eq "state and holds" "counting 0" "$(get cpu0/state) $(get cpu0/nr_throttled)"
+check_eq "state and holds" "counting 0" "$(get cpu1/state) $(get cpu1/nr_throttled)"
 check_between "its samples, as KiB/s" $((rate * 97 / 100)) $((rate * 103 / 100)) "$(sampled_kib_s)"
 check_between "its events, as KiB/s" "$rate" $((rate * 103 / 100)) \
-	$(($(get cpu0/read/events) * 64 * 10 / 1024))
+	$(($(get cpu1/read/events) * 64 * 10 / 1024))
 
 insmod /lib/lab.ko
 load read_limit=100M exclude_kernel=1

@@ -11,6 +11,9 @@ load read_limit=max,100M,100M reclaim=1
 start=$(($(hog now) + 200))
 start_hog early -c 1 -a $start -t 100 -n 3
 start_hog late -c 2 -a $((start + 100)) -t 100 -n 1 -z
+# A quiet core would charge the start of that hog to the window in which it wakes.
+usleep 250000
+get cpu2/read/events >/dev/null
 wait
 
 result early 1
@@ -18,8 +21,7 @@ check_between "one hog beside an idle core, KiB/s" $((204800 * 90 / 100)) $((204
 result late
 check_rate "the lender, once it is busy" 100 2
 if [ "$TIER" != debug ]; then
-	# Up to a quarter goes to what it did while quiet, and some to waking it.
-	check_between "in the window in which it wakes, bytes" $((104857 * 70 / 100)) 110000 "$first"
+	check_between "in the window in which it wakes, bytes" $((104857 * 90 / 100)) 110000 "$first"
 	check_between "in the next, bytes" $((104857 * 97 / 100)) 110000 "$second"
 fi
 lender=$rate

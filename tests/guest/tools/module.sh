@@ -12,6 +12,7 @@ amd64-*) EVENT="read_event=page-faults bytes_per_event=4096" PATTERN=fault ;;
 esac
 
 # load [PARAMETER]...: a fresh module.
+# shellcheck disable=SC2120 # some tests give none
 load() {
 	[ ! -d $M ] || rmmod memweir
 	# shellcheck disable=SC2086 # several parameters
@@ -52,13 +53,18 @@ check_rate() {
 		$(($2 * 1024 * (100 + $3) / 100)) "$rate"
 }
 
-# check_holds WHAT CPU: its limit of 100M binds. Only exact time has a lower bound.
+# check_holds WHAT CPU [MIB]: its limit, of 100 unless given, binds. Real time says nothing of
+# speed, so there a core must be held and released again and again.
 check_holds() {
+	local mib="${3:-100}" holds
+
+	holds=$(get "cpu$2/nr_throttled")
 	measure -c "$2" -t 200
-	if [ -n "${REAL_TIME-}" ]; then
-		check_between "$1, KiB/s" 1 $((102400 * 102 / 100)) "$rate"
+	if [ -n "$EXACT" ]; then
+		check_rate "$1" "$mib" 2
 	else
-		check_rate "$1" 100 2
+		check "$1, at most the limit: $rate KiB/s" test "$rate" -le $((mib * 1024 * 102 / 100))
+		check_between "$1, holds" 10 100000 $(($(get "cpu$2/nr_throttled") - holds))
 	fi
 }
 

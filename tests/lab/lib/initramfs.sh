@@ -10,7 +10,7 @@ copy_text() {
 guest_environment() {
 	local setting
 
-	for setting in "KERNEL=$KERNEL" "${OPT_ENV[@]}"; do
+	for setting in "KERNEL=$KERNEL" "EXACT=$OPT_EXACT" "${OPT_ENV[@]}"; do
 		echo "export '${setting//\'/\'\\\'\'}'"
 	done
 }
