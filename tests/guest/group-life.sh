@@ -61,7 +61,7 @@ kill -CONT $!
 usleep 5000
 check_eq "a signal that it ignores leaves it held" I "$(state_of $!)"
 kill -TERM $!
-usleep $([ "$TIER" = debug ] && echo 200000 || echo 10000)
+usleep "$([ "$TIER" = debug ] && echo 200000 || echo 10000)"
 check_eq "a fatal one ends it at once" "" "$(state_of $! | tr -d Z)"
 wait
 start_held

@@ -58,10 +58,10 @@ check_eq "a hog in user mode causes no wait in an interrupt" 0 "$(
 	echo $((after - before))
 )"
 
-# huge_pages LIMIT MS: programs start on CPU 1, at several phases of the task's period.
+# huge_pages LIMIT WHAT MS: programs start on CPU 1, at several phases of the task's period.
 huge_pages() {
 	put cpu1/read/limit "$1"
-	bystander wake 1 90 "$2" >/tmp/wake &
+	bystander "$2" 1 90 "$3" >/tmp/wake &
 	while [ ! -s /tmp/wake ]; do
 		hog -c 1 -t 1 -z >/dev/null
 	done
@@ -72,10 +72,10 @@ huge_pages() {
 
 thp=/sys/kernel/mm/transparent_hugepage/enabled
 [ ! -e $thp ] || check "huge pages are on" grep -q '\[always\]' $thp
-huge_pages max 400
+huge_pages max dense 60
 allowed=$((worst + 70 * US))
 for limit in 100M 20M; do
-	huge_pages $limit 600
+	huge_pages $limit wake 600
 	check_between "the same beside huge pages under $limit, ns" 1 $allowed "$worst"
 done
 check_eq "and what was let through is repaid" 0 "$(get cpu1/read/escaped)"

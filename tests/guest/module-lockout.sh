@@ -1,35 +1,63 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# The smallest budget on every CPU still lets the administrator clear it.
-# lab: --exact --cpus 4
+# Neither the smallest budgets nor real-time hogs keep the administrator out.
+# lab: --exact --cpus 2
 # kernels: !amd64-*
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 
-periods=1000
-[ "$TIER" = matrix ] || periods="100 1000 1000000"
-for period in $periods; do
-	load period_us="$period"
-	start=$(($(hog now) + 100))
-	for cpu in 0 1 2 3; do
-		start_hog $cpu -c $cpu -a $start -t 20000 -w "$period"
+# shellcheck disable=SC2317 # called by check_clear
+clear_by_hand() {
+	for limit in "$M"/cpu*/*/limit; do
+		echo max >"$limit"
 	done
-	usleep 80000
+}
+
+# check_clear COMMAND MOST_MS HOG_OPTIONS PARAMETER...: with hogs and the lowest limits everywhere.
+check_clear() {
+	local command="$1" most_ms="$2" options="$3" hogs='' cpu least limit before
+
+	shift 3
+	load "$@" read_limit=500M
+	for cpu in 0 1; do
+		# shellcheck disable=SC2086 # several options
+		start_hog $cpu -c $cpu -k 64 -t 60000 -w 100000 $options
+		hogs="$hogs $!"
+	done
+	usleep 250000
 	least=$(get cpu0/read/min_limit)
 	for limit in "$M"/cpu*/*/limit; do
 		echo "$least" >"$limit"
 	done
-	usleep 200000
+	usleep 20000
 
-	# No new process, as at a prompt; the clock is in hundredths of a second.
-	read -r before _ </proc/uptime
-	for limit in "$M"/cpu*/*/limit; do
-		echo max >"$limit"
-	done
-	read -r after _ </proc/uptime
-	killall hog
+	uptime_cs
+	before=$now_cs
+	$command
+	uptime_cs
+	# shellcheck disable=SC2086 # several processes
+	kill $hogs
 	wait
-	check "the cores were held at $period us" test "$(get cpu3/nr_throttled)" -gt 0
-	check_between "time to clear, ms" 0 5000 $(((${after%.*}${after#*.} - ${before%.*}${before#*.}) * 10))
+	check "the cores were held" test "$(get cpu1/nr_throttled)" -gt 0
+	check_between "$command at $* $options, ms" 0 "$most_ms" $(((now_cs - before) * 10))
+}
+
+check_clear "memweirctl clear" 2000 "" irq_hold_us=1000
+[ "$TIER" = matrix ] || {
+	check_clear "memweirctl clear" 2000 "-s 80" irq_hold_us=1000
+	check_clear "memweirctl clear" 2000 "" period_us=1000000
+	for period in 100 1000 1000000; do
+		check_clear clear_by_hand 5000 "" period_us=$period
+	done
+}
+
+taskset -p 1 $$ >/dev/null
+for limit in max 100M; do
+	load read_limit=max,$limit
+	start_hog fifo -c 1 -k 64 -t 60000 -w 100000 -s 80
+	usleep 130000
+	check "rmmod beside a FIFO hog, with a limit of $limit" timeout 5 rmmod memweir
+	kill $!
+	wait
 done

@@ -5,6 +5,7 @@
  * SCHED_FIFO, or 0.  It prints shell assignments: mean and worst in ns, or share.
  *
  *   wake     how late it wakes, about once a millisecond
+ *   dense    the same, so often that it misses no stretch without preemption
  *   spin     its share of the CPU, in tenths of a percent
  *   mutex    its wait for a priority-inheritance mutex of a hog on OTHER_CPU
  *   section  the same, from inside a protected section
@@ -31,6 +32,7 @@
 
 /* No multiple of a period, so that it meets every phase of a window. */
 #define GAP_NS 1037000
+#define DENSE_GAP_NS 11000
 #define WARM_UP_ROUNDS 3
 
 static pthread_mutex_t mutex;
@@ -74,7 +76,7 @@ static uint64_t wait_once(const char *what, uint64_t due_ns)
 	sleep_until(due_ns);
 	if (!strcmp(what, "section") && (memweir_protect_enter(fd) || usleep(50)))
 		err(1, "enter");
-	start_ns = !strcmp(what, "wake") ? due_ns : now_ns();
+	start_ns = strstr("wake dense", what) ? due_ns : now_ns();
 	if (buffer)
 		pthread_mutex_lock(&mutex);
 	else if (fd >= 0 && pwrite(fd, other_cpu, 1, 0) != 1)
@@ -90,11 +92,12 @@ static uint64_t wait_once(const char *what, uint64_t due_ns)
 static void time_waits(const char *what, uint64_t span_ns)
 {
 	uint64_t due_ns = now_ns(), total_ns = 0, worst_ns = 0, took_ns;
-	int i, rounds = span_ns / GAP_NS;
+	uint64_t gap_ns = !strcmp(what, "dense") ? DENSE_GAP_NS : GAP_NS;
+	int i, rounds = span_ns / gap_ns;
 
 	for (i = -WARM_UP_ROUNDS; i < rounds; i++) {
 		do
-			due_ns += GAP_NS;
+			due_ns += gap_ns;
 		while (due_ns < now_ns());
 		took_ns = wait_once(what, due_ns);
 		total_ns += i < 0 ? 0 : took_ns;
@@ -150,7 +153,7 @@ int main(int argc, char **argv)
 		fd = open("/sys/kernel/debug/lab/work_on", O_WRONLY);
 	else if (!strcmp(what, "inode") || !strcmp(what, "filler"))
 		fd = open("/tmp/inode", O_WRONLY | O_CREAT, 0600);
-	if (fd < 0 && !strstr("wake spin mutex", what))
+	if (fd < 0 && !strstr("wake dense spin mutex", what))
 		err(1, "%s", what);
 
 	param.sched_priority = atoi(argv[3]);

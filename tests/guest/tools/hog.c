@@ -121,12 +121,6 @@ static void set_class(const char *class)
 		err(1, "scheduling class %s", class);
 }
 
-static void join(const char *cgroup)
-{
-	if (chdir(cgroup) || write(open("cgroup.procs", O_WRONLY), "0", 1) != 1)
-		err(1, "%s", cgroup);
-}
-
 static void report(const struct window *window, size_t nr_windows, const uint32_t *bin)
 {
 	uint64_t span_ns = nr_windows * window_ns, total = 0, recent = 0, peak = 0;

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * holder STEP...: drives protected sections as a script.  The steps are "enter",
+ * holder STEP...: drives /dev/memweir as a script.  The steps are "enter",
  * "leave", "cpu N", "at US" on the monotonic clock, "fork" (a child keeps the
- * descriptor open), "kill" (itself), "pause", and "cost" (prints ns each way).
+ * descriptor open), "kill" (itself), "pause", "cost" (prints ns each way), "lock",
+ * "experiment", "ask TEXT" (a request) and "say" (prints a line).
  */
 #define _GNU_SOURCE
 #include <memweir/protect.h>
@@ -60,6 +61,14 @@ int main(int argc, char **argv)
 			raise(SIGKILL);
 		else if (!strcmp(step, "pause"))
 			pause();
+		else if (!strcmp(step, "lock"))
+			failed = ioctl(fd, MEMWEIR_IOC_LOCK);
+		else if (!strcmp(step, "experiment"))
+			failed = ioctl(fd, MEMWEIR_IOC_EXPERIMENT);
+		else if (!strcmp(step, "ask") && i + 1 < argc)
+			failed = dprintf(fd, "%s\n", argv[++i]) < 0;
+		else if (!strcmp(step, "say"))
+			failed = dprintf(1, "done\n") < 0;
 		else if (!strcmp(step, "cost"))
 			cost(fd);
 		else

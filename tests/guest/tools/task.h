@@ -4,10 +4,12 @@
 #define TASK_H
 
 #include <err.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 static inline uint64_t now_ns(void)
 {
@@ -32,6 +34,12 @@ static inline void pin(int cpu)
 	CPU_SET(cpu, &cpus);
 	if (sched_setaffinity(0, sizeof(cpus), &cpus))
 		err(1, "CPU %d", cpu);
+}
+
+static inline void join(const char *cgroup)
+{
+	if (chdir(cgroup) || write(open("cgroup.procs", O_WRONLY), "0", 1) != 1)
+		err(1, "%s", cgroup);
 }
 
 static inline void *map(size_t size)
