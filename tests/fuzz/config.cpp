@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // Any file is either refused with a message that is safe to print, or gives values for sysfs.
 // Sources: control/configuration_parse.cpp control/knob.cpp control/module.cpp
+// Sources: control/cgroup.cpp control/unit.cpp
 #include "base/error.h"
 #include "base/text.h"
 #include "control/configuration.h"
@@ -20,6 +21,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         }
     }
     for (const Configuration::Entry& entry : configuration.entries) {
+        const std::string& cgroup = entry.subject.cgroup;
+        if (!cgroup.empty() && parse_cgroup_path(cgroup) != cgroup) {
+            std::abort();
+        }
         if (parse_knob(*entry.knob, format_knob(*entry.knob, entry.value)) != entry.value) {
             std::abort();
         }

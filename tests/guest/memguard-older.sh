@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Scripts for MemGuards from before write limits get what they ask for, or a log line.
 # lab: --exact --cpus 4
-# kernels: arm64-6.1 armhf-* arm64-newest arm64-debug
+# kernels: arm64-6.1 arm64-debug armhf-*
 # tiers: test matrix debug
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

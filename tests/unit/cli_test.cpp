@@ -93,7 +93,7 @@ std::string output_until(int terminal, std::string_view last)
     setenv("TERM", "vt100", 1);
     unsetenv("COLUMNS");
     unsetenv("LINES");
-    TopScreen screen({});
+    TopScreen screen({}, false);
     screen.show(frame);
     while (screen.wait(second)) {
     }

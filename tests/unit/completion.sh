@@ -15,7 +15,7 @@ offers() {
 }
 
 offers 'top tune trace' t
-offers '--protected-read --protected-write' set --pro
+offers '--protected-read --protected-write --protect --protect-priority' set --pro
 offers spare set --sharing s
 offers 'on off' set --reclaim ''
 offers 'random random-write' load -p ra
@@ -23,4 +23,18 @@ offers page-faults set --read-event page-f
 offers '' set --read ''
 offers "$0" verify --config "$0"
 offers "$0" apply --check "$0"
+
+# These stand in for the machine.
+cgroups=$(mktemp -d)
+mkdir -p "$cgroups"/{batch/night,"bat cave"}
+# shellcheck disable=SC2317 # the completion calls them
+{
+	findmnt() { echo "$cgroups"; }
+	systemctl() { printf '%s static\n' mapper.service map@.service ssh.service; }
+}
+offers '/batch/' set --cgroup /batc
+offers '/batch/night/' clear --cgroup batch/
+offers "$cgroups/bat cave/" set --cgroup "$cgroups/bat "
+offers mapper.service set --unit ma
+rm -r "$cgroups"
 exit $status

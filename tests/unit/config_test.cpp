@@ -9,21 +9,29 @@
 namespace memweir {
 namespace {
 
-std::string sample()
+std::string sample(const char* version = "1")
 {
-    return read_file(MEMWEIR_SOURCE_DIR "/tests/unit/samples/version-1.toml");
+    return read_file(MEMWEIR_SOURCE_DIR "/tests/unit/samples/version-" + std::string(version) +
+                     ".toml");
 }
+
+// No mounts, and a systemd that knows only one unit.
+const Locator locator{
+    [](std::string_view path) { return cgroup_named(path, ""); },
+    [](std::string_view name) {
+        return UnitGroup{Group("/system.slice/" + std::string(name)), name == "mapper.service"};
+    }};
 
 void apply_text(ModelModule& module, const std::string& text)
 {
-    apply_settings(module, settings_of(parse_configuration(text, "f"), module));
+    apply_settings(module, settings_of(parse_configuration(text, "f"), module, nullptr, locator));
 }
 
 std::map<std::string, std::string> files_after(const std::string& text)
 {
     ModelModule module;
     apply_text(module, text);
-    return module.files;
+    return module.by_path();
 }
 
 TEST(Configuration, VersionOneStaysReadable)
@@ -51,6 +59,62 @@ TEST(Configuration, VersionOneStaysReadable)
     for (const auto& [file, value] : expected) {
         EXPECT_EQ(files.at(file), value) << file;
     }
+}
+
+TEST(Configuration, VersionTwoStaysReadable)
+{
+    const auto files = files_after(sample("2"));
+    const std::pair<const char*, const char*> expected[] = {
+        {"protect_priority", "80"},
+        {"cpu1/read/limit", "209715200"},
+        {"/batch:read/limit", "314572800"},
+        {"/batch:write/limit", "50000000"},
+        {"/batch:read/protected_limit", "5242880"},
+        {"/batch:write/protected_limit", "4194304"},
+        {"/robot:protect", "1"},
+        {"/robot:monitor", "1"},
+        {"/system.slice/mapper.service:read/limit", "104857600"}};
+    for (const auto& [file, value] : expected) {
+        EXPECT_EQ(files.at(file), value) << file;
+    }
+    const Findings findings = parse_configuration(sample("2"), "f").findings;
+    EXPECT_EQ(findings.deadlines,
+              (std::vector<Deadline>{{"", 90 * microsecond}, {"control", 500 * microsecond}}));
+    EXPECT_DOUBLE_EQ(findings.percentile.value(), 0.999);
+}
+
+TEST(Configuration, AnyNameSurvivesSaving)
+{
+    ModelModule module;
+    apply_text(module, sample("2"));
+    Settings odd;
+    Findings findings = parse_configuration(sample("2"), "f").findings;
+    for (const char* name :
+         {"/a\\x2db \"c\"", "/\u00b5\u00a0\ufeff\u00e9", "/\xff\t?x41", "/a=b#c"}) {
+        odd.put(knob("protect"), Group(name), "1");
+        findings.deadlines.push_back({name, 1500});
+    }
+    apply_settings(module, odd);
+    const std::string saved = format_configuration(read_settings(module), findings);
+    EXPECT_EQ(files_after(saved), module.by_path());
+    EXPECT_EQ(parse_configuration(saved, "f").findings.deadlines, findings.deadlines);
+    EXPECT_DOUBLE_EQ(parse_configuration(saved, "f").findings.percentile.value(), 0.999);
+}
+
+TEST(Configuration, UnnamedGroupsGoAndUnknownUnitsWait)
+{
+    ModelModule module;
+    apply_text(module, sample("2"));
+    const auto next = parse_configuration("version = 2\n[[group]]\ncgroup = 'batch'\nwrite = '9M'\n"
+                                          "[[group]]\nunit = 'later'\nread = '9M'\nwrite = '9M'",
+                                          "f");
+    std::vector<std::string> warnings;
+    apply_settings(module, settings_of(next, module, &warnings, locator));
+    EXPECT_EQ(read_settings(module).groups(),
+              (std::vector{Group("/batch"), Group("/system.slice/later.service")}));
+    EXPECT_EQ(module.by_path().at("/batch:read/limit"), "max");
+    ASSERT_EQ(warnings.size(), 1U);
+    EXPECT_TRUE(mentions(warnings[0], "knows no unit later.service"));
 }
 
 TEST(Configuration, SpellingDoesNotMatter)
@@ -108,9 +172,20 @@ TEST(Configuration, UnnamedLimitsGoAndOtherSettingsStay)
 TEST(Configuration, MistakesGiveLineKeyAndCure)
 {
     const std::string section = "version = 1\n[[cpu]]\ncpus = 1\n";
+    const std::string group = "version = 2\n[[group]]\ncgroup = '/a'\n";
     const std::pair<std::string, const char*> cases[] = {
         {"", "f:1: version: the key is missing"},
-        {"future = 1\nversion = 2", "f:2: version: this memweirctl reads version 1"},
+        {"future = 1\nversion = 3", "f:2: version: this memweirctl reads versions 1 to 2"},
+        {"version = 1\n[[group]]\ncgroup = '/a'", "f:2: group: version 1 has no such key"},
+        {"version = 2\n[[group]]\nread = '9M'", "f:2: cgroup: this section does not say"},
+        {group + "unit = 'a'", "f:4: unit: line 3 names the group already"},
+        {group + "cpus = 1", "f:4: cpus: this key is for CPUs"},
+        {group + "read_event = 'r17'", "f:4: read_event: this key is for CPUs"},
+        {group + "protect_priority = 9", "f:4: protect_priority: this key is for the whole"},
+        {group + "read = '1K'", "f:4: read: group /a: a read limit of 1KiB/s is too small"},
+        {section + "protect = true", "f:4: protect: this key is for groups"},
+        {"version = 2\n[[group]]\ncgroup = '/a/..'", "f:3: cgroup: '/a/..' is not a cgroup's"},
+        {"version = 2\ndeadlines = ['=1ms']", "f:2: deadlines: '=1ms' is not a deadline"},
         {"version = 1\nperoid = '1ms'", "f:2: peroid: unknown key | did you mean 'period'?"},
         {section + "read_limit = '1G'", "f:4: read_limit: unknown key | did you mean 'read'?"},
         {section + "period = '1ms'", "f:4: period: this key is for the whole machine"},
@@ -153,7 +228,7 @@ TEST(Configuration, EveryKeyIsDocumentedAndInTheSample)
         const std::string key(knob.key);
         EXPECT_TRUE(mentions(page, ' ' + key));
         EXPECT_TRUE(mentions(guide, '`' + key + '`'));
-        EXPECT_TRUE(mentions(sample(), '\n' + key + " = "));
+        EXPECT_TRUE(mentions(sample() + sample("2"), '\n' + key + " = "));
     }
 }
 

@@ -85,8 +85,12 @@ TEST(Transaction, RefusesWhatCannotWorkBeforeAnyWrite)
 TEST(Transaction, EachErrnoHasItsCauseAndCure)
 {
     const std::pair<int, const char*> cases[] = {
-        {EACCES, "sudo"}, {ENODEV, "no PMU"}, {ENODATA, "lacks"},     {EDOM, "waits"},
-        {EBUSY, "taken"}, {ERANGE, "range"},  {EOPNOTSUPP, "kernel"}, {EIO, "Input/output"}};
+        {EACCES, "sudo"},       {ENODEV, "no PMU"},
+        {ENODATA, "lacks"},     {EDOM, "waits"},
+        {EBUSY, "taken"},       {ERANGE, "range"},
+        {EOPNOTSUPP, "kernel"}, {EIO, "Input/output"},
+        {EROFS, "read-only"},   {EXDEV, "cgroup namespace"},
+        {ENOSPC, "256 groups"}, {ENXIO, "no event"}};
     for (const auto& [code, words] : cases) {
         ModelModule module;
         module.failing_write = 1;

@@ -5,7 +5,72 @@
 #include "base/text.h"
 #include "control/module.h"
 
+#include <algorithm>
+
 namespace memweir {
+namespace {
+
+// Why the group's protected limit never binds, or nothing.
+std::string why_idle(const Settings& settings, const Group& group, const Direction& direction)
+{
+    for (const Group& other : settings.groups()) {
+        if (other.holds(group) && settings.number(knob("protect"), other) != 0) {
+            return "its tasks are protected themselves";
+        }
+        if (other.holds(group) && settings.number(direction.limit, other) <=
+                                      settings.number(direction.protected_limit, group)) {
+            return fmt::format("it is not below the {} limit of {}", direction.name,
+                               printable(other.path));
+        }
+    }
+    return "";
+}
+
+void advise_on_protection(const Settings& settings, std::vector<std::string>& warnings)
+{
+    const CpuList cpus = settings.cpus();
+    bool any = false;
+    const auto warn = [&](const std::string& owner, const Direction& direction,
+                          const std::string& why) {
+        warnings.push_back(fmt::format("{}: the protected {} limit never binds, as {}", owner,
+                                       direction.name, why));
+    };
+    for (const Direction& direction : directions()) {
+        CpuList idle;
+        for (const unsigned cpu : cpus) {
+            const Rate limit = settings.number(direction.protected_limit, cpu);
+            any |= limit != unlimited;
+            if (limit != unlimited &&
+                (cpus.size() == 1 || limit >= settings.number(direction.limit, cpu))) {
+                idle.push_back(cpu);
+            }
+        }
+        if (!idle.empty()) {
+            warn(name_cpus(idle), direction,
+                 cpus.size() == 1 ? "there is no other core"
+                                  : fmt::format("it is not below the {} limit", direction.name));
+        }
+        for (const Group& group : settings.groups()) {
+            if (settings.number(direction.protected_limit, group) != unlimited) {
+                any = true;
+                if (const std::string why = why_idle(settings, group, direction); !why.empty()) {
+                    warn("group " + printable(group.path), direction, why);
+                }
+            }
+        }
+    }
+    const bool protecting = std::ranges::any_of(settings.all(), [](const auto& entry) {
+        const Knob* given = entry.second.knob;
+        return (given == &knob("protect") || given == &knob("protect_priority")) &&
+               entry.second.value != "0";
+    });
+    if (protecting && !any) {
+        warnings.emplace_back("protection is on, but nothing has a protected limit yet: see "
+                              "--protected-read in 'memweirctl set --help'");
+    }
+}
+
+} // namespace
 
 std::vector<std::string> advise(const Settings& settings, std::optional<Rate> bandwidth,
                                 CpuList (*siblings_of)(unsigned cpu))
@@ -40,7 +105,21 @@ std::vector<std::string> advise(const Settings& settings, std::optional<Rate> ba
                                            name_cpus(siblings)));
         }
     }
+    advise_on_protection(settings, warnings);
     return warnings;
+}
+
+bool sections_bind(const Status& status, std::optional<unsigned> sections_cpu)
+{
+    const auto binds = [](const auto& owner) {
+        return std::ranges::any_of(owner.counters, [](const Limits& limits) {
+            return limits.effective_protected_limit < limits.effective_limit;
+        });
+    };
+    return std::ranges::any_of(status.groups, binds) ||
+           std::ranges::any_of(status.cpus, [&](const CpuStatus& cpu) {
+               return cpu.cpu != sections_cpu && cpu.state != "offline" && binds(cpu);
+           });
 }
 
 std::vector<std::string> faults(const Module& module, const CpuList& cpus)
@@ -51,6 +130,10 @@ std::vector<std::string> faults(const Module& module, const CpuList& cpus)
         if (fault != "none") {
             lines.push_back(fmt::format("CPU {} runs unlimited: {}", cpu, printable(fault)));
         }
+    }
+    if (const auto pid = static_cast<int>(module.number("experiment"))) {
+        lines.push_back(describe(process_of(pid)) +
+                        " is running an experiment: its settings hold until it ends");
     }
     return lines;
 }

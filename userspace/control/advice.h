@@ -3,15 +3,24 @@
 #pragma once
 
 #include "base/machine.h"
-#include "control/settings.h"
+#include "control/status.h"
 
 namespace memweir {
 
-// `settings` holds both limits of every CPU.  `bandwidth` is what "calibrate" found.
+// `settings` holds all limits of every CPU.  `bandwidth` is what "calibrate" found.
 std::vector<std::string> advise(const Settings& settings, std::optional<Rate> bandwidth,
                                 CpuList (*siblings_of)(unsigned cpu) = smt_siblings);
 
-// One line for each CPU whose settings are not in force.
+// Whether a section would slow anything.  It does not bind the core that it is on.
+bool sections_bind(const Status& status, std::optional<unsigned> sections_cpu);
+
+inline constexpr std::string_view cost_of_thread_holds =
+    "The module holds whole cores here, not tasks, with a SCHED_FIFO thread. So every task on a "
+    "held core stalls, and so does whoever waits for their locks; holds use up the core's "
+    "real-time allowance; and there are no groups and no protect_priority. Keep critical work off "
+    "limited cores. Holding tasks needs Linux 5.10 or later, and hold_thread=0.";
+
+// One line for each CPU whose settings are not in force, and one if an experiment replaces them.
 std::vector<std::string> faults(const Module& module, const CpuList& cpus);
 
 } // namespace memweir

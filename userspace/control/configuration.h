@@ -3,25 +3,45 @@
 #pragma once
 
 #include "control/settings.h"
+#include "control/unit.h"
 
 #include <optional>
 
 namespace memweir {
 
-inline constexpr int configuration_version = 1;
+inline constexpr int configuration_version = 2;
+
+struct Deadline {
+    std::string name; // of a thread or a scope; empty for the real-time threads
+    Nanoseconds time = 0;
+
+    bool operator==(const Deadline&) const = default;
+};
+
+// "90us" or "control=500us".  Throws UsageError.
+Deadline parse_deadline(std::string_view text);
+std::string format_deadline(const Deadline& deadline);
 
 // What "calibrate" and "tune" note for later commands.  None of it goes to the module.
 struct Findings {
     std::optional<Rate> bandwidth;
     std::optional<CpuList> critical_cpus;
     std::optional<double> max_slowdown;
+    std::vector<Deadline> deadlines{};
+    std::optional<double> percentile{}; // 0.999; nothing: the worst step
 };
 
 struct Configuration {
+    // Whom a section is for.  With none of them, all CPUs.
+    struct Subject {
+        std::optional<CpuList> cpus;
+        std::string cgroup;
+        std::string unit;
+    };
     struct Entry {
         const Knob* knob;
-        std::optional<CpuList> cpus; // nothing: all
-        std::string value;           // from parse_knob()
+        Subject subject;
+        std::string value; // from parse_knob()
         std::string origin;
     };
 
@@ -33,13 +53,23 @@ struct Configuration {
 Configuration parse_configuration(std::string_view text, const std::string& name);
 Configuration read_configuration(const std::string& path);
 
-// What applying it changes: limits that it does not name are removed, other settings stay.
-Settings settings_of(const Configuration& configuration, const Module& module);
+// Tests put their own in the machine's place.
+struct Locator {
+    Group (*cgroup)(std::string_view path) = [](std::string_view path) {
+        return cgroup_named(path);
+    };
+    UnitGroup (*unit)(std::string_view name) = locate_unit;
+};
+
+// What applying it changes: limits and groups that it does not name are removed, other settings
+// stay.  Each unit that systemd does not know adds to `warnings`.
+Settings settings_of(const Configuration& configuration, const Module& module,
+                     std::vector<std::string>* warnings = nullptr, const Locator& locator = {});
 
 // Nothing if `path` is not a configuration.
 Findings findings_in(const std::string& path);
 
-// `settings` holds every knob of every CPU.
+// `settings` holds every knob of every CPU, and any groups.
 std::string format_configuration(const Settings& settings, const Findings& findings);
 
 } // namespace memweir

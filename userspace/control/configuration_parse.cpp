@@ -11,8 +11,38 @@
 namespace memweir {
 namespace {
 
-constexpr std::string_view file_keys[] = {"version", "cpu", "bandwidth", "critical_cpus",
-                                          "max_slowdown"};
+constexpr std::string_view file_keys[] = {"version",      "cpu",   "bandwidth", "critical_cpus",
+                                          "max_slowdown", "group", "deadlines", "percentile"};
+constexpr std::string_view keys_of_version_2[] = {"group", "protect_priority", "deadlines",
+                                                  "percentile"};
+
+// toml++ 3.3 has undefined behaviour on some characters outside ASCII, so it sees each such byte
+// as ?xNN.  This way a comment may also be in any encoding.
+std::string as_ascii(std::string_view text)
+{
+    std::string plain;
+    for (const char c : replace_all(with_plain_spaces(text), "\ufeff", "")) {
+        const auto byte = static_cast<unsigned char>(c);
+        plain += byte >= 0x80 || c == '?' ? fmt::format("?x{:02x}", byte) : std::string{c};
+    }
+    if (plain.find('\n') == std::string::npos) {
+        std::ranges::replace(plain, '\r', '\n');
+    }
+    return plain;
+}
+
+std::string from_ascii(std::string_view plain)
+{
+    std::string text;
+    while (!plain.empty()) {
+        const auto byte = plain.size() >= 4 && plain.starts_with("?x")
+                              ? to_unsigned(plain.substr(2, 2), 16)
+                              : std::nullopt;
+        text += byte ? static_cast<char>(*byte) : plain.front();
+        plain.remove_prefix(byte ? 4 : 1);
+    }
+    return text;
+}
 
 struct Item {
     std::string key; // in lower case, with '_' for '-'
@@ -40,9 +70,9 @@ std::vector<Item> items_of(const toml::table& table, const std::string& name)
         std::string key = to_lower(spelling.str());
         std::replace(key.begin(), key.end(), '-', '_');
         const unsigned line = spelling.source().begin.line;
-        items.push_back(
-            {key, &node, line,
-             fmt::format("{}:{}: {}", name, line, printable(spelling.str().substr(0, 40)))});
+        items.push_back({key, &node, line,
+                         fmt::format("{}:{}: {}", name, line,
+                                     printable(from_ascii(spelling.str()).substr(0, 40)))});
     }
     std::ranges::stable_sort(items, {}, &Item::line);
     return items;
@@ -59,7 +89,7 @@ void refuse_repeat(const std::vector<Item>& items, const Item& item)
 std::string text_of(const toml::node& node)
 {
     if (const auto* text = node.as_string()) {
-        return text->get();
+        return from_ascii(text->get());
     }
     if (const auto* flag = node.as_boolean()) {
         return flag->get() ? "true" : "false";
@@ -73,31 +103,56 @@ std::string text_of(const toml::node& node)
     throw UsageError("this kind of value does not belong here", "give one value, in quotes");
 }
 
+// One value may stand for a list of one.
+std::vector<const toml::node*> elements_of(const toml::node& node)
+{
+    if (!node.is_array()) {
+        return {&node};
+    }
+    std::vector<const toml::node*> elements;
+    for (const toml::node& element : *node.as_array()) {
+        elements.push_back(&element);
+    }
+    return elements;
+}
+
 std::optional<CpuList> cpus_of(const toml::node& node)
 {
     std::vector<std::string> parts;
-    if (const auto* list = node.as_array()) {
-        for (const toml::node& element : *list) {
-            parts.push_back(text_of(element));
-        }
-    } else {
-        parts.push_back(text_of(node));
+    for (const toml::node* element : elements_of(node)) {
+        parts.push_back(text_of(*element));
     }
     const std::string text = join(parts, ",");
     return to_lower(trim(text)) == "all" ? std::nullopt : std::optional(parse_cpu_list(text));
 }
 
-[[noreturn]] void refuse_key(const std::string& key, bool in_section)
+std::string_view section_name(Knob::Owner owner)
+{
+    return owner == Knob::cpu ? "cpu" : "group";
+}
+
+[[noreturn]] void refuse_key(const std::string& key, Knob::Owner place)
 {
     const Knob* known = find_knob(key);
-    if (in_section && (known != nullptr || std::ranges::count(file_keys, key) > 0)) {
-        throw UsageError("this key is for the whole machine", "move it above the first [[cpu]]");
+    const unsigned owners = known != nullptr                         ? known->owners
+                            : key == "cpus"                          ? Knob::cpu
+                            : key == "cgroup" || key == "unit"       ? Knob::group
+                            : std::ranges::count(file_keys, key) > 0 ? Knob::machine
+                                                                     : 0U;
+    if (place != Knob::machine && key == section_name(place)) {
+        throw UsageError("unknown key",
+                         place == Knob::cpu ? "did you mean 'cpus'?" : "did you mean 'cgroup'?");
     }
-    if (known != nullptr || key == "cpus") {
-        throw UsageError("this key is for CPUs", "move it into a [[cpu]] section");
+    if (owners == Knob::machine) {
+        throw UsageError("this key is for the whole machine", "move it above the first section");
     }
-    std::vector<std::string> keys = {"cpus"};
-    if (!in_section) {
+    if (owners != 0) {
+        const Knob::Owner owner = (owners & Knob::cpu) != 0 ? Knob::cpu : Knob::group;
+        throw UsageError(owner == Knob::cpu ? "this key is for CPUs" : "this key is for groups",
+                         fmt::format("move it into a [[{}]] section", section_name(owner)));
+    }
+    std::vector<std::string> keys = {"cpus", "cgroup", "unit"};
+    if (place == Knob::machine) {
         keys.assign(std::begin(file_keys), std::end(file_keys));
     }
     for (const Knob& knob : all_knobs()) {
@@ -108,80 +163,111 @@ std::optional<CpuList> cpus_of(const toml::node& node)
                                           : "memweir.toml(5) lists the keys");
 }
 
-Configuration::Entry entry_of(const Item& item, bool in_section, const std::optional<CpuList>& cpus)
+Configuration::Entry entry_of(const Item& item, Knob::Owner place,
+                              const Configuration::Subject& subject)
 {
     const Knob* knob = find_knob(item.key);
-    if (knob == nullptr || knob->per_cpu != in_section) {
-        refuse_key(item.key, in_section);
+    if (knob == nullptr || !knob->is_for(place)) {
+        refuse_key(item.key, place);
     }
     const auto* number = item.node->as_integer();
     const bool raw_code = knob->kind == Knob::Kind::event && number != nullptr &&
                           number->flags() == toml::value_flags::format_as_hexadecimal;
     const std::string text = raw_code ? fmt::format("{:#x}", number->get()) : text_of(*item.node);
-    return {knob, cpus, parse_knob(*knob, text), item.origin};
+    return {knob, subject, parse_knob(*knob, text), item.origin};
 }
 
-void read_section(const toml::node& node, const std::string& name, Configuration& configuration)
+bool names_subject(const Item& item, Knob::Owner owner)
+{
+    return owner == Knob::cpu ? item.key == "cpus" : item.key == "cgroup" || item.key == "unit";
+}
+
+Configuration::Subject subject_of(const Item& item)
+{
+    return {item.key == "cpus" ? cpus_of(*item.node) : std::nullopt,
+            item.key == "cgroup" ? parse_cgroup_path(text_of(*item.node)) : "",
+            item.key == "unit" ? parse_unit_name(text_of(*item.node)) : ""};
+}
+
+void read_section(const toml::node& node, Knob::Owner owner, const std::string& name,
+                  Configuration& configuration)
 {
     if (!node.is_table()) {
-        throw UsageError("this is not a section", "write [[cpu]] on a line of its own");
+        throw UsageError("this is not a section",
+                         fmt::format("write [[{}]] on a line of its own", section_name(owner)));
     }
     const std::vector<Item> items = items_of(*node.as_table(), name);
-    const auto list = std::ranges::find(items, "cpus", &Item::key);
-    std::optional<CpuList> cpus;
-    if (list != items.end()) {
-        at(list->origin, [&] { cpus = cpus_of(*list->node); });
+    const auto naming =
+        std::ranges::find_if(items, [&](const Item& item) { return names_subject(item, owner); });
+    Configuration::Subject subject;
+    if (naming != items.end()) {
+        at(naming->origin, [&] { subject = subject_of(*naming); });
     }
     for (const Item& item : items) {
         at(item.origin, [&] {
             refuse_repeat(items, item);
-            if (item.key == "cpu") {
-                throw UsageError("unknown key", "did you mean 'cpus'?");
-            }
-            if (item.key != "cpus") {
-                configuration.entries.push_back(entry_of(item, true, cpus));
+            if (!names_subject(item, owner)) {
+                configuration.entries.push_back(entry_of(item, owner, subject));
+            } else if (&item != &*naming) {
+                throw UsageError(fmt::format("line {} names the group already", naming->line),
+                                 "give a cgroup or a unit, not both");
             }
         });
     }
-    if (list == items.end()) {
-        throw Error(fmt::format("{}:{}: cpus: this section does not say which CPUs it is for", name,
-                                node.source().begin.line),
-                    R"(add a line such as cpus = "1-3", or cpus = "all")");
+    if (naming == items.end()) {
+        const bool cpu = owner == Knob::cpu;
+        throw Error(fmt::format("{}:{}: {}: this section does not say which {} it is for", name,
+                                node.source().begin.line, cpu ? "cpus" : "cgroup",
+                                cpu ? "CPUs" : "group"),
+                    cpu ? R"(add a line such as cpus = "1-3", or cpus = "all")"
+                        : R"(add a line such as cgroup = "/batch", or unit = "mapper.service")");
     }
+}
+
+double parse_percentile(std::string_view text)
+{
+    const double fraction = parse_percent(text);
+    if (fraction <= 0 || fraction > 1) {
+        throw UsageError(quote(text) + " is out of range", "give more than 0% and up to 100%");
+    }
+    return fraction;
 }
 
 void read_item(const Item& item, const std::string& name, Configuration& configuration)
 {
     Findings& findings = configuration.findings;
-    if (item.key == "cpu" && item.node->is_array()) {
-        for (const toml::node& section : *item.node->as_array()) {
-            read_section(section, name, configuration);
+    if (item.key == "cpu" || item.key == "group") {
+        for (const toml::node* section : elements_of(*item.node)) {
+            read_section(*section, item.key == "cpu" ? Knob::cpu : Knob::group, name,
+                         configuration);
         }
-    } else if (item.key == "cpu") {
-        read_section(*item.node, name, configuration);
     } else if (item.key == "bandwidth") {
         findings.bandwidth = parse_rate(text_of(*item.node));
     } else if (item.key == "critical_cpus") {
         findings.critical_cpus = cpus_of(*item.node);
     } else if (item.key == "max_slowdown") {
         findings.max_slowdown = parse_percent(text_of(*item.node));
+    } else if (item.key == "deadlines") {
+        for (const toml::node* element : elements_of(*item.node)) {
+            findings.deadlines.push_back(parse_deadline(text_of(*element)));
+        }
+    } else if (item.key == "percentile") {
+        findings.percentile = parse_percentile(text_of(*item.node));
     } else if (item.key != "version") {
-        configuration.entries.push_back(entry_of(item, false, std::nullopt));
+        configuration.entries.push_back(entry_of(item, Knob::machine, {}));
     }
 }
 
-// No value needs more than ASCII, and toml++ 3.3 has undefined behaviour on some characters
-// outside it.  This way a comment may also be in any encoding.
-std::string as_ascii(std::string_view text)
+std::uint64_t version_of(const Item& item)
 {
-    std::string plain = replace_all(with_plain_spaces(text), "\ufeff", "");
-    plain = replace_all(replace_all(plain, "\u00b5", "u"), "\u03bc", "u");
-    std::ranges::replace_if(
-        plain, [](char c) { return (c & 0x80) != 0; }, '?');
-    if (plain.find('\n') == std::string::npos) {
-        std::ranges::replace(plain, '\r', '\n');
+    const std::string given = text_of(*item.node);
+    const std::uint64_t version = to_unsigned(given).value_or(0);
+    if (version < 1 || version > configuration_version) {
+        throw UsageError(fmt::format("this memweirctl reads versions 1 to {}, not {}",
+                                     configuration_version, quote(given)),
+                         "use the release that wrote the file");
     }
-    return plain;
+    return version;
 }
 
 toml::table parse_toml(std::string_view text, const std::string& name)
@@ -200,13 +286,25 @@ toml::table parse_toml(std::string_view text, const std::string& name)
         const std::size_t line = std::max<std::size_t>(error.source().begin.line, 1);
         const auto lines = split(plain, '\n');
         throw Error(fmt::format("{}:{}: {}: {}", name, line,
-                                quote(trim(lines[std::min(line, lines.size()) - 1])),
+                                quote(from_ascii(trim(lines[std::min(line, lines.size()) - 1]))),
                                 printable(error.description())),
                     R"(the file is TOML, where a value with a unit is in quotes: read = "100M")");
     }
 }
 
 } // namespace
+
+Deadline parse_deadline(std::string_view text)
+{
+    const std::size_t equals = text.rfind('=');
+    const bool named = equals != std::string_view::npos;
+    Deadline deadline{std::string(named ? trim(text.substr(0, equals)) : ""),
+                      parse_duration(named ? text.substr(equals + 1) : text)};
+    if (deadline.time == 0 || (named && deadline.name.empty())) {
+        throw UsageError(quote(text) + " is not a deadline", "give 90us, or control=500us");
+    }
+    return deadline;
+}
 
 Configuration parse_configuration(std::string_view text, const std::string& name)
 {
@@ -215,20 +313,17 @@ Configuration parse_configuration(std::string_view text, const std::string& name
 
     // First, as a later version may have keys that we would call unknown.
     const auto version = std::ranges::find(items, "version", &Item::key);
+    std::uint64_t number = configuration_version;
     if (version != items.end()) {
-        at(version->origin, [&] {
-            const std::string given = text_of(*version->node);
-            if (given != std::to_string(configuration_version)) {
-                throw UsageError(fmt::format("this memweirctl reads version {}, not {}",
-                                             configuration_version, quote(given)),
-                                 "use the release that wrote the file");
-            }
-        });
+        at(version->origin, [&] { number = version_of(*version); });
     }
     Configuration configuration;
     for (const Item& item : items) {
         at(item.origin, [&] {
             refuse_repeat(items, item);
+            if (number < 2 && std::ranges::count(keys_of_version_2, item.key) > 0) {
+                throw UsageError("version 1 has no such key", "start the file with: version = 2");
+            }
             read_item(item, name, configuration);
         });
     }

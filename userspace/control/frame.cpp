@@ -30,7 +30,7 @@ std::vector<CoreUsage> core_usage(const Status& before, const Status& after)
             const CounterStatus& counter = last.counters[i];
             const std::uint64_t events = rise(first.counters[i].events, counter.events);
             core.rate[i] = rate_of(events * counter.bytes_per_event, interval);
-            core.limit[i] = counter.limit;
+            core.limit[i] = counter.effective_limit;
             core.worst_window[i] = counter.max_window * counter.bytes_per_event;
         }
         cores.push_back(core);
@@ -38,9 +38,53 @@ std::vector<CoreUsage> core_usage(const Status& before, const Status& after)
     return cores;
 }
 
+std::vector<GroupUsage> group_usage(const Status& before, const Status& after)
+{
+    std::vector<GroupUsage> groups;
+    for (const GroupStatus& last : after.groups) {
+        // A group that is new has counted from nothing, for at most this interval.
+        GroupStatus first;
+        first.time = before.cpus.empty() ? last.time : before.cpus.back().time;
+        if (const auto old = std::ranges::find(before.groups, last.group, &GroupStatus::group);
+            old != before.groups.end()) {
+            first = *old;
+        }
+        const Nanoseconds interval = std::max(last.time - first.time, microsecond);
+        GroupUsage group{last.group.path, last.state};
+        const auto held = static_cast<Nanoseconds>(rise(first.held_us, last.held_us)) * microsecond;
+        group.held = to_seconds(held) / to_seconds(interval);
+        for (std::size_t i = 0; i < last.counters.size(); i++) {
+            group.rate[i] =
+                rate_of(rise(first.counters[i].bytes, last.counters[i].bytes), interval);
+            group.limit[i] = last.counters[i].effective_limit;
+        }
+        groups.push_back(group);
+    }
+    return groups;
+}
+
+std::vector<CgroupUsage> cgroup_usage(const std::vector<ProcessUsage>& processes)
+{
+    std::vector<CgroupUsage> cgroups;
+    for (const ProcessUsage& process : processes) {
+        const auto found = std::ranges::find(cgroups, process.cgroup, &CgroupUsage::path);
+        CgroupUsage& cgroup =
+            found != cgroups.end() ? *found : cgroups.emplace_back(CgroupUsage{process.cgroup});
+        cgroup.processes++;
+        cgroup.rate = {cgroup.rate[0] + process.rate[0], cgroup.rate[1] + process.rate[1]};
+        cgroup.share += process.share;
+    }
+    std::ranges::stable_sort(cgroups, std::greater(), &CgroupUsage::share);
+    return cgroups;
+}
+
 void ProcessTally::add(const Sample& sample)
 {
     Total& total = totals_[sample.tgid];
+    if (total.cpus.empty() && find_cgroup != nullptr) {
+        // The idle task has no entry in /proc.
+        total.cgroup = sample.tgid == 0 ? "/" : find_cgroup(sample.tgid).value_or(Group("")).path;
+    }
     if (total.cpus.empty() || sample.pid == sample.tgid) {
         total.command = sample.comm;
     }
@@ -62,7 +106,8 @@ std::vector<ProcessUsage> ProcessTally::take(Nanoseconds interval)
                              total.command,
                              total.cpus,
                              {rate_of(total.bytes[0], interval), rate_of(total.bytes[1], interval)},
-                             to_mib(total.bytes[0] + total.bytes[1]) / to_mib(all)});
+                             to_mib(total.bytes[0] + total.bytes[1]) / to_mib(all),
+                             total.cgroup});
     }
     totals_.clear();
     std::ranges::stable_sort(processes, std::greater(), &ProcessUsage::share);

@@ -14,40 +14,48 @@ namespace {
 
 using Kind = Knob::Kind;
 
+constexpr unsigned cpu_or_group = Knob::cpu | Knob::group;
+
 constexpr Knob knobs[] = {
-    {"read", "read", "read/limit", true, Kind::limit, 0, MW_LIMIT_MAX, true,
+    {"read", "read", "read/limit", cpu_or_group, Kind::limit, 0, MW_LIMIT_MAX, true,
      "limit on reads: 200MiB/s, 200M, 210MB/s, or max"},
-    {"write", "write", "write/limit", true, Kind::limit, 0, MW_LIMIT_MAX, true,
+    {"write", "write", "write/limit", cpu_or_group, Kind::limit, 0, MW_LIMIT_MAX, true,
      "limit on write-backs"},
-    {"protected_read", "protected-read", "read/protected_limit", true, Kind::limit, 0, MW_LIMIT_MAX,
-     true, "limit on reads while another core runs protected work"},
-    {"protected_write", "protected-write", "write/protected_limit", true, Kind::limit, 0,
+    {"protected_read", "protected-read", "read/protected_limit", cpu_or_group, Kind::limit, 0,
+     MW_LIMIT_MAX, true, "limit on reads while protected work runs elsewhere"},
+    {"protected_write", "protected-write", "write/protected_limit", cpu_or_group, Kind::limit, 0,
      MW_LIMIT_MAX, true, "the same for write-backs"},
-    {"read_event", "read-event", "read/event", true, Kind::event, 0, 0, false,
+    {"read_event", "read-event", "read/event", Knob::cpu, Kind::event, 0, 0, false,
      "what counts as a read: a name from 'events --list', a code such as r17, default or none"},
-    {"write_event", "write-event", "write/event", true, Kind::event, 0, 0, false,
+    {"write_event", "write-event", "write/event", Knob::cpu, Kind::event, 0, 0, false,
      "what counts as a write-back"},
-    {"read_bytes_per_event", "read-bytes-per-event", "read/bytes_per_event", true, Kind::count,
+    {"read_bytes_per_event", "read-bytes-per-event", "read/bytes_per_event", Knob::cpu, Kind::count,
      MW_RANGE_BYTES_PER_EVENT, false, "bytes that one read event stands for"},
-    {"write_bytes_per_event", "write-bytes-per-event", "write/bytes_per_event", true, Kind::count,
-     MW_RANGE_BYTES_PER_EVENT, false, "bytes that one write event stands for"},
-    {"monitor", "monitor", "monitor", true, Kind::toggle, 0, 1, false,
+    {"write_bytes_per_event", "write-bytes-per-event", "write/bytes_per_event", Knob::cpu,
+     Kind::count, MW_RANGE_BYTES_PER_EVENT, false, "bytes that one write event stands for"},
+    {"monitor", "monitor", "monitor", cpu_or_group, Kind::toggle, 0, 1, false,
      "count and sample even with no limit"},
-    {"period", "period", "period_us", false, Kind::microseconds, MW_RANGE_PERIOD_US, true,
+    {"protect", "protect", "protect", Knob::group, Kind::toggle, 0, 1, false,
+     "protect the group's tasks while they are on a CPU"},
+    {"protect_priority", "protect-priority", "protect_priority", Knob::machine, Kind::count,
+     MW_RANGE_PROTECT_PRIORITY, false,
+     "protect tasks of this real-time priority or more, and SCHED_DEADLINE ones, while they are "
+     "on a CPU; 0 turns it off"},
+    {"period", "period", "period_us", Knob::machine, Kind::microseconds, MW_RANGE_PERIOD_US, true,
      "length of a window, 100us to 1s"},
-    {"reclaim", "reclaim", "reclaim", false, Kind::toggle, 0, 1, false,
+    {"reclaim", "reclaim", "reclaim", Knob::machine, Kind::toggle, 0, 1, false,
      "let limited cores borrow the budget that others leave unused"},
-    {"sharing", "sharing", "sharing", false, Kind::sharing, 0, 0, false,
+    {"sharing", "sharing", "sharing", Knob::machine, Kind::sharing, 0, 0, false,
      "once every busy core has spent its budget: none (stay held), spare (run free to the end "
      "of the window) or proportional (get the budget again)"},
-    {"throttle_priority", "throttle-priority", "throttle_priority", false, Kind::count,
+    {"throttle_priority", "throttle-priority", "throttle_priority", Knob::machine, Kind::count,
      MW_RANGE_THROTTLE_PRIORITY, false, "SCHED_FIFO priority of the threads that hold a core"},
-    {"irq_hold", "irq-hold", "irq_hold_us", false, Kind::microseconds, MW_RANGE_IRQ_HOLD_US, false,
-     "longest wait in interrupt context, for tasks above that priority; 0us turns it off"},
-    {"poll_interval", "poll-interval", "poll_us", false, Kind::microseconds, MW_RANGE_POLL_US,
-     false, "longest time between readings on a core with no overflow interrupt"},
-    {"sample_events", "sample-events", "sample_events", false, Kind::count, MW_RANGE_SAMPLE_EVENTS,
-     false, "most events between two samples on a monitored core"},
+    {"irq_hold", "irq-hold", "irq_hold_us", Knob::machine, Kind::microseconds, MW_RANGE_IRQ_HOLD_US,
+     false, "longest wait in interrupt context, for tasks above that priority; 0us turns it off"},
+    {"poll_interval", "poll-interval", "poll_us", Knob::machine, Kind::microseconds,
+     MW_RANGE_POLL_US, false, "longest time between readings on a core with no overflow interrupt"},
+    {"sample_events", "sample-events", "sample_events", Knob::machine, Kind::count,
+     MW_RANGE_SAMPLE_EVENTS, false, "most events between two samples on a monitored core"},
 };
 
 std::string parse_microseconds(const Knob& knob, std::string_view text)
@@ -117,6 +125,21 @@ const std::array<Direction, 2>& directions()
          knob("write_bytes_per_event")},
     }};
     return both;
+}
+
+const Direction* direction_of(const Knob& knob)
+{
+    for (const Direction& direction : directions()) {
+        if (knob.file.starts_with(direction.name)) {
+            return &direction;
+        }
+    }
+    return nullptr;
+}
+
+std::string idle_value(const Knob& knob)
+{
+    return knob.kind == Kind::limit ? "max" : "0";
 }
 
 std::string parse_knob(const Knob& knob, std::string_view text)

@@ -8,23 +8,30 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace memweir {
 
 struct Knob {
     enum class Kind { limit, event, microseconds, count, toggle, sharing };
+    enum Owner : unsigned { machine = 1, cpu = 2, group = 4 };
 
     std::string_view key;    // in a configuration
     std::string_view option; // of "set"
-    std::string_view file;   // in sysfs; below cpuN/ if per_cpu
-    bool per_cpu;
+    std::string_view file;   // in sysfs; below cpuN/ or groups/N/ if it is theirs
+    unsigned owners;
     Kind kind;
     std::uint64_t least;
     std::uint64_t most;
     // Whether a higher value is the one that lets the module accept more: see apply_settings().
     bool higher_relaxes;
     std::string_view help;
+
+    [[nodiscard]] bool is_for(Owner owner) const { return (owners & owner) != 0; }
 };
+
+// With values from parse_knob().
+using KnobValues = std::vector<std::pair<const Knob*, std::string>>;
 
 std::span<const Knob> all_knobs();
 const Knob* find_knob(std::string_view key);
@@ -40,6 +47,11 @@ struct Direction {
     const Knob& bytes_per_event;
 };
 const std::array<Direction, 2>& directions();
+// Null for a knob that belongs to neither.
+const Direction* direction_of(const Knob& knob);
+
+// What a group's knob has until it is set.
+std::string idle_value(const Knob& knob);
 
 // From what a user writes to what sysfs takes.  Throws UsageError.  An event's name stays as it
 // is, because its code depends on the CPU.

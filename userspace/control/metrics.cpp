@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/format.h"
+#include "base/text.h"
 #include "control/status.h"
 
 namespace memweir {
@@ -27,11 +28,15 @@ std::string flag(bool on)
     return on ? "1" : "0";
 }
 
+constexpr Metric<Limits> limit_metrics[] = {
+    {"limit_bytes_per_second", "Bandwidth limit in force.",
+     [](const auto& l) { return rate(l.effective_limit); }},
+    {"protected_limit_bytes_per_second", "Limit while protected work runs elsewhere.",
+     [](const auto& l) { return rate(l.effective_protected_limit); }},
+};
+
 // Counts stay in events: a change of bytes_per_event would make a count of bytes jump.
 constexpr Metric<CounterStatus> counter_metrics[] = {
-    {"limit_bytes_per_second", "Bandwidth limit.", [](const auto& c) { return rate(c.limit); }},
-    {"protected_limit_bytes_per_second", "Limit while another core runs protected work.",
-     [](const auto& c) { return rate(c.protected_limit); }},
     {"event_size_bytes", "Bytes that one event stands for.",
      [](const auto& c) { return std::to_string(c.bytes_per_event); }},
     {"events_total", "Memory events counted while limited or monitored.",
@@ -62,19 +67,85 @@ constexpr Metric<CpuStatus> cpu_metrics[] = {
      [](const auto& c) { return std::to_string(c.interrupts); }},
 };
 
+constexpr Metric<GroupCounterStatus> group_counter_metrics[] = {
+    {"bytes_total", "Traffic counted while limited or monitored.",
+     [](const auto& c) { return std::to_string(c.bytes); }},
+    {"escaped_bytes_total", "Traffic past the limit that will not be paid back.",
+     [](const auto& c) { return std::to_string(c.escaped); }},
+};
+
+constexpr Metric<GroupStatus> group_metrics[] = {
+    {"waiting", "1 if the cgroup does not exist now.",
+     [](const auto& g) { return flag(g.state == "waiting"); }},
+    {"protect", "1 if the group's tasks are protected.",
+     [](const auto& g) { return flag(g.protect); }},
+    {"holds_total", "Times that one of its tasks was held.",
+     [](const auto& g) { return std::to_string(g.holds); }},
+    {"held_seconds_total", "Time for which its tasks were held, added up.",
+     [](const auto& g) { return seconds(g.held_us); }},
+};
+
 constexpr Metric<Status> global_metrics[] = {
     {"period_seconds", "Length of a window.",
-     [](const auto& s) { return seconds(s.global.number(knob("period"))); }},
+     [](const auto& s) { return seconds(s.effective_period_us); }},
     {"reclaim", "1 if cores lend each other unused budget.",
      [](const auto& s) { return s.global.value(knob("reclaim")); }},
     {"protectors", "Open protected sections.",
      [](const auto& s) { return std::to_string(s.protectors); }},
+    {"protect_priority", "Lowest real-time priority that is protected; 0 for none.",
+     [](const auto& s) { return s.global.value(knob("protect_priority")); }},
+    {"sections_total", "Protected sections that have been opened.",
+     [](const auto& s) { return std::to_string(s.nr_sections); }},
+    {"section_seconds_total", "Length of all protected sections.",
+     [](const auto& s) { return seconds(s.section_us); }},
+    {"oldest_section_seconds", "Age of the oldest section that a descriptor has open.",
+     [](const auto& s) { return seconds(s.sections.empty() ? 0 : s.sections.front().age_us); }},
+    {"experiment", "1 while an experiment replaces the settings.",
+     [](const auto& s) { return flag(s.experiment.has_value()); }},
+    {"holds_tasks", "1 if tasks are held, 0 if whole cores are.",
+     [](const auto& s) { return flag(s.holds_tasks); }},
 };
 
 std::string heading(std::string_view name, std::string_view help)
 {
     return fmt::format("# HELP memweir_{0} {1}\n# TYPE memweir_{0} {2}\n", name, help,
                        name.ends_with("_total") ? "counter" : "gauge");
+}
+
+std::string label(const CpuStatus& cpu)
+{
+    return fmt::format("cpu=\"{}\"", cpu.cpu);
+}
+
+std::string label(const GroupStatus& group)
+{
+    const std::string path = replace_all(printable(group.group.path), "\\", "\\\\");
+    return fmt::format("cgroup=\"{}\"", replace_all(path, "\"", "\\\""));
+}
+
+// A metric of the owners themselves, or of each of their counters.
+template <typename Source, std::size_t count, typename Owner>
+std::string series(std::string_view prefix, const Metric<Source> (&metrics)[count],
+                   const std::vector<Owner>& owners)
+{
+    std::string text;
+    for (const auto& metric : std::span(metrics, owners.empty() ? 0 : count)) {
+        const std::string name = fmt::format("{}{}", prefix, metric.name);
+        text += heading(name, metric.help);
+        for (const Owner& owner : owners) {
+            if constexpr (std::is_same_v<Source, Owner>) {
+                text +=
+                    fmt::format("memweir_{}{{{}}} {}\n", name, label(owner), metric.value(owner));
+            } else {
+                for (std::size_t i = 0; i < owner.counters.size(); i++) {
+                    text +=
+                        fmt::format("memweir_{}{{{},direction=\"{}\"}} {}\n", name, label(owner),
+                                    directions()[i].name, metric.value(owner.counters[i]));
+                }
+            }
+        }
+    }
+    return text;
 }
 
 } // namespace
@@ -89,23 +160,11 @@ std::string format_metrics(const Status& status)
     text += heading("sharing_info", "How spare bandwidth is shared.");
     text += fmt::format("memweir_sharing_info{{mode=\"{}\"}} 1\n",
                         status.global.value(knob("sharing")));
-    for (const auto& metric : cpu_metrics) {
-        text += heading(metric.name, metric.help);
-        for (const CpuStatus& cpu : status.cpus) {
-            text += fmt::format("memweir_{}{{cpu=\"{}\"}} {}\n", metric.name, cpu.cpu,
-                                metric.value(cpu));
-        }
-    }
-    for (const auto& metric : counter_metrics) {
-        text += heading(metric.name, metric.help);
-        for (const CpuStatus& cpu : status.cpus) {
-            for (std::size_t i = 0; i < cpu.counters.size(); i++) {
-                text += fmt::format("memweir_{}{{cpu=\"{}\",direction=\"{}\"}} {}\n", metric.name,
-                                    cpu.cpu, directions()[i].name, metric.value(cpu.counters[i]));
-            }
-        }
-    }
-    return text;
+    return text + series("", cpu_metrics, status.cpus) + series("", limit_metrics, status.cpus) +
+           series("", counter_metrics, status.cpus) +
+           series("group_", group_metrics, status.groups) +
+           series("group_", limit_metrics, status.groups) +
+           series("group_", group_counter_metrics, status.groups);
 }
 
 } // namespace memweir

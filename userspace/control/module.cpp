@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #include <algorithm>
+#include <cerrno>
 
 namespace memweir {
 namespace {
@@ -24,8 +25,11 @@ std::string Module::read(const std::string& file) const
 {
     try {
         return std::string(trim(read_file(root + file)));
-    } catch (const SystemError&) {
+    } catch (const SystemError& error) {
         require_loaded();
+        if (error.code() == ENOENT) {
+            throw SystemError(fmt::format("cannot read {}{}", root, file), ENOENT, same_release);
+        }
         throw;
     }
 }
@@ -40,11 +44,41 @@ void Module::write(const std::string& file, const std::string& value)
     }
 }
 
+std::vector<std::string> Module::list(const std::string& folder) const
+{
+    std::vector<std::string> names = list_directory(root + folder);
+    if (names.empty()) {
+        // Being out of descriptors must not look like having no CPUs or groups.
+        std::ignore = read("period_us");
+    }
+    return names;
+}
+
+void Module::for_each_group(
+    const std::function<void(const Group&, const std::string&)>& visit) const
+{
+    for (const std::string& name : list("groups")) {
+        try {
+            if (const std::string folder = "groups/" + name + '/'; to_unsigned(name)) {
+                visit(Group(read(folder + "path")), folder);
+            }
+        } catch (const SystemError& error) {
+            if (error.code() != ENOENT && error.code() != ENODEV) {
+                throw;
+            }
+        }
+    }
+}
+
+bool Module::holds_tasks() const
+{
+    return read("hold") == "task";
+}
+
 CpuList Module::cpus() const
 {
-    require_loaded();
     CpuList found;
-    for (const std::string& name : list_directory(root)) {
+    for (const std::string& name : list("")) {
         if (const auto cpu = name.starts_with("cpu") ? to_unsigned(name.substr(3)) : std::nullopt) {
             found.push_back(static_cast<unsigned>(*cpu));
         }
@@ -86,7 +120,7 @@ std::uint64_t sysfs_number(std::string_view value)
     const auto number = value == "max" ? UINT64_MAX : to_unsigned(value);
     if (!number) {
         throw Error(fmt::format("the module gave {} where a number belongs", quote(value)),
-                    "use the module and memweirctl of the same release");
+                    same_release);
     }
     return *number;
 }

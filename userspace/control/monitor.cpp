@@ -6,25 +6,26 @@
 #include "base/machine.h"
 #include "control/module.h"
 
+#include <algorithm>
 #include <unistd.h>
 
 namespace memweir {
 
-Monitor::Monitor(Module& module, CpuList cpus)
-    : module_(module), cpus_(std::move(cpus)), settings_(module)
+Monitor::Monitor(const Module& module, CpuList cpus) : module_(module), cpus_(std::move(cpus))
 {
     module.require_cpus(cpus_);
-    // What someone else turned on is theirs to turn off.
-    CpuList unwatched = cpus_;
-    std::erase_if(unwatched, [&](unsigned cpu) {
-        return settings_.original().number(knob("monitor"), cpu) != 0;
-    });
-    if (geteuid() == 0) {
-        Settings changes;
-        changes.put(knob("monitor"), unwatched, "1");
-        settings_.apply(changes);
-    } else if (!unwatched.empty()) {
-        gaps_.emplace_back("only limited CPUs are counted: run as root to see all");
+    try {
+        request_.emplace(module, Request::Kind::addition);
+    } catch (const SystemError& error) {
+        if (std::ranges::any_of(cpus_, [&](unsigned cpu) {
+                return module.number(cpu_file(cpu, "monitor")) == 0;
+            })) {
+            gaps_.push_back(fmt::format("only limited CPUs are counted: {}",
+                                        geteuid() != 0 ? "run as root to see all" : error.what()));
+        }
+    }
+    if (request_) {
+        request_->ask(monitoring(cpus_));
     }
     try {
         samples_.emplace(without(cpus_, without(cpus_, online_cpus())));
@@ -51,9 +52,13 @@ Frame Monitor::next_frame()
     const Nanoseconds time = now();
     Frame frame;
     frame.time = time - start_;
-    frame.period_us = status.global.number(knob("period"));
+    frame.period_us = status.effective_period_us;
     frame.cores = core_usage(last_.cpus.empty() ? status : last_, status);
+    frame.groups = group_usage(last_.cpus.empty() ? status : last_, status);
     frame.processes = tally_.take(time - last_time_);
+    if (tally_.find_cgroup != nullptr) {
+        frame.cgroups = cgroup_usage(frame.processes);
+    }
     frame.lost_samples = samples_ ? samples_->take_lost() : 0;
     last_ = status;
     last_time_ = time;

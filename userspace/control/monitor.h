@@ -2,7 +2,7 @@
 #pragma once
 
 #include "control/frame.h"
-#include "control/transaction.h"
+#include "control/request.h"
 
 #include <optional>
 
@@ -11,11 +11,14 @@ namespace memweir {
 // Has the module count and sample on `cpus` for as long as it lives, and makes frames of that.
 class Monitor {
 public:
-    Monitor(Module& module, CpuList cpus);
+    Monitor(const Module& module, CpuList cpus);
     ~Monitor();
 
     // What cannot be shown, and why: without root, only what the module counts anyway.
     [[nodiscard]] const std::vector<std::string>& gaps() const { return gaps_; }
+
+    // Frames get their `cgroups`, which costs a read of /proc for each process.
+    void rank_cgroups(bool on) { tally_.find_cgroup = on ? cgroup_of : nullptr; }
 
     // Call at least this often, or samples are lost.
     static constexpr Nanoseconds collect_interval = 50 * millisecond;
@@ -25,9 +28,9 @@ public:
     Frame next_frame();
 
 private:
-    Module& module_;
+    const Module& module_;
     CpuList cpus_;
-    TemporarySettings settings_;
+    std::optional<Request> request_;
     std::vector<std::string> gaps_;
     std::optional<SampleStream> samples_;
     ProcessTally tally_;

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "control/settings.h"
 
+#include "base/format.h"
 #include "base/text.h"
 #include "control/module.h"
 #include "perf/core.h"
 #include "perf/event.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace memweir {
@@ -17,11 +19,25 @@ std::string event_for_sysfs(const std::string& name, unsigned cpu)
     return word == "none" || word == "default" ? word : spell_event(resolve_event(name, cpu).code);
 }
 
+std::string limit_for_sysfs(Rate limit)
+{
+    return limit == unlimited ? "max" : std::to_string(limit);
+}
+
 } // namespace
 
 std::string Setting::file() const
 {
-    return knob->per_cpu ? cpu_file(cpu, knob->file) : std::string(knob->file);
+    return !group.empty()            ? fmt::format("group/{}", knob->file)
+           : knob->is_for(Knob::cpu) ? cpu_file(cpu, knob->file)
+                                     : std::string(knob->file);
+}
+
+std::string Setting::owner() const
+{
+    return !group.empty()            ? "group " + printable(group)
+           : knob->is_for(Knob::cpu) ? name_cpus({cpu})
+                                     : "";
 }
 
 Settings::Settings() = default;
@@ -31,21 +47,41 @@ Settings::~Settings() = default;
 
 void Settings::put(const Setting& setting)
 {
-    settings_[{setting.cpu, setting.knob}] = setting;
+    settings_[{setting.group, setting.cpu, setting.knob}] = setting;
 }
 
 void Settings::put(const Knob& knob, const CpuList& cpus, const std::string& value,
                    const std::string& origin)
 {
-    for (const unsigned cpu : knob.per_cpu ? cpus : CpuList{0}) {
+    for (const unsigned cpu : knob.is_for(Knob::cpu) ? cpus : CpuList{0}) {
         const bool event = knob.kind == Knob::Kind::event;
         put({&knob, cpu, event ? event_for_sysfs(value, cpu) : value, origin});
     }
 }
 
+void Settings::put(const Knob& knob, const Group& group, const std::string& value,
+                   const std::string& origin)
+{
+    put({&knob, 0, value, origin, group.path});
+}
+
 void Settings::put_limit(const Knob& knob, const CpuList& cpus, Rate limit)
 {
-    put(knob, cpus, limit == unlimited ? "max" : std::to_string(limit));
+    put(knob, cpus, limit_for_sysfs(limit));
+}
+
+void Settings::put_limit(const Knob& knob, const Group& group, Rate limit)
+{
+    put(knob, group, limit_for_sysfs(limit));
+}
+
+void Settings::put_idle(const Group& group)
+{
+    for (const Knob& knob : all_knobs()) {
+        if (knob.is_for(Knob::group)) {
+            put(knob, group, idle_value(knob));
+        }
+    }
 }
 
 void Settings::put_unlimited(const CpuList& cpus)
@@ -65,7 +101,7 @@ void Settings::merge(const Settings& newer)
 
 const Setting* Settings::find(const Knob& knob, unsigned cpu) const
 {
-    const auto found = settings_.find({knob.per_cpu ? cpu : 0, &knob});
+    const auto found = settings_.find({"", knob.is_for(Knob::cpu) ? cpu : 0, &knob});
     return found != settings_.end() ? &found->second : nullptr;
 }
 
@@ -83,11 +119,46 @@ std::uint64_t Settings::number(const Knob& knob, unsigned cpu) const
     return sysfs_number(value(knob, cpu));
 }
 
+std::string Settings::value(const Knob& knob, const Group& group) const
+{
+    const auto found = settings_.find({group.path, 0, &knob});
+    return found != settings_.end() ? found->second.value : idle_value(knob);
+}
+
+std::uint64_t Settings::number(const Knob& knob, const Group& group) const
+{
+    return sysfs_number(value(knob, group));
+}
+
+bool Settings::idle(const Group& group) const
+{
+    return std::ranges::all_of(
+        all_knobs(), [&](const Knob& knob) { return value(knob, group) == idle_value(knob); });
+}
+
+std::string Settings::value_for(const Setting& other) const
+{
+    return other.group.empty() ? value(*other.knob, other.cpu)
+                               : value(*other.knob, Group(other.group));
+}
+
+std::vector<Group> Settings::groups() const
+{
+    std::vector<Group> found;
+    for (const auto& [key, setting] : settings_) {
+        if (!setting.group.empty() && (found.empty() || found.back().path != setting.group)) {
+            found.emplace_back(setting.group);
+        }
+    }
+    return found;
+}
+
 CpuList Settings::cpus() const
 {
     CpuList found;
     for (const auto& [key, setting] : settings_) {
-        if (setting.knob->per_cpu && !contains(found, setting.cpu)) {
+        if (setting.group.empty() && setting.knob->is_for(Knob::cpu) &&
+            !contains(found, setting.cpu)) {
             found.push_back(setting.cpu);
         }
     }
@@ -99,13 +170,36 @@ Settings read_settings(const Module& module)
     Settings settings;
     const CpuList cpus = module.cpus();
     for (const Knob& knob : all_knobs()) {
-        for (const unsigned cpu : knob.per_cpu ? cpus : CpuList{0}) {
-            Setting setting{&knob, cpu, {}, {}};
-            setting.value = module.read(setting.file());
-            settings.put(setting);
+        if (knob.is_for(Knob::machine)) {
+            settings.put({&knob, 0, module.read(std::string(knob.file)), {}});
+        }
+        for (const unsigned cpu : knob.is_for(Knob::cpu) ? cpus : CpuList()) {
+            settings.put({&knob, cpu, module.read(cpu_file(cpu, knob.file)), {}});
         }
     }
+    module.for_each_group([&](const Group& group, const std::string& folder) {
+        if (module.number(folder + "temporary") != 0) {
+            return;
+        }
+        for (const Knob& knob : all_knobs()) {
+            if (knob.is_for(Knob::group)) {
+                settings.put(knob, group, module.read(folder + std::string(knob.file)));
+            }
+        }
+    });
     return settings;
+}
+
+Settings unregulated(const Settings& present)
+{
+    Settings changes;
+    changes.put_unlimited(present.cpus());
+    changes.put(knob("protect_priority"), {}, "0");
+    for (const Group& group : present.groups()) {
+        changes.put_idle(group);
+        changes.put(knob("monitor"), group, present.value(knob("monitor"), group));
+    }
+    return changes;
 }
 
 std::string default_event(const Knob& event_knob, unsigned cpu)

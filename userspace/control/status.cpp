@@ -1,19 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "control/status.h"
 
+#include "base/file.h"
+#include "base/format.h"
 #include "base/machine.h"
+#include "base/text.h"
 #include "control/module.h"
+
+#include <algorithm>
 
 namespace memweir {
 namespace {
+
+void read_limits(const Module& module, const std::string& folder, Limits& limits)
+{
+    limits = {module.number(folder + "limit"), module.number(folder + "protected_limit"),
+              module.number(folder + "effective_limit"),
+              module.number(folder + "effective_protected_limit"),
+              module.number(folder + "min_limit")};
+}
 
 CounterStatus read_counter(const Module& module, unsigned cpu, std::string_view direction)
 {
     const std::string folder = cpu_file(cpu, direction) + '/';
     CounterStatus counter;
-    counter.limit = module.number(folder + "limit");
-    counter.protected_limit = module.number(folder + "protected_limit");
-    counter.min_limit = module.number(folder + "min_limit");
+    read_limits(module, folder, counter);
     counter.event = module.read(folder + "event");
     counter.exclude_kernel = module.number(folder + "exclude_kernel") != 0;
     counter.bytes_per_event = module.number(folder + "bytes_per_event");
@@ -49,21 +60,96 @@ CpuStatus read_cpu(const Module& module, unsigned cpu)
     return status;
 }
 
+GroupStatus read_group(const Module& module, const Group& group, const std::string& folder)
+{
+    GroupStatus status;
+    status.group = group;
+    status.state = module.read(folder + "state");
+    status.temporary = module.number(folder + "temporary") != 0;
+    status.protect = module.number(folder + "protect") != 0;
+    status.monitor = module.number(folder + "monitor") != 0;
+    status.holds = module.number(folder + "nr_throttled");
+    for (std::size_t i = 0; i < status.counters.size(); i++) {
+        const std::string below = fmt::format("{}{}/", folder, directions()[i].name);
+        read_limits(module, below, status.counters[i]);
+        status.counters[i].escaped = module.number(below + "escaped");
+    }
+    status.counters[0].bytes = module.number(folder + "read/bytes");
+    status.time = now();
+    status.counters[1].bytes = module.number(folder + "write/bytes");
+    status.held_us = module.number(folder + "throttled_usec");
+    return status;
+}
+
+// From a list of "PID" or "PID:AGE".
+std::vector<SectionStatus> read_holders(const Module& module, const std::string& file)
+{
+    std::vector<SectionStatus> holders;
+    const std::string list = module.read(file);
+    for (const std::string_view word : split(list, ' ')) {
+        const auto parts = split(word, ':');
+        if (const auto pid = static_cast<int>(to_unsigned(parts[0]).value_or(0)); pid != 0) {
+            holders.push_back({process_of(pid), parts.size() > 1 ? sysfs_number(parts[1]) : 0});
+        }
+    }
+    return holders;
+}
+
 } // namespace
+
+std::optional<Bytes> Status::burst(const Limits& limits) const
+{
+    return limits.effective_limit == unlimited
+               ? std::nullopt
+               : std::optional(2 * limits.effective_limit * effective_period_us / 1000000);
+}
+
+ProcessStatus process_of(int pid)
+{
+    // "812 (any name) S ..."
+    const std::string stat = read_value(fmt::format("/proc/{}/stat", pid)).value_or("");
+    const std::size_t first = stat.find('(');
+    const std::size_t last = stat.rfind(')');
+    if (last == std::string::npos || first > last || last + 2 >= stat.size()) {
+        return {pid, "", false};
+    }
+    return {pid, stat.substr(first + 1, last - first - 1), std::tolower(stat[last + 2]) == 't'};
+}
+
+std::string describe(const ProcessStatus& process)
+{
+    return fmt::format("PID {}{}", process.pid,
+                       process.command.empty() ? "" : " (" + printable(process.command) + ')');
+}
 
 Status read_status(const Module& module, const CpuList& cpus)
 {
     module.require_cpus(cpus);
     Status status;
     for (const Knob& knob : all_knobs()) {
-        if (!knob.per_cpu) {
+        if (knob.is_for(Knob::machine)) {
             status.global.put(knob, {}, module.read(std::string(knob.file)));
         }
     }
+    status.effective_period_us = module.number("effective_period_us");
+    status.holds_tasks = module.holds_tasks();
+    for (const SectionStatus& owner : read_holders(module, "experiment")) {
+        status.experiment = owner.holder;
+    }
+    for (const SectionStatus& owner : read_holders(module, "requests")) {
+        status.requests.push_back(owner.holder);
+    }
     status.protectors = module.number("protectors");
+    status.sections = read_holders(module, "sections");
+    status.nr_sections = module.number("nr_sections");
+    status.section_us = module.number("section_usec");
     for (const unsigned cpu : cpus) {
         status.cpus.push_back(read_cpu(module, cpu));
     }
+    module.for_each_group([&](const Group& group, const std::string& folder) {
+        status.groups.push_back(read_group(module, group, folder));
+    });
+    std::ranges::sort(status.groups, {}, &GroupStatus::group);
     return status;
 }
 

@@ -6,10 +6,16 @@
 
 namespace memweir {
 
-struct CounterStatus {
-    Rate limit = unlimited;
+// Of one direction of a CPU or a group.
+struct Limits {
+    Rate limit = unlimited; // these two are the administrator's
     Rate protected_limit = unlimited;
+    Rate effective_limit = unlimited; // and these are in force
+    Rate effective_protected_limit = unlimited;
     Rate min_limit = 0;
+};
+
+struct CounterStatus : Limits {
     std::string event;
     bool exclude_kernel = false;
     std::uint64_t bytes_per_event = 0;
@@ -34,13 +40,56 @@ struct CpuStatus {
     std::array<CounterStatus, 2> counters; // as in directions()
 };
 
+struct GroupCounterStatus : Limits {
+    Bytes bytes = 0;
+    Bytes escaped = 0;
+};
+
+struct GroupStatus {
+    Group group{"/"};
+    Nanoseconds time = 0;
+    std::string state;
+    bool temporary = false;
+    bool protect = false;
+    bool monitor = false;
+    std::uint64_t holds = 0;
+    std::uint64_t held_us = 0; // of all its tasks, added up
+    std::array<GroupCounterStatus, 2> counters;
+};
+
+struct ProcessStatus {
+    int pid = 0;
+    std::string command; // empty if it is gone, or hidden from us
+    bool stopped = false;
+};
+
+struct SectionStatus {
+    ProcessStatus holder;
+    std::uint64_t age_us = 0;
+};
+
 struct Status {
     Settings global;
+    std::uint64_t effective_period_us = 0;
+    bool holds_tasks = true;
+    std::optional<ProcessStatus> experiment;
+    std::vector<ProcessStatus> requests; // the experiment's too
     std::uint64_t protectors = 0;
+    std::vector<SectionStatus> sections; // those of descriptors, oldest first
+    std::uint64_t nr_sections = 0;
+    std::uint64_t section_us = 0;
     std::vector<CpuStatus> cpus;
+    std::vector<GroupStatus> groups; // by path
+
+    // The most that a limit lets through at once: the budgets on both sides of a window's end.
+    [[nodiscard]] std::optional<Bytes> burst(const Limits& limits) const;
 };
 
 Status read_status(const Module& module, const CpuList& cpus);
+
+ProcessStatus process_of(int pid);
+// "PID 812 (memweirctl)"
+std::string describe(const ProcessStatus& process);
 
 // In Prometheus's text format.
 std::string format_metrics(const Status& status);

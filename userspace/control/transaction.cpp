@@ -5,11 +5,13 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "control/module.h"
+#include "control/refusal.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <csignal>
 #include <memweir_ranges.h>
+#include <set>
+#include <utility>
 
 namespace memweir {
 namespace {
@@ -31,154 +33,175 @@ private:
     sigset_t old_{};
 };
 
-std::string effective_value(const Setting& setting)
-{
-    return setting.value == "default" ? default_event(*setting.knob, setting.cpu) : setting.value;
-}
+// A group's files are in a numbered folder, which the module makes when the group is added.
+class Writer {
+public:
+    explicit Writer(Module& module) : module_(module) {}
 
-std::string located(const Setting& setting, const std::string& cause)
-{
-    return setting.origin.empty() ? cause : setting.origin + ": " + cause;
-}
-
-Error no_event(const Setting& limit, const Direction& direction)
-{
-    return Error(located(limit, fmt::format("CPU {} would have a {} limit but no {} event",
-                                            limit.cpu, direction.name, direction.name)),
-                 fmt::format("set that limit to max, or choose a --{} from "
-                             "'memweirctl events --list'",
-                             direction.event.option));
-}
-
-void check_limit(const Settings& after, const Setting& limit, const Direction& direction)
-{
-    if (limit.value == "max") {
-        return;
-    }
-    if (effective_value(*after.find(direction.event, limit.cpu)) == "none") {
-        throw no_event(limit, direction);
-    }
-    const std::uint64_t period_us = after.number(knob("period"));
-    const std::uint64_t bytes = after.number(direction.bytes_per_event, limit.cpu);
-    const Rate lowest = lowest_limit(period_us, bytes);
-    if (sysfs_number(limit.value) < lowest) {
-        const bool longer_helps = lowest > lowest_limit(knob("period").most, bytes);
-        throw Error(
-            located(limit,
-                    fmt::format("CPU {}: a {} limit of {} is too small to enforce with a "
-                                "period of {}",
-                                limit.cpu, limit.knob->key, format_knob(*limit.knob, limit.value),
-                                format_knob(knob("period"), std::to_string(period_us)))),
-            fmt::format("give at least {}{}", format_limit_exactly(lowest),
-                        longer_helps ? ", or a longer period" : ""));
-    }
-}
-
-// The errnos are those of docs/ABI/sysfs-kernel-memweir.
-Error explain(const Setting& setting, const Settings& after, const SystemError& error)
-{
-    const std::string what =
-        fmt::format("{}{} = {}", setting.knob->per_cpu ? fmt::format("CPU {}: ", setting.cpu) : "",
-                    setting.knob->key, format_knob(*setting.knob, setting.value));
-    std::string event = "the event";
-    for (const Direction& direction : directions()) {
-        if (setting.knob->file.starts_with(direction.name)) {
-            event = "event " + effective_value(*after.find(direction.event, setting.cpu));
+    void write(const Setting& setting, const std::string& value)
+    {
+        if (setting.group.empty()) {
+            module_.write(setting.file(), value);
+            return;
         }
+        if (!folders_.contains(setting.group)) {
+            module_.write("groups/add", setting.group);
+            added_.insert(setting.group);
+            module_.for_each_group([&](const Group& group, const std::string& folder) {
+                if (group.path == setting.group) {
+                    folders_[group.path] = folder;
+                }
+            });
+        }
+        module_.write(folders_[setting.group] + std::string(setting.knob->file), value);
     }
-    const auto refusal = [&](const std::string& cause, const std::string& cure) {
-        return Error(located(setting, what + ": " + cause), cure);
-    };
-    const std::string other_event = "choose another from 'memweirctl events --list'";
-    switch (error.code()) {
-    case EACCES:
-    case EPERM:
-        return Error("only root may change memweir's settings", "run it again with sudo");
-    case ENODEV:
-        return refusal("there is no PMU that takes " + event,
-                       "'memweirctl doctor' tells whether the PMU is missing; if it is not, " +
-                           other_event);
-    case ENODATA:
-        return refusal(event + " counts nothing under load, so this PMU lacks it", other_event);
-    case EDOM:
-        return refusal(event + " counts even while the core waits, so no hold can limit it",
-                       other_event);
-    case EBUSY:
-        return refusal("all of the PMU's counters are taken",
-                       "stop other users of perf, or turn off kernel.nmi_watchdog");
-    case ERANGE:
-        return refusal("it is out of range, or leaves a limit below its minimum",
-                       "'memweirctl status --json' shows each min_limit");
-    case EOPNOTSUPP:
-        return refusal("this kernel cannot do it", "the end of 'dmesg' says why");
-    default:
-        return refusal(error.what(), "the end of 'dmesg' may say why");
+
+    void remove(const Group& group)
+    {
+        module_.write("groups/remove", group.path);
+        folders_.erase(group.path);
+        added_.erase(group.path);
     }
-}
+
+    [[nodiscard]] bool has_added(const Group& group) const { return added_.contains(group.path); }
+
+private:
+    Module& module_;
+    std::map<std::string, std::string> folders_;
+    std::set<std::string> added_;
+};
 
 // The module checks each write against the other settings.  Whatever makes room goes first, and
 // whatever takes it goes last, so every state between two valid ones is valid too.
-int phase_of(const Setting& change, const Setting& old)
+enum Phase { relax, neutral, tighten };
+
+Phase phase_of(const Setting& change, const std::string& old)
 {
     if (change.knob->kind == Knob::Kind::event || change.knob->kind == Knob::Kind::sharing) {
-        return 1;
+        return neutral;
     }
-    const bool higher = sysfs_number(change.value) > sysfs_number(old.value);
-    return higher == change.knob->higher_relaxes ? 0 : 2;
+    const bool higher = sysfs_number(change.value) > sysfs_number(old);
+    return higher == change.knob->higher_relaxes ? relax : tighten;
 }
 
-std::vector<Setting> plan_writes(const Module& module, const Settings& before,
-                                 const Settings& changes)
+// Any write makes a faulted core try again.
+bool is_retry(const Module& module, const Setting& change)
 {
-    std::vector<Setting> writes;
-    for (const int phase : {0, 1, 2}) {
-        for (const auto& [key, change] : changes.all()) {
-            const Setting& old = *before.find(*change.knob, change.cpu);
-            if (phase_of(change, old) != phase) {
-                continue;
-            }
-            // Any write makes a faulted core try again.
-            const bool retry = change.knob->kind == Knob::Kind::limit && change.value != "max" &&
-                               module.read(cpu_file(change.cpu, "state")) == "fault";
-            if (effective_value(change) != old.value || retry) {
-                writes.push_back(change);
-            }
-        }
-    }
-    return writes;
+    return change.group.empty() && change.knob->kind == Knob::Kind::limit &&
+           change.value != "max" && module.read(cpu_file(change.cpu, "state")) == "fault";
 }
 
-// Returns the files that could not be put back.
-std::vector<std::string> undo(Module& module, const Settings& before, std::span<const Setting> done)
-{
-    std::vector<std::string> stuck;
-    for (; !done.empty(); done = done.first(done.size() - 1)) {
-        const Setting& write = done.back();
-        const std::string& old = before.value(*write.knob, write.cpu);
-        // The module tries an event that is named, and may refuse what was its own default.
-        const bool was_default = write.knob->kind == Knob::Kind::event && old != "none" &&
-                                 old == default_event(*write.knob, write.cpu);
+class Transaction {
+public:
+    Transaction(Module& module, const Settings& changes)
+        : module_(module), changes_(changes), before_(read_settings(module)),
+          after_(check_changes(module, before_, changes)), writer_(module)
+    {
+    }
+
+    void commit()
+    {
+        const SignalsDeferred deferred;
         try {
-            module.write(write.file(), was_default ? "default" : old);
-        } catch (const Error&) {
-            stuck.push_back(fmt::format("{} (it was {})", write.file(), old));
+            write_phase(relax);
+            remove_idle_groups();
+            write_phase(neutral);
+            write_phase(tighten);
+        } catch (const SystemError& failure) {
+            const Error error = explain_refusal(writing_, after_, failure);
+            const std::vector<std::string> stuck = undo();
+            throw Error(fmt::format("{}; {}", error.what(),
+                                    stuck.empty() ? "nothing was changed"
+                                                  : "could not put back " + join(stuck, ", ")),
+                        error.cure());
         }
     }
-    return stuck;
+
+private:
+    void write_phase(Phase phase)
+    {
+        for (const auto& [key, change] : changes_.all()) {
+            const std::string old = before_.value_for(change);
+            if (phase_of(change, old) == phase &&
+                (resolved_value(change) != old || is_retry(module_, change))) {
+                writing_ = &change;
+                writer_.write(change, change.value);
+                done_.push_back(std::exchange(writing_, nullptr));
+            }
+        }
+    }
+
+    void remove_idle_groups()
+    {
+        const std::vector<Group> named = changes_.groups();
+        for (const Group& group : before_.groups()) {
+            if (std::ranges::binary_search(named, group) && after_.idle(group)) {
+                writer_.remove(group);
+            }
+        }
+    }
+
+    // Returns what could not be put back.
+    std::vector<std::string> undo()
+    {
+        std::vector<std::string> stuck;
+        const auto attempt = [&](const std::string& what, const auto& action) {
+            try {
+                action();
+            } catch (const Error&) {
+                stuck.push_back(what);
+            }
+        };
+        // New groups go first: those that were removed may need their places.
+        const std::vector<Group> old_groups = before_.groups();
+        const auto is_new = [&](const Group& group) {
+            return !group.path.empty() && !std::ranges::binary_search(old_groups, group);
+        };
+        for (const Group& group : changes_.groups()) {
+            if (is_new(group) && writer_.has_added(group)) {
+                attempt("group " + printable(group.path), [&] { writer_.remove(group); });
+            }
+        }
+        std::erase_if(done_, [&](const Setting* write) { return is_new(Group(write->group)); });
+        for (; !done_.empty(); done_.pop_back()) {
+            const Setting& write = *done_.back();
+            const std::string old = before_.value_for(write);
+            // The module tries an event that is named, and may refuse what was its own default.
+            const bool was_default = write.knob->kind == Knob::Kind::event && old != "none" &&
+                                     old == default_event(*write.knob, write.cpu);
+            attempt(fmt::format("{}{} (it was {})", write.file(),
+                                write.group.empty() ? "" : " of " + write.owner(), old),
+                    [&] { writer_.write(write, was_default ? "default" : old); });
+        }
+        return stuck;
+    }
+
+    Module& module_;
+    const Settings& changes_;
+    const Settings before_;
+    const Settings after_;
+    Writer writer_;
+    const Setting* writing_ = nullptr;
+    std::vector<const Setting*> done_;
+};
+
+// For writes that only make room: they need no order, no check and no undoing.
+template <typename Writes>
+void lift(Writes writes)
+{
+    const SignalsDeferred deferred;
+    try {
+        writes();
+    } catch (const SystemError& failure) {
+        throw explain_refusal(nullptr, {}, failure);
+    }
 }
 
-Settings check_against(const Module& module, const Settings& before, const Settings& changes)
+void make_idle(Module& module, const std::string& file, const Knob& knob)
 {
-    module.require_cpus(changes.cpus());
-    Settings after = before;
-    after.merge(changes);
-    for (const unsigned cpu : after.cpus()) {
-        for (const Direction& direction : directions()) {
-            check_limit(after, *after.find(direction.limit, cpu), direction);
-            check_limit(after, *after.find(direction.protected_limit, cpu), direction);
-        }
+    if (module.read(file) != idle_value(knob)) {
+        module.write(file, idle_value(knob));
     }
-    return after;
 }
 
 } // namespace
@@ -190,27 +213,47 @@ Rate lowest_limit(std::uint64_t period_us, std::uint64_t bytes_per_event)
 
 Settings check_settings(const Module& module, const Settings& changes)
 {
-    return check_against(module, read_settings(module), changes);
+    return check_changes(module, read_settings(module), changes);
 }
 
 void apply_settings(Module& module, const Settings& changes)
 {
-    const Settings before = read_settings(module);
-    const Settings after = check_against(module, before, changes);
-    const std::vector<Setting> writes = plan_writes(module, before, changes);
+    Transaction(module, changes).commit();
+}
 
-    const SignalsDeferred deferred;
-    for (std::size_t i = 0; i < writes.size(); i++) {
-        try {
-            module.write(writes[i].file(), writes[i].value);
-        } catch (const SystemError& failure) {
-            const Error error = explain(writes[i], after, failure);
-            const auto stuck = undo(module, before, std::span(writes).first(i));
-            const std::string outcome =
-                stuck.empty() ? "nothing was changed" : "could not put back " + join(stuck, ", ");
-            throw Error(fmt::format("{}; {}", error.what(), outcome), error.cure());
+void clear_cpus(Module& module, const CpuList& cpus)
+{
+    lift([&] {
+        for (const unsigned cpu : cpus) {
+            for (const Knob& knob : all_knobs()) {
+                if (knob.is_for(Knob::cpu) && knob.is_for(Knob::group)) {
+                    make_idle(module, cpu_file(cpu, knob.file), knob);
+                }
+            }
         }
-    }
+    });
+}
+
+std::size_t clear_groups(Module& module, const std::function<bool(const Group&)>& chosen)
+{
+    std::size_t count = 0;
+    lift([&] {
+        module.for_each_group([&](const Group& group, const std::string& folder) {
+            if (chosen(group) && module.number(folder + "temporary") == 0) {
+                module.write("groups/remove", group.path);
+                count++;
+            }
+        });
+    });
+    return count;
+}
+
+void clear_all(Module& module)
+{
+    const SignalsDeferred deferred;
+    clear_cpus(module, module.cpus());
+    clear_groups(module, [](const Group&) { return true; });
+    lift([&] { make_idle(module, "protect_priority", knob("protect_priority")); });
 }
 
 TemporarySettings::TemporarySettings(Module& module)

@@ -6,7 +6,8 @@ add_library(memweir_commands STATIC
     arguments.cpp commands.cpp help.cpp manual.cpp commands/shared.cpp
     commands/doctor.cpp commands/dt.cpp commands/events.cpp
 
-    commands/configuration.cpp commands/protect.cpp commands/set.cpp commands/status.cpp
+    commands/apply.cpp commands/clear.cpp commands/protect.cpp commands/run.cpp commands/save.cpp
+    commands/set.cpp commands/settings_options.cpp commands/status.cpp commands/status_text.cpp
     commands/top.cpp commands/top_screen.cpp
 
     commands/bench_options.cpp commands/calibrate.cpp commands/load.cpp commands/tune.cpp

@@ -7,8 +7,8 @@ extern const Command doctor_command, dt_check_command, dt_fix_command, events_co
 
 extern const Command calibrate_command, tune_command, verify_command, load_command;
 
-extern const Command top_command, set_command, clear_command, protect_command, save_command,
-    apply_command, status_command;
+extern const Command top_command, set_command, clear_command, run_command, protect_command,
+    save_command, apply_command, status_command;
 
 extern const Command trace_record_command, trace_report_command, trace_dump_command,
     trace_follow_command, trace_pairs_command, trace_calls_command, trace_locks_command,
@@ -21,7 +21,8 @@ std::span<const Command* const> all_commands()
     static const Command* const commands[] = {
         &doctor_command, &dt_check_command, &dt_fix_command,
         &events_command, &calibrate_command, &top_command, &tune_command,
-        &set_command, &clear_command, &protect_command, &save_command, &apply_command,
+        &set_command, &clear_command, &run_command, &protect_command,
+        &save_command, &apply_command,
         &verify_command, &status_command,
 #if MEMWEIR_TRACE
         &trace_record_command, &trace_report_command, &trace_dump_command, &trace_follow_command,

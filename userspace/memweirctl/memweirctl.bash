@@ -16,6 +16,19 @@ _memweirctl_files() {
 	mapfile -t COMPREPLY < <(compgen -f -- "$1")
 }
 
+# One level at a time, from the root of the hierarchy unless the word has the mount point.
+_memweirctl_cgroups() {
+	local mount word=/${1#/} folder
+
+	mount=$(findmnt -fn -t cgroup2 -o TARGET 2>/dev/null)
+	[[ $mount ]] || return 0
+	[[ $word != "$mount"/* ]] || mount=
+	compopt -o filenames -o nospace 2>/dev/null
+	for folder in "$mount$word"*/; do
+		[[ ! -d $folder ]] || COMPREPLY+=("${folder#"$mount"}")
+	done
+}
+
 # _memweirctl_value PROGRAM OPTION PLACEHOLDER CURRENT
 _memweirctl_value() {
 	local choices=()
@@ -24,6 +37,10 @@ _memweirctl_value() {
 	*:FILE | *:DTB) _memweirctl_files "$4" && return ;;
 	*:EVENT) mapfile -t choices < <("$1" events --list | awk 'NR > 1 { print $1 }' &&
 		printf '%s\n' default none) ;;
+	*:CGROUP) _memweirctl_cgroups "$4" && return ;;
+	*:UNIT) mapfile -t choices < <({ systemctl list-unit-files --no-legend -t service,slice &&
+		systemctl list-units --no-legend --plain -t service,slice,scope; } 2>/dev/null |
+		awk '$1 !~ /@\./ && !seen[$1]++ { print $1 }') ;;
 	*:'on|off') choices=(on off) ;;
 	--sharing:*) choices=(none spare proportional) ;;
 	--pattern*) choices=(read write random random-write chase zero cached) ;;

@@ -4,6 +4,7 @@
 #include "base/format.h"
 #include "base/machine.h"
 #include "base/text.h"
+#include "control/advice.h"
 #include "control/module.h"
 #include "memweirctl/command.h"
 #include "output/json.h"
@@ -60,6 +61,13 @@ Json to_json(const std::optional<Tally>& tally)
                         .set("events", tally->events);
 }
 
+// Only the module can tell.
+std::optional<bool> holds_tasks()
+{
+    const Module module;
+    return module.loaded() ? std::optional(module.holds_tasks()) : std::nullopt;
+}
+
 std::string as_json(bool ok, const std::vector<Diagnosis>& kernel,
                     const std::vector<CpuReport>& reports)
 {
@@ -74,7 +82,13 @@ std::string as_json(bool ok, const std::vector<Diagnosis>& kernel,
                       .set("write", to_json(report.write))
                       .set("overflows", report.overflows));
     }
-    return Json::object().set("ok", ok).set("kernel", faults).set("cpus", cpus).pretty();
+    const auto tasks = holds_tasks();
+    return Json::object()
+        .set("ok", ok)
+        .set("kernel", faults)
+        .set("cpus", cpus)
+        .set("hold", tasks ? Json(*tasks ? "task" : "thread") : Json())
+        .pretty();
 }
 
 std::string as_cell(const std::optional<Tally>& tally)
@@ -114,6 +128,9 @@ std::string as_text(const std::vector<Diagnosis>& kernel, const std::vector<CpuR
     }
     for (const auto& [diagnosis, cpus] : faults) {
         text += as_paragraph(name_cpus(cpus), diagnosis);
+    }
+    if (!holds_tasks().value_or(true)) {
+        text += '\n' + wrap(cost_of_thread_holds, 0);
     }
     return text;
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/machine.h"
 #include "base/process.h"
+#include "control/advice.h"
+#include "control/device.h"
 #include "control/module.h"
-#include "control/protection.h"
-#include "control/settings.h"
 #include "memweirctl/commands/shared.h"
 
 namespace memweir::cli {
@@ -11,29 +11,21 @@ namespace {
 
 constexpr Option options[] = {{"cpus,cpu,c", "LIST", "also confine the command to these CPUs"}};
 
-bool protection_has_effect(const Settings& settings)
-{
-    bool effect = false;
-    for (const unsigned cpu : settings.cpus()) {
-        for (const Direction& direction : directions()) {
-            effect |= settings.number(direction.protected_limit, cpu) <
-                      settings.number(direction.limit, cpu);
-        }
-    }
-    return effect;
-}
-
 int run(const Arguments& arguments)
 {
-    if (const auto cpus = chosen_cpus(arguments)) {
+    const auto cpus = chosen_cpus(arguments);
+    if (cpus) {
         require_online(*cpus);
         pin_to(*cpus);
     }
-    const bool effect = protection_has_effect(read_settings(Module()));
+    const Module module;
+    const CpuList possible = cpus.value_or(online_cpus());
+    const auto only_cpu = possible.size() == 1 ? std::optional(possible.front()) : std::nullopt;
+    const bool binds = sections_bind(read_status(module, module.cpus()), only_cpu);
     const UniqueFd section = protect_family();
-    if (!effect) {
-        warn("no CPU has a protected limit below its normal one, so this protects nothing; see "
-             "--protected-read in 'memweirctl set --help'");
+    if (!binds) {
+        warn("no other CPU, and no group, has a protected limit below its normal one, so this "
+             "protects nothing; see --protected-read in 'memweirctl set --help'");
     }
     execute(arguments.operands());
 }
@@ -43,14 +35,16 @@ int run(const Arguments& arguments)
 extern const Command protect_command{
     "protect",
     "-- COMMAND [ARGUMENT]...",
-    "run a command while the other cores drop to their protected limits",
+    "run a command while other work drops to its protected limits",
     "Run COMMAND in a protected section. Until it ends, the cores on which neither it nor one of "
-    "its children runs are held to their protected limits. The exit status is COMMAND's.\n\n"
+    "its children runs are held to their protected limits, and so are groups that have such "
+    "limits, wherever they run. The exit status is COMMAND's.\n\n"
     "The section is a descriptor that COMMAND inherits, so it ends however COMMAND dies, once its "
     "children are gone too, and early if COMMAND closes all its descriptors. It needs access to "
-    "/dev/memweir. To protect only a part of a program, use <memweir/protect.h>.",
+    "/dev/memweir. To protect only a part of a program, use <memweir/protect.h>; to protect it "
+    "only while it is on a CPU, see --protect-priority in 'memweirctl set --help'.",
     options,
-    "memweirctl set --cpus all --protected-read 50M --protected-write 20M\n"
+    "memweirctl set --cgroup /batch --protected-read 50M --protected-write 20M\n"
     "memweirctl protect --cpus 0 -- ./control-loop --hz 1000",
     run,
 };

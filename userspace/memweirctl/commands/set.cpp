@@ -1,94 +1,115 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// "set" and "clear".
 #include "base/format.h"
+#include "base/text.h"
+#include "control/device.h"
 #include "control/module.h"
 #include "control/transaction.h"
+#include "control/unit.h"
+#include "memweirctl/commands/settings_options.h"
 #include "memweirctl/commands/shared.h"
 
 namespace memweir::cli {
 namespace {
 
-std::string_view placeholder(Knob::Kind kind)
+std::span<const Option> options()
 {
-    switch (kind) {
-    case Knob::Kind::limit:
-        return "RATE";
-    case Knob::Kind::event:
-        return "EVENT";
-    case Knob::Kind::microseconds:
-        return "TIME";
-    case Knob::Kind::toggle:
-        return "on|off";
-    case Knob::Kind::sharing:
-        return "MODE";
-    case Knob::Kind::count:
-        break;
-    }
-    return "N";
-}
-
-std::span<const Option> set_options()
-{
-    static const std::vector<Option> options = [] {
+    static const std::vector<Option> all = [] {
         std::vector<Option> list = {
             {"cpus,cpu,c", "LIST",
-             "the CPUs for the options from --read to --monitor: 1-3, 0,2 or all"}};
+             "the CPUs for the options from --read to --monitor: 1-3, 0,2 or all"},
+            cgroup_option,
+            unit_option};
         for (const Knob& knob : all_knobs()) {
-            list.push_back({knob.option, placeholder(knob.kind), knob.help});
+            list.push_back(option_for(knob));
         }
         return list;
     }();
-    return options;
+    return all;
 }
 
-int run_set(const Arguments& arguments)
+void check_owner(const Arguments& arguments, const KnobValues& given)
 {
-    // Mistakes in the command line come before anything about the machine.
-    std::vector<Setting> given;
-    bool per_cpu = false;
-    for (const Knob& knob : all_knobs()) {
-        const auto parse = [&](std::string_view text) { return parse_knob(knob, text); };
-        if (const auto value = arguments.get(knob.option, parse)) {
-            given.push_back({&knob, 0, *value, {}});
-            per_cpu |= knob.per_cpu;
+    arguments.at_most_one_of({"cpus", "cgroup", "unit"});
+    const std::string_view subject = arguments.has("cpus")     ? "cpus"
+                                     : arguments.has("cgroup") ? "cgroup"
+                                     : arguments.has("unit")   ? "unit"
+                                                               : "";
+    const Knob::Owner owner = subject == "cpus" ? Knob::cpu : Knob::group;
+    bool owned = false;
+    for (const auto& [knob, value] : given) {
+        if (knob->is_for(Knob::machine)) {
+            continue;
+        }
+        owned = true;
+        if (!knob->is_for(Knob::cpu) && (subject.empty() || owner == Knob::cpu)) {
+            throw UsageError(fmt::format("--{} is for a group", knob->option),
+                             "use --cgroup PATH or --unit NAME, with no --cpus");
+        }
+        if (subject.empty()) {
+            throw UsageError(fmt::format("--{} needs to know which CPUs{}", knob->option,
+                                         knob->is_for(Knob::group) ? ", or which group" : ""),
+                             fmt::format("add --cpus LIST, or --cpus all{}",
+                                         knob->is_for(Knob::group) ? ", or --cgroup PATH" : ""));
+        }
+        if (!knob->is_for(owner)) {
+            throw UsageError(fmt::format("--{} is for CPUs, not for a group", knob->option),
+                             "set it in a command of its own, with --cpus");
         }
     }
+    if (!owned && !subject.empty()) {
+        throw UsageError(fmt::format("--{} is one setting for all CPUs", given[0].first->option),
+                         fmt::format("leave out --{}", subject));
+    }
+}
+
+// A misspelt name would otherwise look like a limit.
+void tell_if_waiting(const Module& module, const Group& chosen)
+{
+    module.for_each_group([&](const Group& group, const std::string& folder) {
+        if (group == chosen && module.read(folder + "state") == "waiting") {
+            remark(fmt::format("there is no cgroup {} now: the settings wait for it",
+                               printable(group.path)));
+        }
+    });
+}
+
+int run(const Arguments& arguments)
+{
+    // Mistakes in the command line come before anything about the machine.
+    const KnobValues given = given_knobs(arguments);
     if (given.empty()) {
         throw UsageError("there is nothing to set",
                          "for example: memweirctl set --cpus 1-3 --read 200MiB/s");
     }
-    if (per_cpu != arguments.has("cpus")) {
-        const std::string_view option = given.front().knob->option;
-        throw per_cpu ? UsageError(fmt::format("--{} needs to know which CPUs", option),
-                                   "add --cpus LIST, or --cpus all")
-                      : UsageError(fmt::format("--{} is one setting for all CPUs", option),
-                                   "leave out --cpus");
-    }
+    check_owner(arguments, given);
     const auto chosen = chosen_cpus(arguments);
+    const auto path = arguments.get("cgroup", parse_cgroup_path);
+    const auto name = arguments.get("unit", parse_unit_name);
 
     Module module;
+    const UniqueFd lock = lock_settings(module);
+    const auto unit = name ? std::optional(locate_unit(*name)) : std::nullopt;
+    const auto group = unit   ? unit->group
+                       : path ? std::optional(cgroup_named(*path))
+                              : std::nullopt;
     const CpuList cpus = chosen ? *chosen : module.cpus();
     module.require_cpus(cpus);
     Settings changes;
-    for (const Setting& setting : given) {
-        changes.put(*setting.knob, cpus, setting.value);
+    for (const auto& [knob, value] : given) {
+        if (group && knob->is_for(Knob::group)) {
+            changes.put(*knob, *group, value);
+        } else {
+            changes.put(*knob, cpus, value);
+        }
     }
     apply_settings(module, changes);
+
+    if (name && unit && !unit->known) {
+        warn(unknown_unit(*name, unit->group));
+    } else if (group) {
+        tell_if_waiting(module, *group);
+    }
     warn_of_settings(module);
-    return exit_done;
-}
-
-constexpr Option clear_options[] = {{"cpus,cpu,c", "LIST", "only these CPUs (default: all)"}};
-
-int run_clear(const Arguments& arguments)
-{
-    const auto chosen = chosen_cpus(arguments);
-    Module module;
-    const CpuList cpus = chosen ? *chosen : module.cpus();
-    Settings changes;
-    changes.put_unlimited(cpus);
-    changes.put(knob("monitor"), cpus, "0");
-    apply_settings(module, changes);
     return exit_done;
 }
 
@@ -97,28 +118,20 @@ int run_clear(const Arguments& arguments)
 extern const Command set_command{
     "set",
     "",
-    "set limits, events and the period",
+    "set limits of CPUs or groups, events and the period",
     "Change the settings that are named, and leave the rest. The change is all or nothing: if "
     "the module refuses any part, on any CPU, the old settings stay.\n\n"
+    "With --cgroup or --unit, the limits, --monitor and --protect are a group's: one budget for "
+    "all its tasks and descendants, on all cores together. The cgroup need not exist yet.\n\n"
     "100MB/s is decimal; 100MiB/s and 100M are binary. A number with no unit is refused. "
     "Settings last until the module is unloaded: 'memweirctl save' keeps them.",
-    set_options(),
+    options(),
     "memweirctl set --cpus 1-3 --read 200MiB/s --write 50MiB/s\n"
+    "memweirctl set --unit mapper.service --read 100M\n"
+    "memweirctl set --cgroup /batch --protected-read 5M --protect-priority 80\n"
     "memweirctl set --period 500us --reclaim on\n"
     "memweirctl set --cpus all --read-event l2d_cache_refill",
-    run_set,
-};
-
-extern const Command clear_command{
-    "clear",
-    "",
-    "remove limits",
-    "Remove all limits, protected ones too, and stop monitoring, so that the CPUs have no "
-    "counter and no timer. Events, the period and the other settings stay.",
-    clear_options,
-    "memweirctl clear\n"
-    "memweirctl clear --cpus 2",
-    run_clear,
+    run,
 };
 
 } // namespace memweir::cli

@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "control/status.h"
 
-#include "base/format.h"
-#include "base/text.h"
 #include "control/module.h"
 #include "memweirctl/commands/shared.h"
-#include "output/table.h"
-
-#include <algorithm>
+#include "memweirctl/commands/status_text.h"
 
 namespace memweir::cli {
 namespace {
@@ -18,12 +14,44 @@ constexpr Option options[] = {
     {"prometheus", "", "print metrics in Prometheus's text format"},
 };
 
-Json counter_json(const CounterStatus& counter)
+Json limits_json(const Status& status, const Limits& limits)
 {
     return Json::object()
-        .set("limit", limit_json(counter.limit))
-        .set("protected_limit", limit_json(counter.protected_limit))
-        .set("min_limit", counter.min_limit)
+        .set("limit", limit_json(limits.limit))
+        .set("protected_limit", limit_json(limits.protected_limit))
+        .set("effective_limit", limit_json(limits.effective_limit))
+        .set("effective_protected_limit", limit_json(limits.effective_protected_limit))
+        .set("min_limit", limits.min_limit)
+        .set("burst_bytes", status.burst(limits));
+}
+
+Json process_json(const ProcessStatus& process)
+{
+    return Json::object().set("pid", process.pid).set("command", process.command);
+}
+
+Json group_json(const Status& status, const GroupStatus& group)
+{
+    Json json = Json::object()
+                    .set("path", group.group.path)
+                    .set("state", group.state)
+                    .set("temporary", group.temporary)
+                    .set("protect", group.protect)
+                    .set("monitor", group.monitor)
+                    .set("nr_throttled", group.holds)
+                    .set("throttled_usec", group.held_us);
+    for (std::size_t i = 0; i < group.counters.size(); i++) {
+        const GroupCounterStatus& counter = group.counters[i];
+        json.set(directions()[i].name, limits_json(status, counter)
+                                           .set("bytes", counter.bytes)
+                                           .set("escaped", counter.escaped));
+    }
+    return json;
+}
+
+Json counter_json(const Status& status, const CounterStatus& counter)
+{
+    return limits_json(status, counter)
         .set("event", counter.event)
         .set("exclude_kernel", counter.exclude_kernel)
         .set("bytes_per_event", counter.bytes_per_event)
@@ -56,69 +84,32 @@ std::string as_json(const Status& status)
                       .set("nr_irq_holds", cpu.irq_holds)
                       .set("irq_hold_usec", cpu.irq_held_us)
                       .set("nr_interrupts", cpu.interrupts)
-                      .set("read", counter_json(cpu.counters[0]))
-                      .set("write", counter_json(cpu.counters[1])));
+                      .set("read", counter_json(status, cpu.counters[0]))
+                      .set("write", counter_json(status, cpu.counters[1])));
     }
-    return json.set("protectors", status.protectors).set("cpus", cpus).pretty();
-}
-
-// Notes on what most machines never see, which would only widen the table.
-std::string notes(const CpuStatus& cpu)
-{
-    std::string text;
-    const auto note = [&](const std::string& line) {
-        text += fmt::format("CPU {}: {}\n", cpu.cpu, line);
-    };
-    if (!cpu.fault.empty()) {
-        note(printable(cpu.fault) + "; it runs unlimited");
+    Json requests = Json::array();
+    for (const ProcessStatus& process : status.requests) {
+        requests.push(process_json(process));
     }
-    if (cpu.mode == "poll") {
-        note("polled, as no overflow interrupt arrives; 'memweirctl doctor' says why");
+    Json sections = Json::array();
+    for (const auto& [holder, age_us] : status.sections) {
+        sections.push(process_json(holder).set("age_usec", age_us).set("stopped", holder.stopped));
     }
-    for (std::size_t i = 0; i < cpu.counters.size(); i++) {
-        const CounterStatus& counter = cpu.counters[i];
-        if (counter.reclaimed > 0) {
-            note(fmt::format("{} of {} budget came from other cores",
-                             format_size(counter.reclaimed * counter.bytes_per_event),
-                             directions()[i].name));
-        }
-        if (counter.escaped > 0) {
-            note(fmt::format("{} escaped the {} limit",
-                             format_size(counter.escaped * counter.bytes_per_event),
-                             directions()[i].name));
-        }
+    Json groups = Json::array();
+    for (const GroupStatus& group : status.groups) {
+        groups.push(group_json(status, group));
     }
-    return text;
-}
-
-std::string as_text(const Status& status)
-{
-    const bool protection = std::ranges::any_of(status.cpus, [](const CpuStatus& cpu) {
-        return std::min(cpu.counters[0].protected_limit, cpu.counters[1].protected_limit) !=
-               unlimited;
-    });
-    Table table{">CPU",  "STATE",    ">READ LIMIT", ">WRITE LIMIT",
-                ">READ", ">WRITTEN", ">HOLDS",      ">HELD"};
-    if (protection) {
-        table.add_column(">PROTECTED READ");
-        table.add_column(">PROTECTED WRITE");
-    }
-    std::string remarks;
-    for (const CpuStatus& cpu : status.cpus) {
-        const auto& [read, write] = cpu.counters;
-        table.add({std::to_string(cpu.cpu), cpu.state, format_rate(read.limit),
-                   format_rate(write.limit), format_size(read.events * read.bytes_per_event),
-                   format_size(write.events * write.bytes_per_event), std::to_string(cpu.holds),
-                   format_duration(static_cast<Nanoseconds>(cpu.held_us) * microsecond),
-                   format_rate(read.protected_limit), format_rate(write.protected_limit)});
-        remarks += notes(cpu);
-    }
-    const Settings& global = status.global;
-    return fmt::format("period {}, reclaim {}, sharing {}, protected sections {}\n\n{}{}{}",
-                       format_knob(knob("period"), global.value(knob("period"))),
-                       global.number(knob("reclaim")) != 0 ? "on" : "off",
-                       global.value(knob("sharing")), status.protectors, table.text(),
-                       remarks.empty() ? "" : "\n", remarks);
+    return json.set("effective_period_us", status.effective_period_us)
+        .set("hold", status.holds_tasks ? "task" : "thread")
+        .set("experiment", status.experiment ? process_json(*status.experiment) : Json())
+        .set("requests", requests)
+        .set("protectors", status.protectors)
+        .set("sections", sections)
+        .set("nr_sections", status.nr_sections)
+        .set("section_usec", status.section_us)
+        .set("cpus", cpus)
+        .set("groups", groups)
+        .pretty();
 }
 
 int run(const Arguments& arguments)
@@ -130,7 +121,7 @@ int run(const Arguments& arguments)
     if (arguments.has("prometheus")) {
         print(format_metrics(status));
     } else {
-        print(arguments.has("json") ? as_json(status) : as_text(status));
+        print(arguments.has("json") ? as_json(status) : status_text(status));
     }
     return exit_done;
 }
@@ -140,11 +131,12 @@ int run(const Arguments& arguments)
 extern const Command status_command{
     "status",
     "",
-    "show each CPU's limits, state and totals",
-    "Show each CPU's limits and state, and what it has read, written and been held since the "
-    "module was loaded. Traffic is counted only while a CPU is limited or monitored.\n\n"
-    "Faults, polling, reclaimed budget and traffic that escaped are noted below the table. It "
-    "does not need root.",
+    "show the limits, state and totals of CPUs and groups",
+    "Show the limits that are in force on each CPU and group, and what each has read, written and "
+    "been held since the module was loaded. Traffic is counted only under a limit or a monitor. "
+    "A burst is two budgets back to back, across the end of a window.\n\n"
+    "Noted below the tables are faults, polling, reclaimed budget, traffic that escaped, who "
+    "overrides the settings, and who holds a section. It does not need root.",
     options,
     "memweirctl status\n"
     "memweirctl status --cpus 1 --json",

@@ -19,7 +19,9 @@ constexpr Option options[] = {
     {"cpus,cpu,c", "LIST", "only these CPUs (default: all that are online)"},
     {"interval,i", "TIME", "time between reports, 10ms or more (default: 1s)"},
     {"count,n", "N", "end after N reports"},
-    {"processes", "N", "the most processes in a report (default: 10, or what fits the screen)"},
+    {"processes", "N",
+     "the most processes or cgroups in a report (default: 10, or what fits the screen)"},
+    {"cgroups", "", "rank cgroups instead of processes, whether they have a limit or not"},
     {"plain", "", "print tables, as it does when the output is not a terminal"},
     {"json", "", "print one line of JSON for each report"},
     csv_option,
@@ -49,10 +51,12 @@ std::string as_text(const Frame& frame)
                    format_rate(core.rate[1]), format_rate(core.limit[1]),
                    format_size(core.worst_window[1]), fmt::format("{:.1f}%", 100 * core.held)});
     }
-    return fmt::format(
-        "at {:.2f} s{}\n{}\n{}", to_seconds(frame.time),
-        frame.lost_samples > 0 ? fmt::format(", {} samples lost", frame.lost_samples) : "",
-        table.text(), frame.processes.empty() ? "" : process_table(frame).text() + '\n');
+    return fmt::format("at {:.2f} s{}\n{}\n{}", to_seconds(frame.time),
+                       frame.lost_samples > 0 ? fmt::format(", {} samples lost", frame.lost_samples)
+                                              : "",
+                       table.text(),
+                       (frame.groups.empty() ? "" : group_table(frame).text() + '\n') +
+                           (frame.processes.empty() ? "" : ranking_table(frame).text() + '\n'));
 }
 
 std::string as_csv(const Frame& frame, bool first)
@@ -70,7 +74,8 @@ std::string as_csv(const Frame& frame, bool first)
                 "read_limit",
                 "write_limit",
                 "read_worst_window_bytes",
-                "write_worst_window_bytes"};
+                "write_worst_window_bytes",
+                "cgroup"};
     const std::string time = fmt::format("{:.3f}", to_seconds(frame.time));
     const auto limit = [](Rate rate) { return rate == unlimited ? "" : std::to_string(rate); };
     for (const CoreUsage& core : frame.cores) {
@@ -79,12 +84,52 @@ std::string as_csv(const Frame& frame, bool first)
                    fmt::format("{:.4f}", core.held), limit(core.limit[0]), limit(core.limit[1]),
                    std::to_string(core.worst_window[0]), std::to_string(core.worst_window[1])});
     }
+    for (const GroupUsage& group : frame.groups) {
+        table.add({time, "group", "", std::to_string(group.rate[0]), std::to_string(group.rate[1]),
+                   "", "", "", group.state, fmt::format("{:.4f}", group.held),
+                   limit(group.limit[0]), limit(group.limit[1]), "", "", group.path});
+    }
+    for (const CgroupUsage& cgroup : frame.cgroups) {
+        table.add({time, "cgroup", "", std::to_string(cgroup.rate[0]),
+                   std::to_string(cgroup.rate[1]), "", "", fmt::format("{:.4f}", cgroup.share), "",
+                   "", "", "", "", "", cgroup.path});
+    }
     for (const ProcessUsage& process : frame.processes) {
         table.add({time, "process", format_cpu_list(process.cpus), std::to_string(process.rate[0]),
                    std::to_string(process.rate[1]), std::to_string(process.pid), process.command,
                    fmt::format("{:.4f}", process.share)});
     }
     return table.csv(first);
+}
+
+Json groups_json(const Frame& frame)
+{
+    Json groups = Json::array();
+    for (const GroupUsage& group : frame.groups) {
+        Json entry = Json::object();
+        entry.set("path", group.path).set("state", group.state).set("held", group.held);
+        for (std::size_t i = 0; i < group.rate.size(); i++) {
+            entry.set(directions()[i].name, Json::object()
+                                                .set("bytes_per_second", group.rate[i])
+                                                .set("limit", limit_json(group.limit[i])));
+        }
+        groups.push(entry);
+    }
+    return groups;
+}
+
+Json cgroups_json(const Frame& frame)
+{
+    Json cgroups = Json::array();
+    for (const CgroupUsage& cgroup : frame.cgroups) {
+        cgroups.push(Json::object()
+                         .set("path", cgroup.path.empty() ? Json() : Json(cgroup.path))
+                         .set("processes", cgroup.processes)
+                         .set("read_bytes_per_second", cgroup.rate[0])
+                         .set("write_bytes_per_second", cgroup.rate[1])
+                         .set("share", cgroup.share));
+    }
+    return cgroups;
 }
 
 std::string as_json(const Frame& frame)
@@ -115,7 +160,9 @@ std::string as_json(const Frame& frame)
         .set("seconds", to_seconds(frame.time))
         .set("period_us", frame.period_us)
         .set("cpus", cores)
+        .set("groups", groups_json(frame))
         .set("processes", processes)
+        .set("cgroups", cgroups_json(frame))
         .set("lost_samples", frame.lost_samples)
         .line();
 }
@@ -146,12 +193,13 @@ int run(const Arguments& arguments)
                         isatty(STDOUT_FILENO) == 0 || isatty(STDIN_FILENO) == 0;
 
     catch_interrupts();
-    Module module;
+    const Module module;
     Monitor monitor(module, cpus);
+    monitor.rank_cgroups(arguments.has("cgroups"));
     std::optional<TopScreen> screen;
     try {
         if (!stream) {
-            screen.emplace(monitor.gaps());
+            screen.emplace(monitor.gaps(), arguments.has("cgroups"));
         }
     } catch (const Error& error) {
         remark(fmt::format("{}, so here are tables; Ctrl-C ends them", error.what()));
@@ -168,9 +216,11 @@ int run(const Arguments& arguments)
             break;
         }
         Frame frame = monitor.next_frame();
-        frame.processes.resize(std::min<std::uint64_t>(frame.processes.size(),
-                                                       most_processes.value_or(screen ? 200 : 10)));
+        const auto most = static_cast<std::size_t>(most_processes.value_or(screen ? 200 : 10));
+        frame.processes.resize(std::min(frame.processes.size(), most));
+        frame.cgroups.resize(std::min(frame.cgroups.size(), most));
         if (screen) {
+            monitor.rank_cgroups(screen->wants_cgroups());
             screen->show(frame);
         } else if (arguments.has("json")) {
             print(as_json(frame));
@@ -186,14 +236,17 @@ int run(const Arguments& arguments)
 extern const Command top_command{
     "top",
     "",
-    "show live bandwidth by core and by process",
+    "show live bandwidth by core, group and process",
     "Show each core's read and write bandwidth against its limits, the part of the time that it "
-    "was held, and its worst window since the module was loaded. Below are the processes that "
-    "use the most, from the module's overflow samples.\n\n"
+    "was held, and its worst window since the module was loaded. Below are the groups, with how "
+    "many of their tasks were held on average, and then the processes or cgroups that use the "
+    "most, from the module's overflow samples.\n\n"
     "It needs no limit: it has the module count for as long as it runs. A bar is full at the "
-    "limit or, with none, at the highest rate seen. q quits.",
+    "limit or, with none, at the highest rate seen. c changes between processes and cgroups, and q "
+    "quits.",
     options,
     "memweirctl top\n"
+    "memweirctl top --cgroups\n"
     "memweirctl top --cpus 1-3 --interval 200ms --count 50 --csv >usage.csv",
     run,
 };

@@ -6,6 +6,7 @@
 #include "base/text.h"
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 
 #define NCURSES_NOMACROS
@@ -54,22 +55,59 @@ std::string figures(std::string_view rate, std::string_view limit, std::string_v
                        wide() ? worst_width : 0, held, held_width);
 }
 
+// So that columns do not jump from one frame to the next.
+std::string steady(Rate rate)
+{
+    return fmt::format("{:>12}", format_rate(rate));
+}
+
+// Returns the row after it.
+int put_table(int row, const Table& table, int most_rows)
+{
+    const std::string text = table.text();
+    const auto lines = split(text, '\n');
+    const int rows = static_cast<int>(lines.size()) - 2;
+    put_heading(row++, lines.front());
+    for (int i = 1; i <= std::min(rows, most_rows); i++) {
+        put(row++, 0,
+            i < most_rows || i == rows ? lines[i] : fmt::format("and {} more", rows - i + 1));
+    }
+    return row;
+}
+
 } // namespace
 
-Table process_table(const Frame& frame)
+Table group_table(const Frame& frame)
 {
-    Table table{">PID", ">SHARE", ">READ", ">WRITE", "CPUS", "COMMAND"};
-    for (const ProcessUsage& process : frame.processes) {
-        table.add({fmt::format("{:7}", process.pid), fmt::format("{:5.1f}%", 100 * process.share),
-                   fmt::format("{:>12}", format_rate(process.rate[0])),
-                   fmt::format("{:>12}", format_rate(process.rate[1])),
-                   format_cpu_list(process.cpus), process.command});
+    Table table{">READ", ">LIMIT", ">WRITE", ">LIMIT", ">HELD", "STATE", "GROUP"};
+    for (const GroupUsage& group : frame.groups) {
+        table.add({steady(group.rate[0]), format_rate(group.limit[0]), steady(group.rate[1]),
+                   format_rate(group.limit[1]), fmt::format("{:5.2f}", group.held), group.state,
+                   group.path});
     }
     return table;
 }
 
-TopScreen::TopScreen(std::vector<std::string> notes)
-    : screen_(newterm(nullptr, stdout, stdin)), notes_(std::move(notes))
+Table ranking_table(const Frame& frame)
+{
+    const auto percent = [](double share) { return fmt::format("{:5.1f}%", 100 * share); };
+    Table cgroups{">PROCESSES", ">SHARE", ">READ", ">WRITE", "CGROUP"};
+    for (const CgroupUsage& cgroup : frame.cgroups) {
+        cgroups.add({std::to_string(cgroup.processes), percent(cgroup.share),
+                     steady(cgroup.rate[0]), steady(cgroup.rate[1]),
+                     cgroup.path.empty() ? "(unknown)" : cgroup.path});
+    }
+    Table processes{">PID", ">SHARE", ">READ", ">WRITE", "CPUS", "COMMAND"};
+    for (const ProcessUsage& process : frame.processes) {
+        processes.add({fmt::format("{:7}", process.pid), percent(process.share),
+                       steady(process.rate[0]), steady(process.rate[1]),
+                       format_cpu_list(process.cpus), process.command});
+    }
+    return cgroups.empty() ? processes : cgroups;
+}
+
+TopScreen::TopScreen(std::vector<std::string> notes, bool cgroups)
+    : screen_(newterm(nullptr, stdout, stdin)), notes_(std::move(notes)), cgroups_(cgroups)
 {
     if (screen_ == nullptr || tigetstr("cup") == nullptr) {
         if (screen_ != nullptr) {
@@ -112,6 +150,7 @@ bool TopScreen::wait(Nanoseconds duration)
     const int key = getch();
     if (key != ERR) {
         first_core_ += key == KEY_DOWN ? 1 : key == KEY_UP ? -1 : 0;
+        cgroups_ ^= key == 'c' || key == 'C';
         draw();
     }
     return key != 'q' && key != 'Q';
@@ -161,10 +200,10 @@ void TopScreen::draw()
     }
     int row = 0;
     put(row++, 0,
-        fmt::format("read {}, write {}, period {}; {}q quits", format_rate(total[0]),
+        fmt::format("read {}, write {}, period {}; {}c {}, q quits", format_rate(total[0]),
                     format_rate(total[1]),
                     format_duration(static_cast<Nanoseconds>(frame_.period_us) * microsecond),
-                    shown < cores ? "arrows scroll, " : ""),
+                    shown < cores ? "arrows scroll, " : "", cgroups_ ? "processes" : "cgroups"),
         A_BOLD);
     put_heading(row++, fmt::format("{:{}}{}", "CPU", label_width + bar_width(),
                                    figures("RATE", "LIMIT", "WORST WINDOW", "HELD")));
@@ -177,12 +216,10 @@ void TopScreen::draw()
     if (frame_.lost_samples > 0) {
         put(row, 0, fmt::format("{} samples were lost", frame_.lost_samples), COLOR_PAIR(at_limit));
     }
-    const std::string processes = process_table(frame_).text();
-    const auto lines = split(processes, '\n');
-    put_heading(++row, lines.front());
-    for (std::size_t i = 1; i < lines.size(); i++) {
-        put(++row, 0, lines[i]);
+    if (!frame_.groups.empty()) {
+        row = put_table(row + 1, group_table(frame_), std::max((LINES - row) / 2 - 2, 1));
     }
+    put_table(row + 1, ranking_table(frame_), INT_MAX);
     refresh();
 }
 

@@ -9,13 +9,15 @@ struct screen;
 
 namespace memweir::cli {
 
-// The same table serves the plain stream.
-Table process_table(const Frame& frame);
+// The same tables serve the plain stream.
+Table group_table(const Frame& frame);
+// Of the cgroups if the frame has them, or else of the processes.
+Table ranking_table(const Frame& frame);
 
 class TopScreen {
 public:
     // Throws if the terminal's description is missing, or it cannot move its cursor.
-    explicit TopScreen(std::vector<std::string> notes);
+    TopScreen(std::vector<std::string> notes, bool cgroups);
     ~TopScreen();
     TopScreen(const TopScreen&) = delete;
     TopScreen& operator=(const TopScreen&) = delete;
@@ -23,6 +25,8 @@ public:
     void show(const Frame& frame);
     // Handles keys and resizing for up to `duration`.  False once the user has asked to quit.
     bool wait(Nanoseconds duration);
+    // The key c changes it.
+    [[nodiscard]] bool wants_cgroups() const { return cgroups_; }
 
 private:
     void draw();
@@ -30,6 +34,7 @@ private:
 
     screen* screen_;
     std::vector<std::string> notes_;
+    bool cgroups_;
     Frame frame_;
     Rate peak_ = 100 * MiB; // a full bar, where there is no limit
     int first_core_ = 0;

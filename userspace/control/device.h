@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// /dev/memweir.  Whatever is taken through it lasts as long as the descriptor.
+#pragma once
+
+#include "base/file.h"
+
+namespace memweir {
+
+class Module;
+
+// For the lock and for requests, which are root's.
+UniqueFd open_device(const Module& module);
+
+// The writers' lock: waits until no other command reads or changes the administrator's settings.
+// Its owner is never held, so take it first.  Whoever has no access to the device goes without.
+[[nodiscard]] UniqueFd lock_settings(const Module& module);
+
+// Opens a protected section for this process and its descendants.  The descriptor survives
+// exec(), and the section lasts until the last copy of it is closed.
+UniqueFd protect_family();
+
+// A copy that survives exec(), and a shell script's redirections.
+UniqueFd inheritable(int fd);
+
+} // namespace memweir

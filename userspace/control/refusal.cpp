@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "control/refusal.h"
+
+#include "base/format.h"
+#include "base/text.h"
+#include "control/module.h"
+#include "control/transaction.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <memweir_ranges.h>
+#include <unistd.h>
+
+namespace memweir {
+namespace {
+
+std::string located(const Setting& setting, const std::string& cause)
+{
+    return setting.origin.empty() ? cause : setting.origin + ": " + cause;
+}
+
+// `limit` is counted by the event of `cpu`.
+void check_limit(const Settings& after, const Setting& limit, const Direction& direction,
+                 unsigned cpu)
+{
+    if (resolved_value(*after.find(direction.event, cpu)) == "none") {
+        throw Error(
+            located(limit, fmt::format("{0} would have a {1} limit but {2}no {1} event",
+                                       limit.owner(), direction.name,
+                                       limit.group.empty() ? "" : name_cpus({cpu}) + " has ")),
+            fmt::format("set that limit to max, or choose a --{} from "
+                        "'memweirctl events --list'",
+                        direction.event.option));
+    }
+    const std::uint64_t period_us = after.number(knob("period"));
+    const std::uint64_t bytes = after.number(direction.bytes_per_event, cpu);
+    const Rate lowest = lowest_limit(period_us, bytes);
+    if (sysfs_number(limit.value) < lowest) {
+        const bool longer_helps = lowest > lowest_limit(knob("period").most, bytes);
+        throw Error(
+            located(limit, fmt::format("{}: a {} limit of {} is too small to enforce with a "
+                                       "period of {}",
+                                       limit.owner(), limit.knob->key,
+                                       format_knob(*limit.knob, limit.value),
+                                       format_knob(knob("period"), std::to_string(period_us)))),
+            fmt::format("give at least {}{}", format_limit_exactly(lowest),
+                        longer_helps ? ", or a longer period" : ""));
+    }
+}
+
+void check_limits(const Module& module, const Settings& after)
+{
+    CpuList online = after.groups().empty() ? CpuList() : after.cpus();
+    std::erase_if(online,
+                  [&](unsigned cpu) { return module.read(cpu_file(cpu, "state")) == "offline"; });
+    for (const auto& [key, setting] : after.all()) {
+        if (setting.knob->kind == Knob::Kind::limit && setting.value != "max") {
+            for (const unsigned cpu : setting.group.empty() ? CpuList{setting.cpu} : online) {
+                check_limit(after, setting, *direction_of(*setting.knob), cpu);
+            }
+        }
+    }
+}
+
+Error too_many_groups()
+{
+    return Error(fmt::format("the module has room for {} groups", MW_GROUPS_MAX),
+                 "limit a common ancestor, or remove some: memweirctl clear --cgroup PATH");
+}
+
+void check_needs_task_holds(const Module& module, const Settings& changes)
+{
+    for (const auto& [key, setting] : changes.all()) {
+        const bool needs = setting.group.empty()
+                               ? setting.knob == &knob("protect_priority") && setting.value != "0"
+                               : setting.value != idle_value(*setting.knob);
+        if (needs && !module.holds_tasks()) {
+            throw Error(located(setting, "the module holds whole cores here, not tasks, so it has "
+                                         "no groups and no protect_priority"),
+                        "limit cores with --cpus, and use 'memweirctl protect'; 'memweirctl "
+                        "doctor' says more");
+        }
+    }
+}
+
+} // namespace
+
+std::string resolved_value(const Setting& setting)
+{
+    return setting.value == "default" ? default_event(*setting.knob, setting.cpu) : setting.value;
+}
+
+Settings check_changes(const Module& module, const Settings& before, const Settings& changes)
+{
+    module.require_cpus(changes.cpus());
+    check_needs_task_holds(module, changes);
+    Settings after = before;
+    after.merge(changes);
+    check_limits(module, after);
+    if (std::ranges::count_if(after.groups(), [&](const Group& g) { return !after.idle(g); }) >
+        MW_GROUPS_MAX) {
+        throw too_many_groups();
+    }
+    return after;
+}
+
+// The errnos are those of docs/ABI/sysfs-kernel-memweir.
+Error explain_refusal(const Setting* setting, const Settings& after, const SystemError& error)
+{
+    const Direction* direction = setting != nullptr ? direction_of(*setting->knob) : nullptr;
+    const std::string event =
+        direction != nullptr && setting->group.empty()
+            ? "event " + resolved_value(*after.find(direction->event, setting->cpu))
+            : "the event";
+    const auto refusal = [&](const std::string& cause, const std::string& cure) {
+        if (setting == nullptr) {
+            return Error(cause, cure);
+        }
+        const std::string owner = setting->owner();
+        return Error(
+            located(*setting, fmt::format("{}{}{} = {}: {}", owner, owner.empty() ? "" : ": ",
+                                          setting->knob->key,
+                                          format_knob(*setting->knob, setting->value), cause)),
+            cure);
+    };
+    const std::string other_event = "choose another from 'memweirctl events --list'";
+    switch (error.code()) {
+    case EPERM:
+        if (geteuid() == 0) {
+            return refusal("the kernel does not permit it, even to root",
+                           "a container needs CAP_SYS_ADMIN; else the end of 'dmesg' may say why");
+        }
+        [[fallthrough]];
+    case EACCES:
+        return Error("only root may change memweir's settings", "run it again with sudo");
+    case EROFS:
+        return Error("/sys is mounted read-only here", "run it on the host, not in a container");
+    case EXDEV:
+        return refusal("this process is in a cgroup namespace, so its paths are not the machine's",
+                       "run it on the host, or give the container --cgroupns=host");
+    case ENOSPC:
+        return too_many_groups();
+    case ENODEV:
+        return refusal("there is no PMU that takes " + event,
+                       "'memweirctl doctor' tells whether the PMU is missing; if it is not, " +
+                           other_event);
+    case ENXIO:
+        return refusal("a CPU has no event to count it with",
+                       "'memweirctl events' shows each CPU's");
+    case ENODATA:
+        return refusal(event + " counts nothing under load, so this PMU lacks it", other_event);
+    case EDOM:
+        return refusal(event + " counts even while the core waits, so no hold can limit it",
+                       other_event);
+    case EBUSY:
+        return refusal("all of the PMU's counters are taken",
+                       "stop other users of perf, or turn off kernel.nmi_watchdog");
+    case ERANGE:
+        return refusal("it is out of range, or leaves a limit below its minimum",
+                       "'memweirctl status --json' shows each min_limit");
+    case EOPNOTSUPP:
+        return refusal("this kernel cannot do it", "the end of 'dmesg' says why");
+    default:
+        return refusal(error.what(),
+                       *error.cure() != '\0' ? error.cure() : "the end of 'dmesg' may say why");
+    }
+}
+
+} // namespace memweir

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Temporary settings.  They belong to a descriptor of /dev/memweir and lie over the
+// administrator's, so nothing has to be put back, however this process ends.
+#pragma once
+
+#include "base/file.h"
+#include "control/settings.h"
+
+namespace memweir {
+
+class Request {
+public:
+    enum class Kind {
+        addition,   // can only turn monitors on, sample more often and tighten a group's limits
+        experiment, // replaces any setting.  A second one is refused, with the PID of the first
+    };
+
+    Request(const Module& module, Kind kind);
+
+    // Takes the place of all that was asked before.  If it throws, that stays in force.
+    void ask(const Settings& settings);
+    void withdraw() { ask({}); }
+
+    // Close-on-exec.  The request lasts until its last copy is closed.
+    [[nodiscard]] int fd() const { return device_.get(); }
+
+private:
+    const Module& module_;
+    UniqueFd device_;
+};
+
+// Counting and sampling on `cpus`.
+Settings monitoring(const CpuList& cpus);
+
+// What is written to the device.
+std::string format_request(const Settings& settings);
+
+} // namespace memweir

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "control/advice.h"
+#include "control/configuration.h"
+#include "control/device.h"
+#include "control/module.h"
+#include "control/transaction.h"
+#include "memweirctl/commands/shared.h"
+#include "output/table.h"
+
+#include <algorithm>
+
+namespace memweir::cli {
+namespace {
+
+constexpr Option options[] = {
+    {"check", "", "change nothing: check the file, and list what it sets"},
+    {"json", "", "with --check, print JSON"},
+};
+
+void list_entries(const Configuration& configuration, bool as_json)
+{
+    Table of_cpus{"CPUS", "KEY", "VALUE"};
+    Table of_groups{"GROUP", "KEY", "VALUE"};
+    Json json = Json::array();
+    for (const auto& [knob, subject, sysfs_value, origin] : configuration.entries) {
+        const std::string group = subject.cgroup + subject.unit;
+        const std::string whose = !group.empty() ? group
+                                  : subject.cpus ? format_cpu_list(*subject.cpus)
+                                                 : "all";
+        const std::string value = format_knob(*knob, sysfs_value);
+        (group.empty() ? of_cpus : of_groups).add({whose, std::string(knob->key), value});
+        const char* kind = group.empty() ? "cpus" : subject.unit.empty() ? "cgroup" : "unit";
+        json.push(Json::object().set(kind, whose).set("key", knob->key).set("value", value));
+    }
+    print(as_json ? Json::object().set("settings", json).pretty()
+                  : of_cpus.text() + (of_groups.empty() ? "" : '\n' + of_groups.text()));
+}
+
+int run(const Arguments& arguments)
+{
+    if (arguments.has("json") && !arguments.has("check")) {
+        throw UsageError("--json needs --check", "'memweirctl status --json' shows the result");
+    }
+    // Before the lock: a pipe may keep us waiting.
+    const std::string& path = arguments.operands()[0];
+    const Configuration configuration = read_configuration(path == "-" ? "/dev/stdin" : path);
+    const std::optional<Rate> bandwidth = configuration.findings.bandwidth;
+    Module module;
+    std::vector<std::string> warnings;
+    if (!arguments.has("check")) {
+        const UniqueFd lock = lock_settings(module);
+        apply_settings(module, settings_of(configuration, module, &warnings));
+        std::ranges::for_each(warnings, warn);
+        warn_of_settings(module, bandwidth);
+        return exit_done;
+    }
+    if (module.loaded()) {
+        const Settings after =
+            check_settings(module, settings_of(configuration, module, &warnings));
+        std::ranges::for_each(warnings, warn);
+        std::ranges::for_each(advise(after, bandwidth), warn);
+    } else {
+        remark("the module is not loaded, so CPUs, events and lowest limits were not checked");
+    }
+    list_entries(configuration, arguments.has("json"));
+    return exit_done;
+}
+
+} // namespace
+
+extern const Command apply_command{
+    "apply",
+    "FILE",
+    "take the settings from a file",
+    "Give the module the settings in FILE, all or nothing; - is standard input. Limits and "
+    "groups that the file does not name are removed, and other settings that it does not name "
+    "stay.\n\n"
+    "Errors give the line and the key. There is a warning if the limits add up to more than the "
+    "calibrated bandwidth, or if SMT siblings differ. --check cannot tell whether an event "
+    "counts: only the module can, when it is applied.",
+    options,
+    "memweirctl apply --check memweir.toml\n"
+    "memweirctl apply /etc/memweir.toml",
+    run,
+};
+
+} // namespace memweir::cli

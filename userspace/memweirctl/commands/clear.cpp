@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "base/format.h"
+#include "base/text.h"
+#include "control/device.h"
+#include "control/module.h"
+#include "control/transaction.h"
+#include "control/unit.h"
+#include "memweirctl/commands/settings_options.h"
+#include "memweirctl/commands/shared.h"
+
+namespace memweir::cli {
+namespace {
+
+constexpr Option options[] = {
+    {"cpus,cpu,c", "LIST", "only these CPUs"},
+    cgroup_option,
+    unit_option,
+};
+
+void clear_group(Module& module, const Group& chosen, const std::optional<std::string>& unit)
+{
+    // systemd forgets a transient unit's slice when it ends.
+    const auto is_chosen = [&](const Group& group) { return group == chosen; };
+    const auto has_name = [&](const Group& group) {
+        return unit && group.path.ends_with('/' + *unit);
+    };
+    if (clear_groups(module, is_chosen) == 0 && clear_groups(module, has_name) == 0) {
+        warn(fmt::format("{} has no settings; 'memweirctl status' lists the groups",
+                         printable(chosen.path)));
+    }
+}
+
+int run(const Arguments& arguments)
+{
+    arguments.at_most_one_of({"cpus", "cgroup", "unit"});
+    const auto chosen = chosen_cpus(arguments);
+    const auto path = arguments.get("cgroup", parse_cgroup_path);
+    const auto unit = arguments.get("unit", parse_unit_name);
+
+    Module module;
+    const UniqueFd lock = lock_settings(module);
+    if (path) {
+        clear_group(module, cgroup_named(*path), std::nullopt);
+    } else if (unit) {
+        clear_group(module, cgroup_of_unit(*unit), unit);
+    } else if (arguments.has("cpus")) {
+        const CpuList cpus = chosen ? *chosen : module.cpus();
+        module.require_cpus(cpus);
+        clear_cpus(module, cpus);
+    } else {
+        clear_all(module);
+    }
+    return exit_done;
+}
+
+} // namespace
+
+extern const Command clear_command{
+    "clear",
+    "",
+    "remove limits",
+    "Remove the limits of all CPUs and groups, protected ones too, and turn off monitors and "
+    "--protect-priority, so that no counter, timer or probe is left. Events, the period and the "
+    "other settings stay, and so does what a running command such as 'run' has asked for.\n\n"
+    "Each option narrows it to those CPUs, or to that group.",
+    options,
+    "memweirctl clear\n"
+    "memweirctl clear --cpus 2\n"
+    "memweirctl clear --cgroup /batch",
+    run,
+};
+
+} // namespace memweir::cli

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "control/configuration.h"
+#include "control/device.h"
+#include "control/module.h"
+#include "memweirctl/commands/shared.h"
+
+namespace memweir::cli {
+namespace {
+
+// Never half of another command's change.
+Settings read_whole(const Module& module)
+{
+    const UniqueFd lock = lock_settings(module);
+    return read_settings(module);
+}
+
+int run(const Arguments& arguments)
+{
+    const std::string& path = arguments.operands()[0];
+    const Module module;
+    const Settings settings = read_whole(module);
+    const Findings findings = path == "-" ? Findings() : findings_in(path);
+    const std::string text = format_configuration(settings, findings);
+    if (path == "-") {
+        print(text);
+    } else {
+        replace_file(path, text);
+    }
+    warn_of_settings(module, findings.bandwidth);
+    return exit_done;
+}
+
+} // namespace
+
+extern const Command save_command{
+    "save",
+    "FILE",
+    "write the settings to a file",
+    "Write all of the module's settings to FILE as TOML, or to standard output if FILE is -. "
+    "The file is replaced in one step; what calibrate and tune noted in it is kept, but comments "
+    "are not. What running commands such as top, run and tune have asked for is not saved.\n\n"
+    "memweir.service applies /etc/memweir.toml at boot.",
+    {},
+    "memweirctl save /etc/memweir.toml",
+    run,
+};
+
+} // namespace memweir::cli
