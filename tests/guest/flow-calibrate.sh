@@ -30,4 +30,4 @@ check "it corrects a wrong assumption" grep -e "--read-bytes-per-event $line" re
 check "in the configuration too" grep -x "read_bytes_per_event = $line" found.toml
 check_between "the limit was lifted for the bandwidth, MiB/s" 1000 100000 \
 	"$(sed -n 's/^bandwidth = "\([0-9]*\)MiB.*/\1/p' found.toml)"
-check_eq "and is back" $((500 << 20)) "$(cat /sys/kernel/memweir/cpu0/read/limit)"
+check_eq "and is back" $((500 << 20)) "$(cat /sys/kernel/memweir/cpu0/read/effective_limit)"

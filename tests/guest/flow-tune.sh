@@ -12,7 +12,7 @@ bench='--size 1M --runs 3 --patterns read,write'
 [ "${TIER-}" != stress ] || bench='--size 1M'
 
 settings() {
-	cat $sys/sharing $sys/cpu*/*/limit | xargs
+	cat $sys/sharing $sys/cpu*/*/limit $sys/cpu*/*/effective_limit | xargs
 }
 
 # slowdown CONDITION: the worst, in whole percent, from verify's table.
@@ -54,7 +54,7 @@ found=$(settings)
 	for command in "tune $bench -- sleep 100" "verify --critical-cpus 0 $bench -- sleep 100" \
 		'calibrate --size 1M --duration 100s'; do
 		memweirctl $command >/dev/null 2>&1 &
-		until [ "$(cat $sys/cpu2/write/limit)" = max ]; do usleep 5000; done
+		until [ "$(cat $sys/cpu2/write/effective_limit)" = max ]; do usleep 5000; done
 		usleep 5000
 		kill -INT $!
 		wait $!

@@ -10,10 +10,13 @@
 namespace memweir {
 
 Bench::Bench(Module& module, BenchPlan plan)
-    : module_(module), plan_(std::move(plan)), settings_(module)
+    : module_(module), plan_(std::move(plan)), experiment_(module, Request::Kind::experiment)
 {
     require_online(plan_.critical_cpus);
     require_online(plan_.co_runner_cpus);
+    for (const Pattern pattern : plan_.patterns) {
+        require_memory(pattern, plan_.size, plan_.co_runner_cpus);
+    }
     // Off the cores that we are about to hold.
     pin_to(plan_.critical_cpus);
 }
@@ -40,9 +43,9 @@ Trial Bench::contended(Pattern pattern)
 Trial Bench::regulated(Pattern pattern, const Settings& settings)
 {
     start_co_runners(pattern);
-    settings_.apply(settings);
+    experiment_.ask(settings);
     // Past the first window, which starts with a whole budget.
-    pause_for(2 * static_cast<Nanoseconds>(module_.number("period_us")) * microsecond);
+    pause_for(2 * static_cast<Nanoseconds>(module_.number("effective_period_us")) * microsecond);
     Trial trial = time_runs(pattern);
     for (const std::string& fault : faults(module_, plan_.co_runner_cpus)) {
         throw Error(fault, "'memweirctl doctor' says more");
@@ -55,14 +58,12 @@ void Bench::finish()
     lift_limits();
     co_runners_.reset();
     running_.reset();
-    settings_.restore();
+    experiment_.withdraw();
 }
 
 void Bench::lift_limits()
 {
-    Settings none;
-    none.put_unlimited(module_.cpus());
-    settings_.apply(none);
+    experiment_.ask(unregulated(read_settings(module_)));
 }
 
 void Bench::start_co_runners(Pattern pattern)

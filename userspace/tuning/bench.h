@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Times the user's program beside co-runners, under settings that are put back afterwards.
+// Times the user's program beside co-runners, as the module's experiment.
 #pragma once
 
-#include "control/transaction.h"
+#include "control/request.h"
 #include "tuning/trial.h"
 
 #include <memory>
@@ -27,15 +27,15 @@ public:
     ~Bench();
 
     // Fails at once, instead of minutes into the work, if the module refuses `settings`.
-    void try_settings(const Settings& settings) { settings_.apply(settings); }
+    void try_settings(const Settings& settings) { experiment_.ask(settings); }
 
-    // With no limit on any CPU.
+    // With no limit and no protection.
     Trial alone();
     Trial contended(Pattern pattern);
-    // With `settings` on top of those that were found.
+    // With `settings` on top of the administrator's.
     Trial regulated(Pattern pattern, const Settings& settings);
 
-    // Stops the co-runners and restores the settings.  The destructor does too, but silently.
+    // Stops the co-runners, and lets the administrator's settings bind again.
     void finish();
 
 private:
@@ -45,7 +45,7 @@ private:
 
     Module& module_;
     BenchPlan plan_;
-    TemporarySettings settings_;
+    Request experiment_;
     std::optional<Pattern> running_;
     std::unique_ptr<LoadGroup> co_runners_;
 };

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "tuning/load.h"
 
+#include "base/file.h"
+#include "base/format.h"
 #include "base/interrupt.h"
 #include "base/machine.h"
+#include "base/text.h"
 #include "perf/core.h"
 
 #include <algorithm>
@@ -95,6 +98,22 @@ LoadResult run(const LoadPlan& plan, std::optional<unsigned> cpu, Control& contr
     return result;
 }
 
+Bytes free_memory()
+{
+    const std::string text = read_file("/proc/meminfo");
+    const auto field = [&](std::string_view name) -> std::optional<Bytes> {
+        for (const std::string_view line : split(text, '\n')) {
+            if (line.starts_with(name)) {
+                return to_unsigned(split(trim(line.substr(name.size())), ' ')[0]);
+            }
+        }
+        return std::nullopt;
+    };
+    // The kernel makes its own estimate from 3.14 on.
+    return KiB * field("MemAvailable:")
+                     .value_or(field("MemFree:").value_or(0) + field("Inactive(file):").value_or(0));
+}
+
 struct Worker {
     Control control;
     LoadResult result;
@@ -108,6 +127,24 @@ LoadResult run_load(const LoadPlan& plan, std::optional<unsigned> cpu)
 {
     Control control;
     return run(plan, cpu, control, [] {});
+}
+
+void require_memory(Pattern pattern, std::optional<Bytes> size, const CpuList& cpus)
+{
+    // A tenth stays for page tables, and for whatever else runs.
+    const Bytes room = free_memory() / 10 * 9;
+    Bytes left = room;
+    for (const unsigned cpu : cpus) {
+        const Bytes wanted = size ? *size : default_buffer_size(pattern, cpu);
+        if (wanted > left) {
+            throw UsageError(fmt::format("a buffer of {} for each of {} does not fit in {} of free "
+                                         "memory",
+                                         format_size(wanted), name_cpus(cpus), format_size(room)),
+                             fmt::format("choose fewer CPUs, or a --size of at most {}M",
+                                         room / cpus.size() / MiB));
+        }
+        left -= wanted;
+    }
 }
 
 struct LoadGroup::State {
@@ -162,6 +199,7 @@ struct LoadGroup::State {
 
 LoadGroup::LoadGroup(const LoadPlan& plan, const CpuList& cpus) : state_(std::make_unique<State>())
 {
+    require_memory(plan.pattern, plan.size, cpus);
     state_->plan = plan;
     state_->warming = cpus.size();
     for (const unsigned cpu : cpus) {

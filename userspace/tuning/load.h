@@ -34,6 +34,9 @@ struct LoadResult {
 // In the calling thread, which it pins to `cpu` if one is given.  An interrupt ends it early.
 LoadResult run_load(const LoadPlan& plan, std::optional<unsigned> cpu);
 
+// Throws unless a buffer for each of `cpus` fits, with all the others, in the memory that is free.
+void require_memory(Pattern pattern, std::optional<Bytes> size, const CpuList& cpus);
+
 // One thread on each CPU.
 class LoadGroup {
 public:

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "control/configuration.h"
 #include "control/module.h"
-#include "control/transaction.h"
+#include "control/request.h"
 #include "memweirctl/commands/shared.h"
 #include "output/table.h"
 #include "perf/core.h"
@@ -202,6 +202,18 @@ void measure(Report& report, const CpuList& cpus, std::optional<Bytes> size, Nan
     report.after = read_conditions(cpus);
 }
 
+// Nothing holds `cpus` or takes their counters.  A group counts on every CPU.
+Settings out_of_the_way(const Settings& present, const CpuList& cpus)
+{
+    Settings changes;
+    changes.put_unlimited(cpus);
+    changes.put(knob("monitor"), cpus, "0");
+    for (const Group& group : present.groups()) {
+        changes.put_idle(group);
+    }
+    return changes;
+}
+
 void write_findings(const std::string& path, const Report& report, Settings settings)
 {
     for (const Subject& subject : report.subjects) {
@@ -222,6 +234,7 @@ int run(const Arguments& arguments)
     const auto duration = arguments.get("duration", above_zero<parse_duration>).value_or(second);
     const auto path = arguments.text("output");
     require_online(cpus);
+    require_memory(Pattern::read, size, cpus);
     Module module;
     if (path) {
         module.require_loaded();
@@ -232,17 +245,12 @@ int run(const Arguments& arguments)
     report.subjects = choose_subjects(arguments, settings, cpus);
 
     catch_interrupts();
-    std::optional<TemporarySettings> lifted;
+    std::optional<Request> experiment;
     if (module.loaded()) {
-        Settings none;
-        none.put_unlimited(cpus);
-        none.put(knob("monitor"), cpus, "0");
-        lifted.emplace(module).apply(none);
+        experiment.emplace(module, Request::Kind::experiment).ask(out_of_the_way(settings, cpus));
     }
     measure(report, cpus, size, duration);
-    if (lifted) {
-        lifted->restore();
-    }
+    experiment.reset();
 
     print(arguments.has("json") ? as_json(report) : as_text(report, cpus));
     if (std::ranges::any_of(report.subjects, [](const Subject& s) { return s.found.dead; })) {
@@ -266,8 +274,8 @@ extern const Command calibrate_command{
     "Run known traffic on one CPU of each kind, and report how many bytes each event really "
     "stands for and which kinds of traffic it misses. Then load all CPUs at once: the sustainable "
     "bandwidth is the lowest total over the patterns. The exit status is 1 if an event is dead.\n\n"
-    "It works without the module. With it, limits are lifted meanwhile and then put back, also "
-    "after Ctrl-C. Run it on an otherwise idle machine.",
+    "It works without the module. With it, limits are lifted for as long as calibrate lives. "
+    "Run it on an otherwise idle machine.",
     options,
     "memweirctl calibrate --output memweir.toml\n"
     "memweirctl calibrate --cpus 4-7 --write-event r29",

@@ -32,7 +32,7 @@ constexpr Option options[] = {
 Nanoseconds lead_in()
 {
     const Module module;
-    const std::uint64_t period_us = module.loaded() ? module.number("period_us") : 0;
+    const std::uint64_t period_us = module.loaded() ? module.number("effective_period_us") : 0;
     return static_cast<Nanoseconds>(period_us) * microsecond * 3 / 2;
 }
 

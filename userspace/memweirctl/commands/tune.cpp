@@ -118,15 +118,22 @@ int run(const Arguments& arguments)
 
     const bool met = result.outcome == Outcome::found || result.outcome == Outcome::not_needed;
     std::string text = wrap(conclusion(problem, result, plan), 0);
+    std::exception_ptr unwritten;
     if (met) {
         const Findings findings{findings_in(path).bandwidth, plan.critical_cpus, problem.target};
         settings.merge(limited_to(result.limit, settings, plan));
-        replace_file(path, format_configuration(settings, findings));
         for (const std::string& warning : advise(settings, findings.bandwidth)) {
             warn(warning);
         }
-        text +=
-            fmt::format("Wrote {0}; 'memweirctl apply {0}' puts it in force.\n", printable(path));
+        const std::string configuration = format_configuration(settings, findings);
+        try {
+            replace_file(path, configuration);
+            text += fmt::format("Wrote {0}; 'memweirctl apply {0}' puts it in force.\n",
+                                printable(path));
+        } catch (const Error&) {
+            unwritten = std::current_exception();
+            text += '\n' + configuration;
+        }
     }
     print(!arguments.has("json")
               ? text
@@ -135,11 +142,14 @@ int run(const Arguments& arguments)
                     .set("limit", limit_json(result.limit))
                     .set("cpus", plan.co_runner_cpus)
                     .set("max_slowdown", problem.target)
-                    .set("file", met ? Json(path) : Json())
+                    .set("file", met && !unwritten ? Json(path) : Json())
                     .set("alone", trial_json(problem.alone, problem.alone))
                     .set("contended", trial_json(slowest(problem.contended), problem.alone))
                     .set("regulated", trial_json(result.worst, problem.alone))
                     .pretty());
+    if (unwritten) {
+        std::rethrow_exception(unwritten);
+    }
     return met ? exit_done : exit_failed;
 }
 
@@ -152,8 +162,8 @@ extern const Command tune_command{
     "Time COMMAND alone, then beside memory hogs on the other CPUs, and search for the largest "
     "limit on those CPUs at which the worst hog keeps it within the target, noise included. "
     "COMMAND should do a fixed amount of work and exit with 0; it is run about a hundred times.\n\n"
-    "The result is written as a configuration, and not applied: the settings are left as they "
-    "were found, also after Ctrl-C. The exit status is 1 if no limit meets the target.",
+    "The result is written as a configuration, and not applied: the settings stay as they are, "
+    "however tune ends. The exit status is 1 if no limit meets the target.",
     options,
     "memweirctl tune --critical-cpus 0 --max-slowdown 10% -- ./detector clip.raw",
     run,

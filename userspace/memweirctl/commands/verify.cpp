@@ -111,7 +111,7 @@ extern const Command verify_command{
     "limits. The exit status is 1 if any kind of hog, under the limits, slows it on average by "
     "more than the target.\n\n"
     "All limits are lifted for the first two parts, so do not run it while real work depends on "
-    "them. The settings are left as they were found, also after Ctrl-C.",
+    "them. They bind again as soon as verify ends, however it ends.",
     options,
     "memweirctl verify -- ./detector clip.raw\n"
     "memweirctl verify --config memweir.toml --html report.html -- ./detector clip.raw",
