@@ -19,7 +19,7 @@ memweirctl set --cpus 1-2 --read 100M
 {
 	memweirctl verify $bench -- sleep 100 >/dev/null 2>&1 &
 	first=$!
-	until pidof sleep >/dev/null; do usleep 5000; done
+	until pidof sleep >/dev/null || ! kill -0 $first; do usleep 5000; done
 	check_eq "verify lifts what is in force" 'max max' "$(limits effective_limit)"
 	check_eq "and not the settings" '100 100' "$(limits limit)"
 	memweirctl save saved.toml

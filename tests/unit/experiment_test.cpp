@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "base/process.h"
 #include "control/frame.h"
 #include "model_module.h"
 #include "refusal.h"
@@ -8,7 +7,6 @@
 #include "tuning/verification.h"
 
 #include <random>
-#include <sched.h>
 
 namespace memweir {
 namespace {
@@ -44,7 +42,7 @@ struct Machine {
                              1,
                              run(std::nullopt, unlimited),
                              {run(Pattern::read, unlimited), run(Pattern::write, unlimited)},
-                             [this](Pattern pattern, Rate limit) { return run(pattern, limit); }});
+                             [this](CoRunner hog, Rate limit) { return run(hog.pattern, limit); }});
     }
 };
 
@@ -121,18 +119,6 @@ TEST(Verification, ThePageKeepsTheCommandAsTextAndLoadsNothing)
     for (const char* outside : {"<script", "src=", "href=", "url(", "nan"}) {
         EXPECT_FALSE(mentions(page, outside)) << outside;
     }
-}
-
-TEST(Commands, AFailingOrMissingProgramIsAnError)
-{
-    const CpuList here = {static_cast<unsigned>(sched_getcpu())};
-    EXPECT_GE(time_command({"sleep", "0.02"}, here, false), 20 * millisecond);
-    EXPECT_TRUE(mentions(refusal([&] {
-                             time_command({"sh", "-c", "exit 3"}, here, false);
-                         }),
-                         "exit status 3"));
-    EXPECT_TRUE(
-        mentions(refusal([&] { time_command({"true; true"}, here, false); }), "cannot run"));
 }
 
 TEST(Top, ThreadsAddUpToTheirProcess)

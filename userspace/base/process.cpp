@@ -6,14 +6,13 @@
 #include "base/process.h"
 
 #include "base/cpuset.h"
+#include "base/error.h"
 #include "base/format.h"
-#include "base/interrupt.h"
 #include "base/machine.h"
 #include "base/text.h"
 
 #include <cerrno>
 #include <csignal>
-#include <cstring>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
@@ -225,28 +224,6 @@ std::optional<Child::Exit> Child::wait(Nanoseconds timeout)
         hear(ready.fd, exit_.emplace(Exit{128 + SIGKILL, SIGKILL, 0}));
     }
     return exit_;
-}
-
-Nanoseconds time_command(const std::vector<std::string>& command, const CpuList& cpus,
-                         bool show_output)
-{
-    const UniqueFd null = open_file("/dev/null", O_RDWR);
-    const int output = show_output ? STDERR_FILENO : null.get();
-    Child child(command, {.input = null.get(), .output = output, .errors = output, .cpus = cpus});
-    std::optional<Child::Exit> exit;
-    while (!exit) {
-        throw_if_interrupted();
-        exit = child.wait(second);
-    }
-    throw_if_interrupted();
-    if (exit->status != 0) {
-        throw Error(quote(command[0]) +
-                        (exit->signal != 0
-                             ? fmt::format(" was killed: {}", strsignal(exit->signal))
-                             : fmt::format(" failed with exit status {}", exit->status)),
-                    "it must succeed on every run; --verbose shows its output");
-    }
-    return exit->elapsed;
 }
 
 } // namespace memweir

@@ -50,9 +50,4 @@ private:
     std::optional<Exit> exit_;
 };
 
-// Runs it on `cpus`, and returns how long it took.  Its input is empty, and its output goes to
-// our stderr or nowhere.  Throws if it fails, or on an interrupt.
-Nanoseconds time_command(const std::vector<std::string>& command, const CpuList& cpus,
-                         bool show_output);
-
 } // namespace memweir

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+#include <unistd.h>
+
 namespace memweir {
 namespace {
 
@@ -131,7 +133,8 @@ std::vector<std::string> faults(const Module& module, const CpuList& cpus)
             lines.push_back(fmt::format("CPU {} runs unlimited: {}", cpu, printable(fault)));
         }
     }
-    if (const auto pid = static_cast<int>(module.number("experiment"))) {
+    if (const auto pid = static_cast<int>(module.number("experiment"));
+        pid != 0 && pid != getpid()) {
         lines.push_back(describe(process_of(pid)) +
                         " is running an experiment: its settings hold until it ends");
     }

@@ -10,8 +10,8 @@ add_library(memweir_commands STATIC
     commands/set.cpp commands/settings_options.cpp commands/status.cpp commands/status_text.cpp
     commands/top.cpp commands/top_screen.cpp
 
-    commands/bench_options.cpp commands/calibrate.cpp commands/load.cpp commands/tune.cpp
-    commands/verify.cpp)
+    commands/bench_options.cpp commands/calibrate.cpp commands/live_scopes.cpp commands/load.cpp
+    commands/tune.cpp commands/tune_search.cpp commands/verify.cpp)
 target_link_libraries(memweir_commands PUBLIC memweir_board
     PRIVATE module_headers memweir::headers found::fmt Boost::program_options PkgConfig::ncurses)
 if(MEMWEIR_TRACE)
@@ -21,7 +21,7 @@ if(MEMWEIR_TRACE)
         commands/trace_shared.cpp)
     target_link_libraries(memweir_commands PUBLIC memweir_trace)
 endif()
-set_source_files_properties(commands.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(commands.cpp commands/live_scopes.cpp PROPERTIES COMPILE_DEFINITIONS
     "MEMWEIR_VERSION=\"${PROJECT_VERSION}\";MEMWEIR_TRACE=$<BOOL:${MEMWEIR_TRACE}>")
 
 add_executable(memweirctl main.cpp)

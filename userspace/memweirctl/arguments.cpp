@@ -53,9 +53,16 @@ std::vector<po::option> tokenise(const Command& command, const std::vector<std::
     }
 }
 
+bool may_repeat(const Command& command, std::string_view name)
+{
+    return std::ranges::any_of(command.options, [&](const Option& option) {
+        return split(option.names, ',').front() == name && option.value.ends_with("...");
+    });
+}
+
 void check_operands(const Command& command, const std::vector<std::string>& operands)
 {
-    std::size_t least = 1;
+    std::size_t least = command.operands.starts_with("-- [") ? 0 : 1;
     std::size_t most = SIZE_MAX;
     if (!command.operands.starts_with("--")) {
         least = most = 0;
@@ -82,7 +89,7 @@ Arguments::Arguments(const Command& command, const std::vector<std::string>& wor
         const std::string value = option.value.empty() ? "" : option.value.front();
         if (option.string_key.empty()) {
             operands_.push_back(value);
-        } else if (has(option.string_key)) {
+        } else if (has(option.string_key) && !may_repeat(command, option.string_key)) {
             throw UsageError(fmt::format("--{} is given twice", option.string_key),
                              "give it once, and run the command again for other values");
         } else {

@@ -19,7 +19,7 @@ inline constexpr int exit_usage = 2;
 
 struct Option {
     std::string_view names; // "cpus,cpu,c": the name, then any aliases, then any letter
-    std::string_view value; // "LIST"; empty for a flag
+    std::string_view value; // "LIST"; empty for a flag.  With "..." it may be repeated
     std::string_view help;
 };
 
@@ -63,6 +63,23 @@ public:
         } catch (const UsageError& error) {
             blame(option, error);
         }
+    }
+
+    // The same for each time that it was given.
+    template <typename Parser>
+    auto all(std::string_view option, Parser parser) const
+    {
+        std::vector<decltype(parser(std::string_view()))> parsed;
+        try {
+            for (const auto& [name, value] : values_) {
+                if (name == option) {
+                    parsed.push_back(parser(value));
+                }
+            }
+        } catch (const UsageError& error) {
+            blame(option, error);
+        }
+        return parsed;
     }
 
     // Throws UsageError if more than one of them was given.

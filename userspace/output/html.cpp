@@ -44,6 +44,58 @@ std::string label(double x, double y, std::string_view attributes, std::string_v
                        escape_html(text));
 }
 
+// An axis from 0 to `largest`, below rows that have their labels on the left.
+struct Frame {
+    static constexpr double width = 840;
+    static constexpr double left = 190;
+    static constexpr double right = width - 120;
+
+    double top;
+    double bottom;
+    double largest;
+
+    [[nodiscard]] double x_of(double value) const
+    {
+        return left + (right - left) * value / largest;
+    }
+
+    [[nodiscard]] std::string vertical(double value, std::string_view attributes) const
+    {
+        return fmt::format("<line x1='{0:.1f}' x2='{0:.1f}' y1='{1}' y2='{2}' {3}/>\n", x_of(value),
+                           top - 2, bottom + 2, attributes);
+    }
+
+    [[nodiscard]] std::string open(std::string_view axis) const
+    {
+        std::string out = fmt::format("<svg viewBox='0 0 {} {}' role='img' aria-label='{}'>\n",
+                                      width, bottom + 40, escape_html(axis));
+        const double step = tick_step(largest);
+        for (int tick = 0; tick * step <= largest; tick++) {
+            out += vertical(tick * step, "");
+            out += label(x_of(tick * step), bottom + 17, "text-anchor='middle' class='note'",
+                         fmt::format("{:g}", tick * step));
+        }
+        return out +
+               label((left + right) / 2, bottom + 35, "text-anchor='middle' class='note'", axis);
+    }
+
+    [[nodiscard]] std::string close(std::optional<double> mark, std::string_view text) const
+    {
+        return (mark ? vertical(*mark, "class='mark'") +
+                           label(x_of(*mark), top - 8, "text-anchor='middle' fill='var(--bad)'",
+                                 text)
+                     : "") +
+               "</svg>\n";
+    }
+};
+
+std::string rectangle(double x, double y, double width, double height, int colour)
+{
+    return fmt::format("<rect x='{:.1f}' y='{:.1f}' width='{:.1f}' height='{:.1f}' "
+                       "fill='var(--c{})'/>\n",
+                       x, y, width, height, colour);
+}
+
 } // namespace
 
 std::string escape_html(std::string_view text)
@@ -66,51 +118,66 @@ std::string html_page(std::string_view title, std::string_view body_html)
 
 std::string BarChart::svg() const
 {
-    constexpr double width = 840;
-    constexpr double left = 190;
-    constexpr double right = width - 100;
     constexpr double row = 24;
-    const double top = mark ? 22 : 4;
-    const double bottom = top + row * static_cast<double>(bars.size());
-
     const auto reach = [](const Bar& bar) {
         return bar.dots.empty() ? bar.value : std::max(bar.value, std::ranges::max(bar.dots));
     };
-    double largest = std::max(mark.value_or(0), 1e-9);
+    double y = mark ? 22 : 4;
+    Frame frame{y, y + row * static_cast<double>(bars.size()), std::max(mark.value_or(0), 1e-9)};
     for (const Bar& bar : bars) {
-        largest = std::max(largest, reach(bar));
+        frame.largest = std::max(frame.largest, reach(bar));
     }
-    const auto x_of = [&](double value) { return left + (right - left) * value / largest; };
-    const auto vertical = [&](double value, std::string_view attributes) {
-        return fmt::format("<line x1='{0:.1f}' x2='{0:.1f}' y1='{1}' y2='{2}' {3}/>\n", x_of(value),
-                           top - 2, bottom + 2, attributes);
-    };
-
-    std::string out = fmt::format("<svg viewBox='0 0 {} {}' role='img' aria-label='{}'>\n", width,
-                                  bottom + 40, escape_html(axis));
-    const double step = tick_step(largest);
-    for (int tick = 0; tick * step <= largest; tick++) {
-        out += vertical(tick * step, "");
-        out += label(x_of(tick * step), bottom + 17, "text-anchor='middle' class='note'",
-                     fmt::format("{:g}", tick * step));
-    }
-    out += label((left + right) / 2, bottom + 35, "text-anchor='middle' class='note'", axis);
-    double y = top;
+    std::string out = frame.open(axis);
     for (const Bar& bar : bars) {
-        out += label(left - 10, y + 16, "text-anchor='end'", bar.label);
-        out += fmt::format("<rect x='{}' y='{}' width='{:.1f}' height='16' fill='var(--c{})'/>\n",
-                           left, y + 4, x_of(bar.value) - left, bar.colour);
+        out += label(Frame::left - 10, y + 16, "text-anchor='end'", bar.label);
+        out += rectangle(Frame::left, y + 4, frame.x_of(bar.value) - Frame::left, 16, bar.colour);
         for (const double dot : bar.dots) {
-            out += fmt::format("<circle cx='{:.1f}' cy='{}' r='3'/>\n", x_of(dot), y + 12);
+            out += fmt::format("<circle cx='{:.1f}' cy='{}' r='3'/>\n", frame.x_of(dot), y + 12);
         }
-        out += label(x_of(std::max(reach(bar), mark.value_or(0))) + 9, y + 16, "", bar.caption);
+        out +=
+            label(frame.x_of(std::max(reach(bar), mark.value_or(0))) + 9, y + 16, "", bar.caption);
         y += row;
     }
-    if (mark) {
-        out += vertical(*mark, "class='mark'");
-        out += label(x_of(*mark), top - 8, "text-anchor='middle' fill='var(--bad)'", mark_label);
+    return out + frame.close(mark, mark_label);
+}
+
+std::string Histograms::svg() const
+{
+    constexpr double height = 48;
+    constexpr std::size_t bins = 130;
+    double y = 22;
+    Frame frame{y, y + height * static_cast<double>(rows.size()), std::max(mark, 1e-9)};
+    std::size_t most = 1;
+    for (const Row& row : rows) {
+        frame.largest =
+            std::max(frame.largest, row.values.empty() ? 0 : std::ranges::max(row.values));
+        most = std::max(most, row.values.size());
     }
-    return out + "</svg>\n";
+    // The mark lies between two bins, if they allow, so that none has values from both sides.
+    const double below = std::floor(mark / frame.largest * (bins - 1));
+    const double bin = below > 0 ? mark / below : frame.largest / (bins - 1);
+    frame.largest = bin * bins;
+
+    std::string out = frame.open(axis);
+    for (const Row& row : rows) {
+        std::vector<std::size_t> counts(bins);
+        for (const double value : row.values) {
+            counts[static_cast<std::size_t>(
+                std::clamp(std::ceil(value / bin) - 1, 0.0, bins - 1.0))]++;
+        }
+        out += label(Frame::left - 10, y + 32, "text-anchor='end'", row.label);
+        for (std::size_t i = 0; i < bins; i++) {
+            if (counts[i] > 0) {
+                const double tall = 6 + (height - 12) * std::log(counts[i]) / std::log(most + 1);
+                out += rectangle(frame.x_of(bin * static_cast<double>(i)), y + height - tall,
+                                 frame.x_of(bin) - Frame::left, tall, row.colour);
+            }
+        }
+        out += label(Frame::right + 9, y + 24, "", row.caption);
+        out += label(Frame::right + 9, y + 40, "class='note'", row.note);
+        y += height;
+    }
+    return out + frame.close(mark, mark_label);
 }
 
 } // namespace memweir

@@ -29,4 +29,21 @@ struct BarChart {
     [[nodiscard]] std::string svg() const;
 };
 
+// Distributions over one axis from 0, a row each, with logarithmic heights.
+struct Histograms {
+    struct Row {
+        std::string label;
+        std::vector<double> values;
+        std::string caption; // beside the row, above the note
+        std::string note;
+        int colour = 0;
+    };
+    std::string axis;
+    std::vector<Row> rows;
+    double mark = 0;
+    std::string mark_label;
+
+    [[nodiscard]] std::string svg() const;
+};
+
 } // namespace memweir

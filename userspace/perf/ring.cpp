@@ -3,7 +3,6 @@
 
 #include "base/error.h"
 #include "base/format.h"
-#include "base/units.h"
 #include "perf/counter.h"
 
 #include <cerrno>
@@ -12,20 +11,13 @@
 #include <unistd.h>
 
 namespace memweir {
-namespace {
 
-// 3,000 samples: a fifth of a second of a core that moves 16 GB/s.
-constexpr std::size_t ring_bytes = 256 * KiB;
-
-} // namespace
-
-Ring::Ring(const perf_event_attr& attr, unsigned cpu)
-    : cpu_(cpu), page_(static_cast<std::size_t>(getpagesize()))
+Ring::Ring(const perf_event_attr& attr, unsigned cpu, std::size_t bytes)
+    : cpu_(cpu), page_(static_cast<std::size_t>(getpagesize())), bytes_(bytes)
 {
     const std::string action = fmt::format("cannot take samples on CPU {}", cpu);
-    const UniqueFd fd = open_event(attr, every_task, cpu, action);
-    // The mapping keeps the event alive.
-    void* map = mmap(nullptr, page_ + ring_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0);
+    event_ = open_event(attr, every_task, cpu, action);
+    void* map = mmap(nullptr, page_ + bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, fd(), 0);
     if (map == MAP_FAILED) {
         throw SystemError(action, errno, "raise kernel.perf_event_mlock_kb");
     }
@@ -34,16 +26,16 @@ Ring::Ring(const perf_event_attr& attr, unsigned cpu)
 
 Ring::~Ring()
 {
-    munmap(header_, page_ + ring_bytes);
+    munmap(header_, page_ + bytes_);
 }
 
 std::string Ring::take()
 {
-    const std::string_view data(reinterpret_cast<const char*>(header_) + page_, ring_bytes);
+    const std::string_view data(reinterpret_cast<const char*>(header_) + page_, bytes_);
     const std::uint64_t head = __atomic_load_n(&header_->data_head, __ATOMIC_ACQUIRE);
     // A 32-bit kernel's head wraps at 2^32, which the ring's size divides.
     const auto length = static_cast<std::uint32_t>(head - header_->data_tail);
-    std::string records(data.substr(header_->data_tail % ring_bytes, length));
+    std::string records(data.substr(header_->data_tail % bytes_, length));
     records += data.substr(0, length - records.size());
     __atomic_store_n(&header_->data_tail, head, __ATOMIC_RELEASE);
     return records;

@@ -2,7 +2,8 @@
 // The records of one perf event on one CPU.
 #pragma once
 
-#include <string>
+#include "base/file.h"
+#include "base/units.h"
 
 struct perf_event_attr;
 struct perf_event_mmap_page;
@@ -11,13 +12,15 @@ namespace memweir {
 
 class Ring {
 public:
-    // Throws SystemError.
-    Ring(const perf_event_attr& attr, unsigned cpu);
+    // `bytes` is a power of two.  The default holds 3,000 samples: a fifth of a second of a core
+    // that moves 16 GB/s.  Throws SystemError.
+    Ring(const perf_event_attr& attr, unsigned cpu, std::size_t bytes = 256 * KiB);
     ~Ring();
     Ring(const Ring&) = delete;
     Ring& operator=(const Ring&) = delete;
 
     [[nodiscard]] unsigned cpu() const { return cpu_; }
+    [[nodiscard]] int fd() const { return event_.get(); }
 
     // Whole records, with the wrap undone.
     std::string take();
@@ -25,6 +28,8 @@ public:
 private:
     unsigned cpu_;
     std::size_t page_;
+    std::size_t bytes_;
+    UniqueFd event_;
     perf_event_mmap_page* header_ = nullptr;
 };
 

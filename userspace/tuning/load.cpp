@@ -110,8 +110,9 @@ Bytes free_memory()
         return std::nullopt;
     };
     // The kernel makes its own estimate from 3.14 on.
-    return KiB * field("MemAvailable:")
-                     .value_or(field("MemFree:").value_or(0) + field("Inactive(file):").value_or(0));
+    return KiB *
+           field("MemAvailable:")
+               .value_or(field("MemFree:").value_or(0) + field("Inactive(file):").value_or(0));
 }
 
 struct Worker {

@@ -11,20 +11,14 @@ using Outcome = SearchResult::Outcome;
 
 constexpr double resolution = 1.05;
 
-// Down to a round number of MiB or, where those are too coarse, KiB.
-Rate rounded(double mib)
-{
-    const auto rate = static_cast<Rate>(mib * MiB);
-    return rate - rate % (rate >= 100 * MiB ? MiB : rate >= MiB ? 8 * KiB : 1);
-}
-
 class Search {
 public:
     explicit Search(const SearchProblem& problem) : problem_(problem) {}
 
     [[nodiscard]] bool passes(const Trial& trial) const
     {
-        return safely_within(slowdown(trial, problem_.alone), problem_.target);
+        return trial.exit_status == 0 &&
+               safely_within(slowdown(trial, problem_.alone), problem_.target);
     }
 
     // The verdict when `trial`, at the lowest limit, does not pass.
@@ -36,15 +30,15 @@ public:
         return {noise_decides ? Outcome::too_noisy : Outcome::impossible, problem_.lowest, trial};
     }
 
-    // `failing` is a limit at which `pattern` is too slow.  Goes down from it by a growing
+    // `failing` is a limit at which `co_runner` is too slow.  Goes down from it by a growing
     // factor, `step` at first, until a limit passes.
-    [[nodiscard]] SearchResult below(Rate failing, Pattern pattern, double step) const
+    [[nodiscard]] SearchResult below(Rate failing, CoRunner co_runner, double step) const
     {
         for (;;) {
-            const Rate limit = std::max(problem_.lowest, rounded(to_mib(failing) / step));
-            const Trial trial = problem_.measure(pattern, limit);
+            const Rate limit = std::max(problem_.lowest, round_rate(to_mib(failing) / step));
+            const Trial trial = problem_.measure(co_runner, limit);
             if (passes(trial)) {
-                return bisect({Outcome::found, limit, trial}, failing, pattern);
+                return bisect({Outcome::found, limit, trial}, failing, co_runner);
             }
             if (limit == problem_.lowest) {
                 return floor_fails(trial);
@@ -55,11 +49,11 @@ public:
     }
 
 private:
-    [[nodiscard]] SearchResult bisect(SearchResult best, Rate failing, Pattern pattern) const
+    [[nodiscard]] SearchResult bisect(SearchResult best, Rate failing, CoRunner co_runner) const
     {
         while (to_mib(failing) > to_mib(best.limit) * resolution) {
-            const Rate limit = rounded(std::sqrt(to_mib(best.limit) * to_mib(failing)));
-            const Trial trial = problem_.measure(pattern, limit);
+            const Rate limit = round_rate(std::sqrt(to_mib(best.limit) * to_mib(failing)));
+            const Trial trial = problem_.measure(co_runner, limit);
             if (passes(trial)) {
                 best = {Outcome::found, limit, trial};
             } else {
@@ -73,6 +67,12 @@ private:
 };
 
 } // namespace
+
+Rate round_rate(double mib)
+{
+    const auto rate = static_cast<Rate>(mib * MiB);
+    return rate - rate % (rate >= 100 * MiB ? MiB : rate >= MiB ? 8 * KiB : 1);
+}
 
 bool safely_within(const Slowdown& slowdown, double target)
 {
@@ -92,7 +92,7 @@ SearchResult search_limit(const SearchProblem& problem)
         fastest = std::max(fastest, trial.co_runner_rate / problem.co_runners);
     }
 
-    // The worst pattern with no limit need not be the worst under one, and the last step of a
+    // The worst co-runner with no limit need not be the worst under one, and the last step of a
     // bisection may have been lucky.  So try all afresh, and search on with any that fails.
     // The first trial is at the lowest limit, to learn early if none can help.
     SearchResult result = search.below(2 * fastest, *worst.co_runner, INFINITY);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The search of "tune", apart from any machine.
+// The search for one limit that keeps a slowdown, apart from any machine.
 #pragma once
 
 #include "tuning/trial.h"
@@ -13,8 +13,8 @@ struct SearchProblem {
     Rate lowest = 0; // that the module accepts
     std::size_t co_runners = 1;
     Trial alone;
-    std::vector<Trial> contended; // one for each pattern
-    std::function<Trial(Pattern pattern, Rate limit)> measure;
+    std::vector<Trial> contended; // one for each co-runner
+    std::function<Trial(CoRunner co_runner, Rate limit)> measure;
 };
 
 struct SearchResult {
@@ -25,10 +25,13 @@ struct SearchResult {
     Trial worst; // the slowest trial at that limit
 };
 
+// Down to a round number of MiB or, where those are too coarse, KiB.
+Rate round_rate(double mib);
+
 // Whether a trial leaves room for noise, and a tenth of the target for drift.
 bool safely_within(const Slowdown& slowdown, double target);
 
-// The largest limit, to 5%, at which every pattern is safely within the target.
+// The largest limit, to 5%, at which every co-runner is safely within the target.
 SearchResult search_limit(const SearchProblem& problem);
 
 } // namespace memweir

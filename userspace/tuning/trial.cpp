@@ -23,6 +23,13 @@ double relative_error(const Trial& trial)
 
 } // namespace
 
+std::string_view name_of(const CoRunner& co_runner)
+{
+    return co_runner.kind == CoRunner::Kind::hogs     ? name_of(co_runner.pattern)
+           : co_runner.kind == CoRunner::Kind::beside ? "beside"
+                                                      : "running";
+}
+
 double Trial::mean() const
 {
     return std::accumulate(seconds.begin(), seconds.end(), 0.0) /

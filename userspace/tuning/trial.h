@@ -9,10 +9,26 @@
 
 namespace memweir {
 
+// What competes with the subject.
+struct CoRunner {
+    enum class Kind { hogs, beside, running };
+
+    CoRunner(Pattern of_hogs) : pattern(of_hogs) {}
+    explicit CoRunner(Kind other) : kind(other) {}
+    bool operator==(const CoRunner&) const = default;
+
+    Kind kind = Kind::hogs;
+    Pattern pattern = Pattern::read;
+};
+
+// The hogs' pattern, "beside" or "running".
+std::string_view name_of(const CoRunner& co_runner);
+
 struct Trial {
-    std::optional<Pattern> co_runner; // nothing: alone
-    std::vector<double> seconds;      // two or more
-    Rate co_runner_rate = 0;          // all of them together, by their own count
+    std::optional<CoRunner> co_runner; // nothing: alone
+    std::vector<double> seconds;       // two or more
+    Rate co_runner_rate = 0;           // all of them together
+    int exit_status = 0;               // of a run that failed
 
     [[nodiscard]] double mean() const;
     [[nodiscard]] double deviation() const;

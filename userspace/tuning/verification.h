@@ -1,27 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The result of "verify".
+// The result of "verify" for the time of whole runs.
 #pragma once
 
-#include "tuning/bench.h"
-#include "tuning/conditions.h"
+#include "tuning/report.h"
 
 namespace memweir {
 
-struct Verification {
-    BenchPlan plan;
+struct Verification : Setup, Trials<Trial> {
     double target = 0;
-    Settings settings; // all of them, as they were in the regulated trials
-    Conditions conditions;
-    Trial alone;
-    std::vector<Trial> contended;
-    std::vector<Trial> regulated;
 
-    struct Row {
-        std::string_view condition; // "alone", "contended" or "regulated"
-        const Trial& trial;
-        Slowdown slowdown;
-    };
-    [[nodiscard]] std::vector<Row> rows() const;
     [[nodiscard]] bool met() const;
     // One sentence.
     [[nodiscard]] std::string verdict() const;
@@ -29,8 +16,6 @@ struct Verification {
 
 class Table;
 Table trials_table(const Verification& verification);
-
-// One page that loads nothing and runs no script.
 std::string verification_page(const Verification& verification);
 
 } // namespace memweir

@@ -15,8 +15,9 @@ cross_build kinds -static "$HERE/kinds.c" library.o
 for program in control-loop kinds; do
 	"$TRIPLET-objcopy" --strip-all --remove-section '.memweir*' $program shipped/$program
 done
+cp control-loop named-loop
 "$LAB/run" --kernel "$KERNEL" --exact --cpus 2 --add shipped/control-loop --add shipped/kinds \
-	--out out "$HERE/lab-guest.sh"
+	--add named-loop --out out "$HERE/lab-guest.sh"
 
 expect 0 'no names for .*/kinds' "$CTL" trace dump out/kinds.trace
 expect 0 'control-loop is the wrong file' "$CTL" trace dump --elf control-loop out/kinds.trace
@@ -41,6 +42,10 @@ same "misses that are blamed on the hold" 10 "$(misses tight | awk -F , '
 said_us=$(awk '{ print $(NF - 1) }' out/tight.said)
 same "the worst, to 5% of what the program measured" 1 \
 	"$(misses tight | awk -F , -v us="$said_us" 'NR == 1 { print ($5 >= us * 1000 && $5 < us * 1050) }')"
+
+expect 0 '^3 of 3 steps missed' cat out/verify.said
+same "verify: misses alone, contended and regulated" '0 0 3' \
+	"$(sed -n 's/.*"missed": \([0-9]*\).*/\1/p' out/verify.json | xargs)"
 
 need_perfetto
 "$CTL" trace export --elf control-loop out/tight.trace -o tight.pftrace

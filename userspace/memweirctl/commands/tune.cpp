@@ -4,22 +4,35 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "control/advice.h"
-#include "control/configuration.h"
 #include "control/module.h"
-#include "memweirctl/commands/bench_options.h"
 #include "memweirctl/commands/shared.h"
-#include "tuning/search.h"
+#include "memweirctl/commands/tune_search.h"
+
+#include <algorithm>
 
 namespace memweir::cli {
 namespace {
 
-using Outcome = SearchResult::Outcome;
-
 constexpr Option options[] = {
-    {"critical-cpus", "LIST", "where COMMAND runs, with no limit (default: 0)"},
-    {"max-slowdown", "PERCENT", "how much longer than alone it may take (default: 10%)"},
+    deadline_option,
+    percentile_option,
+    {"max-slowdown", "PERCENT",
+     "or how much longer than alone a whole run may take (default: 10%)"},
     {"output,o", "FILE", "where the configuration goes (default: memweir.toml)"},
+    {"forget", "", "drop the deadlines that FILE has from an earlier tune"},
+    {"means", "LIST",
+     "what to search, from limit, period and protect (default: all for deadlines, else limit)"},
+    pid_option,
+    unit_option,
+    cgroup_option,
+    duration_option,
+    {"critical-cpus", "LIST",
+     "the CPUs that get no limit, where COMMAND starts (default: 0, and wherever threads with "
+     "deadlines may run)"},
     co_runner_cpus_option,
+    limit_cgroup_option,
+    beside_option,
+    no_hogs_option,
     patterns_option,
     size_option,
     runs_option,
@@ -27,144 +40,132 @@ constexpr Option options[] = {
     json_option,
 };
 
-// One limit for each direction that a co-runner's CPU can count.
-Settings limited_to(Rate limit, const Settings& found, const BenchPlan& plan)
+Means parse_means(std::string_view text)
 {
-    Settings settings;
-    // Sharing would let the co-runners past any limit, as the critical CPUs have none.
-    settings.put(knob("sharing"), {}, "none");
-    for (const Direction& direction : directions()) {
-        settings.put_limit(direction.limit, plan.critical_cpus, unlimited);
-        for (const unsigned cpu : plan.co_runner_cpus) {
-            const bool counted = found.value(direction.event, cpu) != "none";
-            settings.put_limit(direction.limit, {cpu}, counted ? limit : unlimited);
+    Means means{false, false, false};
+    for (const std::string_view part : split(text, ',')) {
+        const std::string word = to_lower(trim(part));
+        if (word != "limit" && word != "period" && word != "protect") {
+            throw UsageError(quote(part) + " is not a means", "choose from limit, period, protect");
         }
+        (word == "limit"    ? means.limits
+         : word == "period" ? means.period
+                            : means.protection) = true;
     }
-    return settings;
+    if (means.period && !means.limits) {
+        throw UsageError("a period does nothing without a limit", "give limit,period");
+    }
+    return means;
 }
 
-Rate lowest_for(const Settings& found, const CpuList& cpus)
+// The new settings take the place of the old, so they must keep what those were made for.
+void keep_earlier(Targets& targets, const Findings& earlier, const std::string& path,
+                  const Arguments& arguments)
 {
-    Rate lowest = 0;
-    for (const unsigned cpu : cpus) {
-        if (found.value(knob("read_event"), cpu) == "none") {
-            throw Error(fmt::format("CPU {} has no read event, so it cannot be limited", cpu),
-                        "choose one with 'memweirctl set --read-event'");
-        }
-        for (const Direction& direction : directions()) {
-            lowest = std::max(lowest, lowest_limit(found.number(knob("period")),
-                                                   found.number(direction.bytes_per_event, cpu)));
+    if (earlier.max_slowdown && !targets.deadlines.empty()) {
+        warn(fmt::format("the slowdown of {} in {} gives way to the deadlines",
+                         format_percent(*earlier.max_slowdown, 6), printable(path)));
+    }
+    if (earlier.deadlines.empty() || arguments.has("forget")) {
+        return;
+    }
+    if (targets.deadlines.empty()) {
+        throw Error(printable(path) + " is tuned for deadlines, which a slowdown would drop",
+                    "give them with --deadline, another --output, or --forget");
+    }
+    bool kept = false;
+    for (const Deadline& old : earlier.deadlines) {
+        const auto given = std::ranges::find(targets.deadlines, old.name, &Deadline::name);
+        const std::string text = quote(format_deadline(old)) + " of " + printable(path);
+        if (given == targets.deadlines.end()) {
+            remark("the deadline " + text + " must hold too; --forget drops it");
+            targets.deadlines.push_back(old);
+            kept = true;
+        } else if (*given != old) {
+            remark("the deadline " + text + " gives way to " + quote(format_deadline(*given)));
         }
     }
-    return lowest;
-}
-
-std::string conclusion(const SearchProblem& problem, const SearchResult& result,
-                       const BenchPlan& plan)
-{
-    const Slowdown slowed = slowdown(result.worst, problem.alone);
-    const std::string figure =
-        fmt::format("{} (noise {}, target {})", format_percent(slowed.mean),
-                    format_percent(slowed.margin), format_percent(problem.target, 6));
-    switch (result.outcome) {
-    case Outcome::found:
-        return fmt::format("A limit of {} on {} brings the worst slowdown from {} to {}.",
-                           format_rate(result.limit), name_cpus(plan.co_runner_cpus),
-                           format_percent(slowdown(slowest(problem.contended), problem.alone).mean),
-                           figure);
-    case Outcome::not_needed:
-        return fmt::format("No limit is needed: the worst slowdown is {}.", figure);
-    case Outcome::too_noisy:
-        return fmt::format(
-            "No limit can be shown to meet the target: at the lowest, {}, the "
-            "slowdown is {}. Use more --runs, a longer command or a quieter machine.",
-            format_rate(result.limit), figure);
-    case Outcome::impossible:
-        break;
+    if (kept && targets.percentile < earlier.percentile.value_or(1)) {
+        throw Error(printable(path) + " has deadlines for a higher --percentile",
+                    "give that one, another --output, or --forget");
     }
-    return fmt::format("No limit can meet the target: at the lowest, {}, the slowdown is still {}. "
-                       "Look for another cause, such as a shared cache, SMT, heat, or traffic that "
-                       "'memweirctl calibrate' reports as missed.",
-                       format_rate(result.limit), figure);
 }
 
 int run(const Arguments& arguments)
 {
-    constexpr const char* outcomes[] = {"found", "not_needed", "too_noisy", "impossible"};
-    BenchPlan plan = parse_bench_plan(arguments);
-    SearchProblem problem;
-    problem.target =
+    Targets targets = parse_targets(arguments);
+    const bool by_steps = !targets.deadlines.empty();
+    BenchPlan plan = parse_bench_plan(arguments, by_steps);
+    const double slowdown =
         arguments.get("max-slowdown", above_zero<parse_percent>).value_or(default_max_slowdown);
+    const Means means =
+        arguments.get("means", parse_means).value_or(Means{true, by_steps, by_steps});
     const std::string path = arguments.text("output").value_or("memweir.toml");
-    place_bench(plan, {0});
+    if (!by_steps) {
+        place_bench(plan, {0});
+    }
     check_replaceable(path);
+    const Findings earlier = findings_in(path);
+    keep_earlier(targets, earlier, path, arguments);
 
     catch_interrupts();
     Module module;
     Settings settings = read_settings(module);
-    Bench bench(module, plan);
-    problem.lowest = lowest_for(settings, plan.co_runner_cpus);
-    problem.co_runners = plan.co_runner_cpus.size();
-    bench.try_settings(limited_to(GiB + problem.lowest, settings, plan));
-    problem.alone = run_alone(bench, plan);
-    problem.contended = run_contended(bench, plan, problem.alone);
-    problem.measure = [&](Pattern pattern, Rate limit) {
-        Trial trial = bench.regulated(pattern, limited_to(limit, settings, plan));
-        show_progress("limit " + format_rate(limit), trial, problem.alone);
-        return trial;
-    };
-    const SearchResult result = search_limit(problem);
-    bench.finish();
+    Tuned tuned = by_steps ? tune_deadlines(module, plan, settings, targets, means)
+                           : tune_slowdown(module, plan, settings, slowdown, means);
 
-    const bool met = result.outcome == Outcome::found || result.outcome == Outcome::not_needed;
-    std::string text = wrap(conclusion(problem, result, plan), 0);
     std::exception_ptr unwritten;
-    if (met) {
-        const Findings findings{findings_in(path).bandwidth, plan.critical_cpus, problem.target};
-        settings.merge(limited_to(result.limit, settings, plan));
-        for (const std::string& warning : advise(settings, findings.bandwidth)) {
+    std::optional<std::string> configuration;
+    if (tuned.choice) {
+        settings.merge(settings_for(*tuned.choice, plan, settings));
+        for (const std::string& warning : advise(settings, earlier.bandwidth)) {
             warn(warning);
         }
-        const std::string configuration = format_configuration(settings, findings);
+        if (const CpuList lost =
+                without(earlier.critical_cpus.value_or(CpuList()), plan.critical_cpus);
+            !lost.empty()) {
+            warn(fmt::format("{}, critical in {} until now, may be limited", name_cpus(lost),
+                             printable(path)));
+        }
+        configuration = format_configuration(
+            settings, {earlier.bandwidth, plan.critical_cpus,
+                       by_steps ? std::nullopt : std::optional(slowdown), targets.deadlines,
+                       targets.percentile < 1 ? std::optional(targets.percentile) : std::nullopt});
         try {
-            replace_file(path, configuration);
-            text += fmt::format("Wrote {0}; 'memweirctl apply {0}' puts it in force.\n",
-                                printable(path));
+            replace_file(path, *configuration);
+            tuned.text += fmt::format("Wrote {0}; 'memweirctl apply {0}' puts it in force.\n",
+                                      printable(path));
         } catch (const Error&) {
             unwritten = std::current_exception();
-            text += '\n' + configuration;
+            tuned.text += '\n' + *configuration;
         }
     }
-    print(!arguments.has("json")
-              ? text
-              : Json::object()
-                    .set("outcome", outcomes[static_cast<int>(result.outcome)])
-                    .set("limit", limit_json(result.limit))
-                    .set("cpus", plan.co_runner_cpus)
-                    .set("max_slowdown", problem.target)
-                    .set("file", met && !unwritten ? Json(path) : Json())
-                    .set("alone", trial_json(problem.alone, problem.alone))
-                    .set("contended", trial_json(slowest(problem.contended), problem.alone))
-                    .set("regulated", trial_json(result.worst, problem.alone))
-                    .pretty());
+    print(arguments.has("json")
+              ? tuned.json.set("file", configuration && !unwritten ? Json(path) : Json()).pretty()
+              : tuned.text);
     if (unwritten) {
         std::rethrow_exception(unwritten);
     }
-    return met ? exit_done : exit_failed;
+    return tuned.choice ? exit_done : exit_failed;
 }
 
 } // namespace
 
 extern const Command tune_command{
     "tune",
-    "-- COMMAND [ARGUMENT]...",
-    "find the largest limits that keep a program within its target",
-    "Time COMMAND alone, then beside memory hogs on the other CPUs, and search for the largest "
-    "limit on those CPUs at which the worst hog keeps it within the target, noise included. "
-    "COMMAND should do a fixed amount of work and exit with 0; it is run about a hundred times.\n\n"
+    subject_operands,
+    "find the settings that keep a program's deadlines",
+    "Time a program alone and beside co-runners, and search for the protection, limits and period "
+    "that leave those the most while the program meets its targets. It takes at most 40 trials, "
+    "and prints the alternatives.\n\n"
+    "A deadline is for each step: from a thread's wake-up to its next wait for a period, or a "
+    "deadline scope in an instrumented program. The program needs no change. With no --deadline, "
+    "the target is the time of a whole run of COMMAND, which is then run about a hundred times.\n\n"
     "The result is written as a configuration, and not applied: the settings stay as they are, "
-    "however tune ends. The exit status is 1 if no limit meets the target.",
+    "however tune ends. The exit status is 1 if no setting meets the targets.",
     options,
+    "memweirctl tune --deadline 90us -o robot.toml -- ./loop\n"
+    "memweirctl tune --unit robot --deadline control=500us --limit-cgroup /batch\n"
     "memweirctl tune --critical-cpus 0 --max-slowdown 10% -- ./detector clip.raw",
     run,
 };

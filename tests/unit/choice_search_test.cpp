@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "tuning/choice_search.h"
+
+#include <algorithm>
+#include <gtest/gtest.h>
+#include <random>
+
+namespace memweir {
+namespace {
+
+using Kind = Protection::Kind;
+
+constexpr double full_mib = 500; // what one hog moves with no limit
+
+// Hogs that burst at the start of each window, beside tasks that they slow while they run.
+struct Model {
+    struct Task {
+        int priority;
+        double alone_us, deadline_us, duty;
+    };
+
+    std::vector<Task> tasks = {{80, 60, 90, 0.02}};
+    // How much each kind of hog slows a task: with no limit, and under one.
+    std::vector<std::pair<double, double>> harms = {{1.5, 1.5}, {3.7, 3.7}, {1.2, 1.2}, {3, 3}};
+    bool protection = true;
+    double noise = 0;
+    std::mt19937 random{1};
+    std::size_t trials = 0;
+
+    [[nodiscard]] Score truth(const Choice& choice, std::size_t hog) const
+    {
+        const double part = std::min(to_mib(choice.limit) / full_mib, 1.0);
+        const double protected_part = std::min(to_mib(choice.protected_limit) / full_mib, part);
+        const int priority = choice.protection.value_or(Protection()).priority;
+        const auto period = static_cast<double>(choice.period_us);
+        Score score{true, 0, part * (1 - 3 / period)};
+        for (const Task& task : tasks) {
+            const bool covered = priority > 0 && task.priority >= priority;
+            const double busy = covered ? protected_part : part;
+            const double exposed = std::min(busy * (1 + period / task.alone_us / 2), 1.0);
+            const double harm = busy < 1 ? harms[hog].second : harms[hog].first;
+            score.load =
+                std::max(score.load, task.alone_us * (1 + harm * exposed) / task.deadline_us);
+            score.share -= covered ? task.duty * (part - protected_part) : 0;
+        }
+        score.passed = score.load <= 1;
+        return score;
+    }
+
+    Ranking tune()
+    {
+        ChoiceSpace space;
+        space.protections.emplace();
+        for (const Task& task : protection ? tasks : std::vector<Task>()) {
+            space.protections->push_back({Kind::priority, task.priority});
+        }
+        space.periods = {1000, 100};
+        space.lowest = [](std::uint64_t period_us) { return period_us < 1000 ? 10 * MiB : MiB; };
+        space.highest = space.full_share = 500 * MiB;
+        space.co_runners = harms.size();
+        space.worst = static_cast<std::size_t>(std::ranges::max_element(harms) - harms.begin());
+        space.trials = 40 - 2 - harms.size();
+        trials = 40 - space.trials;
+        space.measure = [&](const Choice& choice, std::size_t hog) {
+            trials++;
+            EXPECT_GE(std::min(choice.limit, choice.protected_limit),
+                      space.lowest(choice.period_us));
+            Score score = truth(choice, hog);
+            score.load *= 1 + noise * std::uniform_real_distribution()(random);
+            score.passed = score.load <= 1;
+            return score;
+        };
+        Ranking ranking = search_choices(space);
+        EXPECT_LE(trials, 40U);
+        for (std::size_t hog = 0; ranking.best && hog < harms.size(); hog++) {
+            EXPECT_TRUE(truth(ranking.best->choice, hog).passed);
+        }
+        return ranking;
+    }
+
+    // By brute force.
+    [[nodiscard]] double best_share() const
+    {
+        std::vector<Choice> choices;
+        for (Rate limit = MiB; limit <= 500 * MiB; limit += MiB) {
+            choices.push_back({1000, limit});
+            choices.push_back({100, std::max(limit, 10 * MiB)});
+            for (const Task& task : protection ? tasks : std::vector<Task>()) {
+                const Protection by{Kind::priority, task.priority};
+                choices.push_back({1000, limit, by, MiB});
+                choices.push_back({1000, unlimited, by, limit});
+            }
+        }
+        double best = 0;
+        for (const Choice& choice : choices) {
+            bool passed = true;
+            for (std::size_t hog = 0; hog < harms.size(); hog++) {
+                passed &= truth(choice, hog).passed;
+            }
+            best = std::max(best, passed ? truth(choice, 0).share : 0);
+        }
+        return best;
+    }
+};
+
+Attempt best_of(const Ranking& ranking)
+{
+    EXPECT_TRUE(ranking.best);
+    return ranking.best.value_or(Attempt());
+}
+
+TEST(ChoiceSearch, AShortLoopGetsProtectionAtTheLowestLimitAndPlainLimitsToCompare)
+{
+    Model model;
+    const Ranking ranking = model.tune();
+    EXPECT_EQ(describe(best_of(ranking).choice), "1 MiB/s while priority 80 runs");
+    EXPECT_LE(model.trials, 20U);
+    EXPECT_TRUE(std::ranges::any_of(ranking.alternatives, [](const Attempt& other) {
+        return other.passed && other.choice.period_us == 100 && other.share < 0.2;
+    }));
+}
+
+TEST(ChoiceSearch, WithoutProtectionTheShortPeriodWins)
+{
+    Model model;
+    model.protection = false;
+    const Attempt best = best_of(model.tune());
+    EXPECT_EQ(best.choice.period_us, 100U);
+    EXPECT_GE(best.share, 0.92 * model.best_share());
+}
+
+TEST(ChoiceSearch, ALongJobGetsALimitOrProtectionWhicheverCostsLess)
+{
+    Model model;
+    model.tasks.push_back({50, 8000, 16000, 0.3});
+    EXPECT_EQ(best_of(model.tune()).choice.protection.value_or(Protection()).priority, 50);
+    model.tasks.back() = {50, 8000, 35000, 0.9};
+    EXPECT_GE(best_of(model.tune()).share, 0.92 * model.best_share());
+}
+
+TEST(ChoiceSearch, TheWorstHogUnderALimitDecides)
+{
+    Model model;
+    model.protection = false;
+    model.harms[2].second = 6;
+    EXPECT_GE(best_of(model.tune()).share, 0.7 * model.best_share());
+}
+
+TEST(ChoiceSearch, SaysWhenNothingHelps)
+{
+    Model model;
+    model.tasks[0].deadline_us = 60.1;
+    const Ranking ranking = model.tune();
+    EXPECT_FALSE(ranking.best);
+    EXPECT_FALSE(ranking.out_of_trials);
+    EXPECT_FALSE(ranking.alternatives.empty());
+}
+
+TEST(ChoiceSearch, OnRandomMachinesItComesCloseToTheBestInFortyTrials)
+{
+    std::mt19937 random(7);
+    const auto between = [&](double low, double high) {
+        return std::uniform_real_distribution(low, high)(random);
+    };
+    for (int round = 0; round < 100; round++) {
+        Model model;
+        model.protection = round % 3 != 0;
+        model.noise = round % 2 == 0 ? 0 : 0.02;
+        model.tasks = {{80, 60, between(85, 250), between(0.02, 0.2)},
+                       {50, 8000, between(12000, 36000), between(0.1, 0.7)}};
+        EXPECT_GE(best_of(model.tune()).share, 0.8 * model.best_share()) << "round " << round;
+    }
+}
+
+} // namespace
+} // namespace memweir

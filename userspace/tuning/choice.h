@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The few things that "tune" chooses, and the settings that they come to.
+#pragma once
+
+#include "base/units.h"
+
+#include <optional>
+
+namespace memweir {
+
+struct BenchPlan;
+class Settings;
+
+// What opens a section.
+struct Protection {
+    enum class Kind { none, own_sections, priority, group };
+
+    Kind kind = Kind::none;
+    int priority = 0;
+};
+
+// The limits are for each of the co-runners' CPUs or groups, in both directions.
+struct Choice {
+    std::uint64_t period_us = 0;
+    Rate limit = unlimited;
+    std::optional<Protection> protection{}; // nothing: that and the protected limits stay as set
+    Rate protected_limit = unlimited;
+};
+
+// The changes to `present`.
+Settings settings_for(const Choice& choice, const BenchPlan& plan, const Settings& present);
+
+// "priority 80, protected 1 MiB/s", "limit 104 MiB/s, period 100 us"
+std::string describe(const Choice& choice);
+
+} // namespace memweir

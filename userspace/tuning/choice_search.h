@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The search over protection, limits and periods, apart from any machine.
+#pragma once
+
+#include "tuning/choice.h"
+
+#include <functional>
+#include <vector>
+
+namespace memweir {
+
+struct Score {
+    bool passed = false;
+    double load = 0;  // the part of the target that was used
+    double share = 0; // of the co-runners' rate with no limit
+};
+
+struct Attempt : Score {
+    Choice choice;
+    std::size_t number = 0; // of the call of measure(), from 0
+};
+
+struct ChoiceSpace {
+    // The cheapest first.  Nothing: protection is not to be touched.
+    std::optional<std::vector<Protection>> protections;
+    bool limits = true;
+    std::vector<std::uint64_t> periods; // in us; the first goes with protection
+    std::function<Rate(std::uint64_t period_us)> lowest;
+    Rate highest = 0;    // a limit that would not bind
+    Rate full_share = 0; // the lowest that might not
+    std::size_t co_runners = 1;
+    std::size_t worst = 0; // of the co-runners, with no limit
+    std::size_t trials = 0;
+    std::function<Score(const Choice& choice, std::size_t co_runner)> measure;
+};
+
+struct Ranking {
+    // It has passed beside every co-runner afresh, and this is its worst trial.
+    std::optional<Attempt> best;
+    // For each other kind of setting: its best, or its tightest if none passed.
+    std::vector<Attempt> alternatives;
+    bool out_of_trials = false;
+};
+
+// The most for the co-runners, to 5%.  Of choices that give them about the same, it takes the one
+// that leaves most of the target.
+Ranking search_choices(const ChoiceSpace& space);
+
+} // namespace memweir
