@@ -44,6 +44,7 @@ check_eq "after a kill" "$some" "$(traces)"
 memweirctl trace dump memweir.trace >out 2>err
 check "what it wrote can be read" grep -q sched_switch out
 check "with a warning" grep -q truncated err
+check_eq "the earlier one is beside it" "" "$(memweirctl trace report memweir.trace.old.* 2>&1 >/dev/null)"
 memweirctl trace record -e sched -o other.trace -- true 2>/dev/null
 check_eq "after the next run" "$none" "$(traces)"
 
@@ -54,6 +55,16 @@ for bad in '-p no_such_function' '-p trace-known:none' '-a no:event' '-e nonsens
 	check "'$bad' is refused by name" grep -q "^memweirctl: .*'[a-z:_-]*${bad##*[ :]}'" err
 done
 check_eq "and changes nothing" "$none $before" "$(traces) $(md5sum memweir.trace)"
+
+mkdir full
+mount -t tmpfs -o size=256K none full
+memweirctl trace record -e sched -o full/kept -- true 2>/dev/null
+before=$(md5sum full/*)
+cat /dev/zero >full/.filler 2>/dev/null
+memweirctl trace record -e syscalls -o full/kept -- dd if=/dev/zero of=/dev/null count=500 2>err
+check "a full disk is named" grep -q 'No space left' err
+check_eq "and costs no earlier recording" "$before" "$(md5sum full/*)"
+umount full
 
 rm err
 start calls vfs_read

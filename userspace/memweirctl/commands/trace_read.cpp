@@ -141,7 +141,7 @@ int run_export(const Arguments& arguments)
     }
     Output output(path);
     write(*reader, output);
-    output.flush();
+    output.commit();
     show_warnings(*reader);
     return exit_done;
 }

@@ -68,34 +68,6 @@ constexpr Option record_options[] = {
     {"task", "NAME", "with --threshold, watch only this task, by name or id"},
 };
 
-// So that a command that cannot be run does not cost the last recording.
-class LateFile : public Sink {
-public:
-    explicit LateFile(std::string path) : path_(std::move(path)) {}
-
-    void write(Chunk type, std::string_view payload) override
-    {
-        (file_ ? *file_ : early_).write(type, payload);
-    }
-
-    void flush()
-    {
-        if (!output_) {
-            output_ = std::make_unique<Output>(path_);
-            file_ = std::make_unique<FileSink>(*output_);
-            output_->buffer = std::move(kept_.buffer);
-        }
-        output_->flush();
-    }
-
-private:
-    std::string path_;
-    Output kept_;
-    FileSink early_{kept_};
-    std::unique_ptr<Output> output_;
-    std::unique_ptr<FileSink> file_;
-};
-
 int run_record(const Arguments& arguments)
 {
     const std::string path = arguments.text("output").value_or("memweir.trace");
@@ -111,16 +83,14 @@ int run_record(const Arguments& arguments)
     if (path == "-" && isatty(STDOUT_FILENO) != 0) {
         throw UsageError("a recording is binary, and standard output is a terminal", "use -o FILE");
     }
-    if (path != "-" && access(path.c_str(), W_OK) != 0) {
-        check_replaceable(path);
-    }
     catch_interrupts();
     count_signals(SIGUSR1);
     Plan plan = make_plan(arguments);
     plan.command = arguments.operands();
     plan.command_output_to_stderr = path == "-";
 
-    LateFile file(path);
+    Output output(path);
+    FileSink file(output);
     FlightSink flight(last.value_or(0));
     Watch watch(flight, threshold, arguments.text("task"));
     bool told = !plan.command.empty() || plan.duration;
@@ -130,17 +100,16 @@ int run_record(const Arguments& arguments)
             remark(fmt::format("recording until Ctrl-C, or kill -USR1 {}", getpid()));
         }
         if (!last) {
-            file.flush();
+            output.flush();
         }
         end = complete;
         return watch.go_on(complete);
     };
     const auto status = record(plan, last ? static_cast<Sink&>(watch) : file);
-    file.flush();
     if (last) {
         flight.dump(file, watch.moment.value_or(end));
-        file.flush();
     }
+    output.commit();
     if (path != "-") {
         remark(fmt::format("wrote {}; see 'memweirctl trace report'", quote(path)));
     }

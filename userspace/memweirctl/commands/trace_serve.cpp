@@ -59,7 +59,7 @@ int run_serve(const Arguments& arguments)
             Output output(path);
             FileSink file(output);
             record(plan, file);
-            output.flush();
+            output.commit();
         }
         const auto reader = open_recording(arguments, path);
         Output trace;

@@ -3,10 +3,12 @@
 
 #include "base/error.h"
 #include "base/format.h"
+#include "base/text.h"
 
 #include <algorithm>
 #include <bit>
 #include <cerrno>
+#include <climits>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -41,13 +43,67 @@ void Sink::write_texts(Chunk type, std::initializer_list<std::string_view> texts
 
 Output::Output(const std::string& path) : path_(path == "-" ? "standard output" : path)
 {
+    struct stat old {};
+    untouched_ = path != "-" && lstat(path.c_str(), &old) != 0;
+    if (path != "-" && stat(path.c_str(), &old) == 0 && S_ISREG(old.st_mode) && old.st_size > 0 &&
+        old.st_nlink > 0 && access(path.c_str(), W_OK) == 0) {
+        put_earlier_aside();
+    }
     // Recordings hold kernel addresses and other users' arguments.
+    const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (earlier_.empty() ? O_TRUNC : O_EXCL);
     fd_ = UniqueFd(path == "-" ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                               : open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC,
-                                      S_IRUSR | S_IWUSR));
+                               : open(path_.c_str(), flags, S_IRUSR | S_IWUSR));
     if (!fd_) {
         const int code = errno;
-        throw SystemError("cannot write to " + path_, code);
+        undo();
+        throw SystemError("cannot write to " + printable(path_), code);
+    }
+    if (!earlier_.empty() && fchown(fd_.get(), old.st_uid, old.st_gid) == 0) {
+        fchmod(fd_.get(), old.st_mode & 0777);
+    }
+}
+
+Output::~Output()
+{
+    undo();
+}
+
+void Output::put_earlier_aside()
+{
+    char target[PATH_MAX];
+    path_ = realpath(path_.c_str(), target) != nullptr ? target : path_;
+    std::string aside = path_ + ".old.XXXXXX";
+    const UniqueFd reserved(mkostemp(aside.data(), O_CLOEXEC));
+    if (!reserved || rename(path_.c_str(), aside.c_str()) != 0) {
+        const int code = errno;
+        if (reserved) {
+            unlink(aside.c_str());
+        }
+        throw SystemError("cannot keep the earlier " + printable(path_), code,
+                          "empty or remove it, or choose another file with -o");
+    }
+    earlier_ = aside;
+}
+
+void Output::undo()
+{
+    if (!earlier_.empty()) {
+        rename(earlier_.c_str(), path_.c_str());
+    } else if (untouched_ && fd_) {
+        unlink(path_.c_str());
+    }
+}
+
+void Output::commit()
+{
+    flush();
+    if (!earlier_.empty()) {
+        // Some file systems tell of a full disk only now.
+        if (fsync(fd_.get()) != 0) {
+            const int code = errno;
+            throw SystemError("cannot write to " + printable(path_), code);
+        }
+        unlink(std::exchange(earlier_, {}).c_str());
     }
 }
 
@@ -68,11 +124,13 @@ void Output::flush()
         const ssize_t done = ::write(fd_.get(), rest.data(), rest.size());
         const int code = errno;
         if (done < 0 && code != EINTR) {
-            throw SystemError("cannot write to " + path_, code);
+            throw SystemError("cannot write to " + printable(path_), code,
+                              code == ENOSPC ? "make room, or choose another file with -o" : "");
         }
         rest.remove_prefix(static_cast<std::size_t>(std::max<ssize_t>(done, 0)));
     }
     buffer.clear();
+    untouched_ = false;
 }
 
 FileSink::FileSink(Output& output) : output_(output)

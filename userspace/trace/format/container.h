@@ -40,18 +40,30 @@ public:
 };
 
 // Buffered output to a new file that only its owner can read, or to stdout for "-".
+//
+// What was written before a kill or a power cut must be readable, so the file has its name from
+// the start.  An earlier one waits beside it, and comes back unless commit() is reached.
 class Output {
 public:
     explicit Output(const std::string& path);
     Output() = default; // keeps it all in `buffer`
+    Output(const Output&) = delete;
+    Output& operator=(const Output&) = delete;
+    ~Output();
 
     void write(std::string_view bytes);
     void flush();
+    void commit();
 
     std::string buffer;
 
 private:
+    void put_earlier_aside();
+    void undo();
+
     std::string path_;
+    std::string earlier_;
+    bool untouched_ = false; // we made the file, and have written nothing
     UniqueFd fd_;
 };
 
