@@ -93,12 +93,24 @@ check_between "events lost and kept" 20000 21000 $((lost + kept))
 check "dump says so too" grep -q "$lost events were lost" err
 
 ifconfig lo up
-memweirctl trace serve >/dev/null &
+printf '%s:x:%s:1::/:/bin/sh\n' root 0 starter 1000 other 1001 >passwd
+mkdir -p /etc
+touch /etc/passwd
+mount --bind passwd /etc/passwd
+SUDO_UID=1000 memweirctl trace serve >/dev/null 2>err &
 pid=$!
 usleep 300000
 check "serve captures" wget -O served --post-data '' --header 'X-Memweir-Token: none' \
 	'http://127.0.0.1:8417/capture?seconds=0.1'
 check "the scheduler" grep -q swapper/1 served
+# answer USER URL
+answer() {
+	su "$1" -c "wget -S -O /dev/null '$2'" 2>&1 | awk '/^ *HTTP/ { print $2; exit }'
+}
+check_eq "the user behind sudo needs no token" 200 "$(answer starter http://127.0.0.1:8417/)"
+check_eq "another user does" 403 "$(answer other http://127.0.0.1:8417/)"
+check_eq "and gets in with it" 200 "$(answer other "$(grep -o 'http:.*token.*' err)")"
+umount /etc/passwd
 kill -INT $pid
 wait $pid
 check_eq "after serve" "$none" "$(traces)"

@@ -18,7 +18,7 @@ constexpr Option serve_options[] = {
     elf_option,
     {"listen", "ADDRESS", "listen there instead of on 127.0.0.1"},
     {"port", "N", "default 8417; 0 takes a free one"},
-    {"token", "", "ask for a token on loopback too, which keeps out this machine's other users"},
+    {"token", "", "ask for the token even of the user who starts it"},
     {"ui", "URL", "where Perfetto is (default https://ui.perfetto.dev)"},
     events_option,
     add_option,
@@ -67,7 +67,12 @@ int run_serve(const Arguments& arguments)
         show_warnings(*reader);
         return std::move(trace.buffer);
     };
-    site.announce = [](const std::string& url) { print(url + '\n'); };
+    site.announce = [](const std::string& own, const std::string& others) {
+        if (others != own) {
+            remark("other users need " + others);
+        }
+        print(own + '\n');
+    };
     serve(arguments.text("listen").value_or("127.0.0.1"),
           static_cast<unsigned>(arguments.get("port", parse_port).value_or(8417)), site);
     return exit_done;
@@ -81,7 +86,8 @@ extern const Command trace_serve_command{
     "serve a page that captures a trace and opens it in Perfetto",
     "Print the address of a page with a capture button. The browser saves the trace, or hands it "
     "to Perfetto's UI. With FILE, the button fetches that recording, which needs no root.\n\n"
-    "On any address but loopback, requests need the token that is part of the printed address. "
+    "Requests need the token that is printed at the start, except on loopback from the user who "
+    "started it, through sudo too. "
     "Requests from other origins, or for other Host names, are refused. Nothing is encrypted: "
     "across a network that you do not trust, forward the port with ssh.",
     serve_options,

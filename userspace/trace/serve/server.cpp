@@ -5,14 +5,17 @@
 // foreign Origin is another site, and the header that a capture needs cannot be set by a form.
 #include "trace/serve/server.h"
 
+#include "base/file.h"
 #include "base/format.h"
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "output/html.h"
+#include "perf/tracepoint.h"
 
 #include <arpa/inet.h>
 #include <csignal>
 #include <event2/buffer.h>
+#include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/http.h>
 #include <event2/keyvalq_struct.h>
@@ -133,9 +136,54 @@ bool same_secret(std::string_view given, std::string_view secret)
     return difference == 0;
 }
 
+// An end of a connection, as /proc/net/tcp spells it.
+std::string spell_end(const sockaddr_in6& end)
+{
+    const std::string_view bytes(reinterpret_cast<const char*>(&end), sizeof(end));
+    const std::string_view address = end.sin6_family == AF_INET6
+                                         ? bytes.substr(offsetof(sockaddr_in6, sin6_addr), 16)
+                                         : bytes.substr(offsetof(sockaddr_in, sin_addr), 4);
+    std::string text;
+    for (std::size_t at = 0; at < address.size(); at += 4) {
+        text += fmt::format("{:08X}", peek<std::uint32_t>(address, at));
+    }
+    return fmt::format("{}:{:04X}", text, ntohs(end.sin6_port));
+}
+
+// Whose the other end is, if it is on this machine.  One that has been closed reads as root's, so
+// only an established one counts.
+std::optional<std::uint64_t> user_behind(evhttp_request* request)
+{
+    const int fd = bufferevent_getfd(
+        evhttp_connection_get_bufferevent(evhttp_request_get_connection(request)));
+    sockaddr_in6 ours{};
+    sockaddr_in6 theirs{};
+    socklen_t size = sizeof(ours);
+    if (getsockname(fd, reinterpret_cast<sockaddr*>(&ours), &size) != 0 ||
+        getpeername(fd, reinterpret_cast<sockaddr*>(&theirs), &size) != 0) {
+        return std::nullopt;
+    }
+    const std::string table =
+        read_file(ours.sin6_family == AF_INET6 ? "/proc/net/tcp6" : "/proc/net/tcp", 64 * MiB);
+    const std::size_t at =
+        table.find(fmt::format(": {} {} 01 ", spell_end(theirs), spell_end(ours)));
+    auto words = split(std::string_view(table).substr(std::min(at, table.size()), 200), ' ');
+    std::erase(words, "");
+    return words.size() > 7 ? to_unsigned(words[7]) : std::nullopt;
+}
+
+bool is_from_our_user(evhttp_request* request)
+{
+    const char* behind_sudo = getuid() == 0 ? std::getenv("SUDO_UID") : nullptr;
+    const auto user = user_behind(request);
+    return user &&
+           (*user == getuid() || (behind_sudo != nullptr && user == to_unsigned(behind_sudo)));
+}
+
 struct Server {
     const Site& site;
     bool loopback = true;
+    bool always_asks = true; // for the token, even of our own user
     std::string token;
 
     [[nodiscard]] bool is_our_host(std::string_view host) const;
@@ -172,7 +220,8 @@ void Server::answer(evhttp_request* request) const
     } else if (const char* from = evhttp_find_header(headers, "Origin");
                from != nullptr && from != "http://" + host) {
         reply(request, forbidden, "requests from other origins are refused");
-    } else if (token.empty() ? !get && given.empty() : !same_secret(given, token)) {
+    } else if (!same_secret(given, token) &&
+               (always_asks || (!get && given.empty()) || !is_from_our_user(request))) {
         reply(request, forbidden, "the token is wrong: use the address that memweirctl printed");
     } else if (get && path == "/") {
         reply(request, HTTP_OK, replace_all(page, "@UI@", escape_html(site.ui)),
@@ -239,17 +288,17 @@ void serve(const std::string& address, unsigned port, const Site& site)
         throw SystemError(fmt::format("cannot listen on {}:{}", host, port), code,
                           "choose another --port or --listen");
     }
-    Server server{site, address.starts_with("127.") || address == "::1", ""};
-    if (site.with_token || !server.loopback) {
-        server.token = fmt::format("{:016x}{:016x}", secret[0], secret[1]);
-    }
+    const bool loopback = address.starts_with("127.") || address == "::1";
+    Server server{site, loopback, site.with_token || !loopback,
+                  fmt::format("{:016x}{:016x}", secret[0], secret[1])};
     evhttp_set_allowed_methods(http.get(), EVHTTP_REQ_GET | EVHTTP_REQ_POST);
     evhttp_set_max_headers_size(http.get(), 8 * KiB);
     evhttp_set_max_body_size(http.get(), 0);
     evhttp_set_timeout(http.get(), patience_seconds);
     evhttp_set_gencb(http.get(), take_request, &server);
-    site.announce(fmt::format("http://{}:{}/{}", host, ntohs(place.four.sin_port),
-                              server.token.empty() ? "" : "?token=" + server.token));
+    const std::string url = fmt::format("http://{}:{}/", host, ntohs(place.four.sin_port));
+    const std::string with_token = url + "?token=" + server.token;
+    site.announce(server.always_asks ? with_token : url, with_token);
     // A browser that leaves in the middle of a reply must not end the server.
     std::signal(SIGPIPE, SIG_IGN);
     for (const timeval round{0, 200000}; pending_interrupt() == 0;) {

@@ -10,10 +10,11 @@ namespace memweir::trace {
 
 struct Site {
     std::string ui;          // where Perfetto is
-    bool with_token = false; // always, on an address other than loopback
+    bool with_token = false; // asked of our own user too; always, unless on loopback
     std::function<std::string(Nanoseconds length)> capture; // gives a Perfetto trace
     std::function<std::string()> recording;                 // of the last capture
-    std::function<void(const std::string& url)> announce;   // once it listens
+    // Once it listens: the address for the user who started it, and that for all others.
+    std::function<void(const std::string&, const std::string&)> announce;
 };
 
 // Until an interrupt.  `address` is numeric, and port 0 takes a free one.
