@@ -4,6 +4,8 @@
 // Sources: trace/format/event.cpp trace/format/container.cpp trace/format/reader.cpp
 // Sources: trace/analyse/timeline.cpp trace/analyse/analysis.cpp trace/analyse/report.cpp
 // Sources: trace/analyse/intervals.cpp trace/analyse/locks.cpp
+// Sources: trace/analyse/lock_waits.cpp trace/analyse/steps.cpp trace/analyse/verdict.cpp
+// Sources: trace/analyse/deadlines.cpp perf/step.cpp
 // Sources: trace/export/dump.cpp output/*.cpp
 #include "base/error.h"
 #include "trace/analyse/analysis.h"
@@ -35,6 +37,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         Analyses analyses;
         analyses.push_back(analyse_bandwidth(reader));
         analyses.push_back(analyse_timing(reader, timeline, 3));
+        analyses.push_back(analyse_deadlines(reader, timeline, {100 * microsecond, {}}));
         analyses.push_back(analyse_memory(reader));
         analyses.push_back(analyse_locks(reader, std::nullopt));
         analyses.push_back(analyse_calls(reader, {"sleep_and_compute", {}}));

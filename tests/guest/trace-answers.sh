@@ -60,6 +60,11 @@ trace record -e sched,memory -- trace-known leak 8 2>/dev/null
 check_eq "memory that keeps growing" leak \
 	"$(trace report memweir.trace --only growing --csv | tail -n +2 | cut -d , -f 2)"
 
+taskset 2 memweirctl trace record --last 1s --threshold 500us --task victim -- \
+	taskset 1 trace-known starve 400 2>err
+check_between "us until a task that starves stops the flight recorder" 500 25000 \
+	"$(trace report memweir.trace --only worst --csv | cell 'victim.*behind trace-known' latency_ns)"
+
 (usleep 200000 && dd if=/dev/zero of=/dev/null bs=1234 count=7 2>/dev/null) &
 check_eq "a kernel function, live" 7 \
 	"$(trace calls vfs_read -d 400ms --where arg3=1234 --csv 2>/dev/null | cell ^dd calls)"

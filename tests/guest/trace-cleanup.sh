@@ -15,7 +15,7 @@ traces() {
 		"$(wc -l <$tracing/dynamic_events) probes, monitor $(cat /sys/kernel/memweir/cpu1/monitor)"
 }
 none="0 instances, 0 probes, monitor 0"
-some="1 instances, 4 probes, monitor 1"
+some="1 instances, 6 probes, monitor 1"
 
 # start ARGUMENT...: returns once memweirctl says that it is under way.
 start() {

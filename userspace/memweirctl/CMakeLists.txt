@@ -16,9 +16,10 @@ target_link_libraries(memweir_commands PUBLIC memweir_board
     PRIVATE module_headers memweir::headers found::fmt Boost::program_options PkgConfig::ncurses)
 if(MEMWEIR_TRACE)
     target_sources(memweir_commands PRIVATE
-        commands/trace_calls.cpp commands/trace_capture.cpp commands/trace_follow.cpp
-        commands/trace_read.cpp commands/trace_record.cpp commands/trace_serve.cpp
-        commands/trace_shared.cpp)
+        commands/trace_calls.cpp commands/trace_capture.cpp commands/trace_dump.cpp
+        commands/trace_export.cpp commands/trace_follow.cpp commands/trace_locks.cpp
+        commands/trace_pairs.cpp commands/trace_record.cpp commands/trace_report.cpp
+        commands/trace_serve.cpp commands/trace_shared.cpp)
     target_link_libraries(memweir_commands PUBLIC memweir_trace)
 endif()
 set_source_files_properties(commands.cpp commands/live_scopes.cpp PROPERTIES COMPILE_DEFINITIONS

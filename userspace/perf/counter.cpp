@@ -15,9 +15,10 @@
 
 namespace memweir {
 
-UniqueFd open_event(const perf_event_attr& attr, int pid, unsigned cpu, const std::string& action)
+UniqueFd open_event(const perf_event_attr& attr, int pid, unsigned cpu, const std::string& action,
+                    int group)
 {
-    UniqueFd fd(static_cast<int>(syscall(SYS_perf_event_open, &attr, pid, cpu, -1, 0UL)));
+    UniqueFd fd(static_cast<int>(syscall(SYS_perf_event_open, &attr, pid, cpu, group, 0UL)));
     if (!fd) {
         const int code = errno;
         // On hybrid Intel, the raw type is that of the P-cores' PMU alone.

@@ -12,7 +12,8 @@ namespace memweir {
 inline constexpr int this_thread = 0, every_task = -1;
 
 // The one perf_event_open().  Throws a SystemError that begins with `action`.
-UniqueFd open_event(const perf_event_attr& attr, int pid, unsigned cpu, const std::string& action);
+UniqueFd open_event(const perf_event_attr& attr, int pid, unsigned cpu, const std::string& action,
+                    int group = -1);
 
 class Counter {
 public:

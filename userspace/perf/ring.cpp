@@ -12,11 +12,15 @@
 
 namespace memweir {
 
-Ring::Ring(const perf_event_attr& attr, unsigned cpu, std::size_t bytes)
+Ring::Ring(const perf_event_attr& attr, unsigned cpu, std::size_t bytes,
+           std::span<const perf_event_attr> members)
     : cpu_(cpu), page_(static_cast<std::size_t>(getpagesize())), bytes_(bytes)
 {
     const std::string action = fmt::format("cannot take samples on CPU {}", cpu);
     event_ = open_event(attr, every_task, cpu, action);
+    for (const perf_event_attr& member : members) {
+        members_.push_back(open_event(member, every_task, cpu, action, fd()));
+    }
     void* map = mmap(nullptr, page_ + bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, fd(), 0);
     if (map == MAP_FAILED) {
         throw SystemError(action, errno, "raise kernel.perf_event_mlock_kb");

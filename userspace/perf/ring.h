@@ -5,16 +5,20 @@
 #include "base/file.h"
 #include "base/units.h"
 
-struct perf_event_attr;
-struct perf_event_mmap_page;
+#include <linux/perf_event.h>
+#include <span>
+#include <string>
 
 namespace memweir {
 
 class Ring {
 public:
-    // `bytes` is a power of two.  The default holds 3,000 samples: a fifth of a second of a core
-    // that moves 16 GB/s.  Throws SystemError.
-    Ring(const perf_event_attr& attr, unsigned cpu, std::size_t bytes = 256 * KiB);
+    // 3,000 samples: a fifth of a second of a core that moves 16 GB/s.
+    static constexpr std::size_t usual_bytes = 256 * KiB;
+
+    // `bytes` is a power of two.  `members` count in a group with it.  Throws SystemError.
+    Ring(const perf_event_attr& attr, unsigned cpu, std::size_t bytes = usual_bytes,
+         std::span<const perf_event_attr> members = {});
     ~Ring();
     Ring(const Ring&) = delete;
     Ring& operator=(const Ring&) = delete;
@@ -31,6 +35,7 @@ private:
     std::size_t bytes_;
     UniqueFd event_;
     perf_event_mmap_page* header_ = nullptr;
+    std::vector<UniqueFd> members_;
 };
 
 } // namespace memweir

@@ -6,11 +6,13 @@ memweir_find(protozero protozero/pbf_writer.hpp)
 
 add_library(memweir_trace STATIC
     format/container.cpp format/decoder.cpp format/event.cpp format/reader.cpp format/sites.cpp
-    format/value.cpp
-    record/collector.cpp record/instance.cpp record/kernel.cpp record/processes.cpp
-    record/recorder.cpp record/recording.cpp record/ring_file.cpp record/symbols.cpp
+    format/value.cpp format/applications.cpp
+    record/collector.cpp record/counts.cpp record/instance.cpp record/kernel.cpp record/processes.cpp
+    record/recorder.cpp record/ring_file.cpp record/rings.cpp record/symbols.cpp
+    record/watch.cpp
     analyse/analysis.cpp analyse/deadlines.cpp analyse/intervals.cpp analyse/locks.cpp
-    analyse/report.cpp analyse/timeline.cpp
+    analyse/lock_waits.cpp analyse/report.cpp analyse/steps.cpp analyse/timeline.cpp
+    analyse/verdict.cpp
     export/canvas.cpp export/chrome.cpp export/dump.cpp export/gdb.cpp export/perfetto.cpp
     export/trace_cmd.cpp
     serve/server.cpp)

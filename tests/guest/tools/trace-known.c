@@ -2,6 +2,8 @@
 /* Programs whose timing is known, for the recorder to measure: trace-known MODE [ARGUMENT] */
 #define _GNU_SOURCE
 #include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -98,6 +100,74 @@ static void deadlock(void)
 	usleep(50000);
 }
 
+static pthread_rwlock_t shared = PTHREAD_RWLOCK_INITIALIZER;
+static sem_t semaphores[2];
+
+static void *keep_locks(void *unused)
+{
+	prctl(PR_SET_NAME, "keeper");
+	for (int i = 0; i < 2; i++) {
+		pthread_rwlock_wrlock(&shared);
+		usleep(10000);
+		pthread_rwlock_unlock(&shared);
+		usleep(10000);
+	}
+	sem_wait(semaphores + 1);
+	return unused;
+}
+
+/* Waits to read, waits to write, and then each thread waits for the other to post. */
+static void other_locks(void)
+{
+	pthread_t thread;
+
+	dprintf(1, "%p %p\n", (void *)&shared, (void *)semaphores);
+	sem_init(semaphores, 0, 0);
+	sem_init(semaphores + 1, 0, 0);
+	pthread_create(&thread, NULL, keep_locks, NULL);
+	usleep(5000);
+	pthread_rwlock_rdlock(&shared);
+	pthread_rwlock_unlock(&shared);
+	usleep(15000);
+	pthread_rwlock_wrlock(&shared);
+	alarm(1);
+	sem_wait(semaphores);
+}
+
+static void *nap(void *unused)
+{
+	prctl(PR_SET_NAME, "victim");
+	usleep(11000);
+	return unused;
+}
+
+/* On one CPU, the other thread wakes behind this one and stays there. */
+static void starve(long ms)
+{
+	const struct sched_param param = { 50 };
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, nap, NULL);
+	usleep(10000);
+	sched_setscheduler(0, SCHED_FIFO, &param);
+	compute(ms * MS);
+}
+
+static NAMED int twice(int number)
+{
+	return 2 * number + memory[0];
+}
+
+static const int line_in_twice = __LINE__ - 3;
+
+#ifdef __arm__
+__attribute__((target("thumb")))
+#endif
+static NAMED int call_from_thumb(void)
+{
+	return twice(21) + 1;
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
@@ -129,11 +199,19 @@ int main(int argc, char **argv)
 		}
 	} else if (!strcmp(mode, "deadlock")) {
 		deadlock();
+	} else if (!strcmp(mode, "locks")) {
+		other_locks();
+	} else if (!strcmp(mode, "starve")) {
+		starve(count);
+	} else if (!strcmp(mode, "line")) {
+		printf("%d\n", line_in_twice);
+		return call_from_thumb() + twice(1) != 45;
 	} else if (!strcmp(mode, "name") && argc > 2) {
 		prctl(PR_SET_NAME, argv[2]);
 		sleep_and_compute(0);
 	} else {
-		fputs("trace-known call|ping|pong|hog|leak N | deadlock | name TEXT\n", stderr);
+		fputs("trace-known call|ping|pong|hog|leak|starve N | name TEXT\n"
+		      "trace-known deadlock|locks|line\n", stderr);
 		return 2;
 	}
 	return 0;

@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 # The guest's programs: busybox, the test tools, memweirctl, and any of Debian's.
 
-TOOL_CFLAGS=(-O2 -Wall -Wextra -pthread -static)
+TOOL_CFLAGS=(-O2 -g1 -Wall -Wextra -pthread -static)
 
 unpack_busybox() {
 	apt_unpack bookworm "$1" "busybox-static:$GUEST_ARCH"
@@ -33,18 +33,19 @@ provide_debian() {
 }
 
 build_tool() {
-	local source=$1 out=$2
+	local source=$1 out=$2 library=()
 
+	! grep -q '<memweir/trace.h>' "$source" || library=(-D_GNU_SOURCE= "$ROOT"/userspace/sdk/*.c)
 	say "building ${source#"$ROOT"/} for $GUEST_ARCH"
 	"$TRIPLET-gcc" "${TOOL_CFLAGS[@]}" -I "$ROOT/userspace/sdk/include" \
-		-o "$out/$(basename "$source" .c)" "$source" -lm
+		-o "$out/$(basename "$source" .c)" "$source" "${library[@]}" -lm
 }
 
 # Adds a program to PROGRAMS for each tests/guest/tools/*.c.
 provide_tools() {
 	local source name dir shared
 
-	shared=$(content_key "$ROOT/userspace/sdk/include" "$ROOT"/tests/guest/tools/{,kmod/}*.h)
+	shared=$(content_key "$ROOT/userspace/sdk" "$ROOT"/tests/guest/tools/{,kmod/}*.h)
 	for source in "$ROOT"/tests/guest/tools/*.c; do
 		name=$(basename "$source" .c)
 		dir=$CACHE/built/$GUEST_ARCH-$name-$(cat "$source" - <<<"$shared ${TOOL_CFLAGS[*]}" | digest)

@@ -1,21 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "refusal.h"
+#include "made.h"
 #include "trace/analyse/analysis.h"
 #include "trace/record/kernel.h"
 #include "trace/record/symbols.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 namespace memweir::trace {
 namespace {
-
-std::unique_ptr<Reader> reader_of(const std::string& bytes)
-{
-    UniqueFd file(memfd_create("test", 0));
-    EXPECT_EQ(write(file.get(), bytes.data(), bytes.size()), static_cast<ssize_t>(bytes.size()));
-    return std::make_unique<Reader>(std::move(file), "it");
-}
 
 std::size_t count_of(Reader& reader)
 {
@@ -30,75 +20,6 @@ std::string sample()
 {
     return read_file(MEMWEIR_SOURCE_DIR "/tests/host/trace/version-1.trace");
 }
-
-// Writes a recording of one CPU, with times in microseconds.
-class Made : public testing::Test {
-protected:
-    enum Id : unsigned {
-        switches = 1,
-        wakes,
-        holds,
-        releases,
-        irq_holds,
-        calls,
-        returns,
-        futexes,
-        futex_returns
-    };
-
-    Made()
-    {
-        const auto add = [&](const char* system, const std::string& format) {
-            file_.write_texts(Chunk::format, {system, format});
-        };
-        add("sched", make_format("sched_switch", switches,
-                                 {"prev_pid", "prev_state", "next_pid", "next_comm"}));
-        add("sched", make_format("sched_waking", wakes, {"pid", "target_cpu"}));
-        add("memweir", make_format("memweir_hold", holds, {}));
-        add("memweir", make_format("memweir_release", releases, {"held_ns"}));
-        add("memweir", make_format("memweir_irq_hold", irq_holds, {"wait_ns"}));
-        add("call", make_format("f", calls, {"arg1"}));
-        add("return", make_format("f_return", returns, {"ret"}));
-        add("lock", make_format("futex", futexes, {"lock", "op", "value", "owner"}));
-        add("lock", make_format("futex_return", futex_returns, {"ret"}));
-    }
-
-    void at(std::int64_t time, Id id, int tid, std::initializer_list<std::int64_t> numbers = {},
-            const char* name = "")
-    {
-        std::string fields;
-        for (const std::int64_t number : numbers) {
-            append(fields, number);
-        }
-        pages_.add(time * microsecond, id, tid, fields + name);
-    }
-
-    Reader& read()
-    {
-        pages_.flush();
-        file_.write(Chunk::end, "");
-        reader_ = reader_of(output_.buffer);
-        return *reader_;
-    }
-
-    // The rows of one table, as CSV; or the table as text.
-    std::string rows(std::unique_ptr<Analysis> analysis, std::size_t table, bool text = false)
-    {
-        Analyses analyses;
-        analyses.push_back(std::move(analysis));
-        analyse(*reader_, timeline_, analyses);
-        Sheets sheets;
-        analyses[0]->report(sheets, timeline_);
-        const std::string csv = sheets.all.at(table).csv();
-        return text ? sheets.all.at(table).text() : csv.substr(csv.find('\n') + 1);
-    }
-
-    Output output_;
-    FileSink file_{output_};
-    PageWriter pages_{file_, 0};
-    std::unique_ptr<Reader> reader_;
-    Timeline timeline_;
-};
 
 TEST_F(Made, ATasksTimeIsSplitFourWays)
 {
@@ -133,6 +54,61 @@ TEST_F(Made, ALateTaskNamesTheOneAheadOfIt)
               "100000,0,7,loop,300000,300000,behind rival (8)\n");
 }
 
+TEST_F(Made, AWaitBeforeAMigrationKeepsItsCause)
+{
+    at(0, switches, 0, {0, 0, 8}, "rival");
+    at(100, wakes, 8, {7, 0});
+    at(5100, migrations, 8, {7, 1});
+    cpu_ = 1;
+    at(5110, switches, 0, {0, 0, 7}, "loop");
+    EXPECT_EQ(rows(analyse_timing(read(), timeline_, 1), 5),
+              "100000,1,7,loop,5010000,5000000,behind rival (8)\n");
+}
+
+TEST_F(Made, ATaskThatNeverRunsIsAmongTheWorst)
+{
+    at(0, switches, 0, {0, 0, 8}, "rival");
+    at(100, wakes, 8, {7, 0});
+    at(900, calls, 8);
+    EXPECT_TRUE(mentions(rows(analyse_timing(read(), timeline_, 1), 5),
+                         "800000,800000,\"behind rival (8), and still waiting"));
+}
+
+TEST_F(Made, AHeldTaskLeavesItsCoreToOthers)
+{
+    at(0, switches, 0, {0, 0, 7}, "hog");
+    at(100, holds, 7);
+    at(100, task_holds, 7);
+    at(110, switches, 7, {7, 128, 8}, "other");
+    at(200, wakes, 8, {9, 0});
+    at(900, releases, 8);
+    at(900, wakes, 8, {7, 0});
+    at(950, switches, 8, {8, 1, 7}, "hog");
+    at(960, task_releases, 7);
+    EXPECT_EQ(rows(analyse_timing(read(), timeline_, 9), 0), "7,hog,810000,100000,50000,0\n");
+}
+
+TEST_F(Made, TheHeldTaskPaysForWhatIsCountedMeanwhile)
+{
+    at(0, switches, 0, {0, 0, 7}, "hog");
+    at(100, holds, 7);
+    at(110, switches, 7, {7, 0, 2}, "memweir/0");
+    at(1000, samples, 2, {4096, 2, 1}, "memweir/0");
+    EXPECT_EQ(rows(analyse_bandwidth(read()), 0), "7,hog,0,4096,4096000,100.000\n");
+}
+
+struct MadeWithoutHolds : Made {
+    MadeWithoutHolds() : Made(false) {}
+};
+
+TEST_F(MadeWithoutHolds, TimeHeldIsUnknown)
+{
+    at(0, calls, 7, {1});
+    at(10, returns, 7, {2});
+    EXPECT_EQ(rows(analyse_calls(read(), {"f", {}}), 1),
+              "0,7,<unknown>,10000,10000,,arg1=1 ret=2\n");
+}
+
 TEST_F(Made, PairsGiveTheirSpread)
 {
     for (std::int64_t i = 1; i <= 100; i++) {
@@ -146,7 +122,7 @@ TEST_F(Made, PairsGiveTheirSpread)
 TEST_F(Made, NoCallSpansALoss)
 {
     at(0, calls, 7, {1});
-    pages_.note_loss(2);
+    pages().note_loss(2);
     at(500, returns, 7, {2});
     at(600, calls, 7, {3});
     at(610, returns, 7, {4});
@@ -173,6 +149,37 @@ TEST_F(Made, AReleasedLockClosesNoCycle)
     at(1, futexes, 8, {0x10, 129, 1, 0});
     at(2, futexes, 8, {0x20, 128, 2, 7});
     EXPECT_EQ(rows(analyse_locks(read(), std::nullopt), 1), "");
+}
+
+struct Semaphores : Made {
+    Semaphores()
+    {
+        file_.write_texts(Chunk::task, {"7", "7", "a"});
+        file_.write_texts(Chunk::task, {"8", "7", "b"});
+        at(0, futexes, 7, {0x10, wait, 0, 0, 1});
+    }
+    std::string deadlocks() { return rows(analyse_locks(read(), std::nullopt), 1); }
+
+    static constexpr int wait = 393;
+};
+
+TEST_F(Semaphores, ThreadsThatAllWaitAreDeadlocked)
+{
+    at(1, futexes, 8, {0x20, wait, 0, 0, 1});
+    EXPECT_EQ(deadlocks(), "1,7,a,0x10,,,0,semaphore\n1,8,b,0x20,,,1000,semaphore\n");
+}
+
+TEST_F(Semaphores, NotIfOneHasBeenPosted)
+{
+    at(1, futexes, 8, {0x10, 129, 1});
+    at(2, futexes, 8, {0x20, wait, 0, 0, 1});
+    EXPECT_EQ(deadlocks(), "");
+}
+
+TEST_F(Semaphores, NotIfOneMayTimeOut)
+{
+    at(1, futexes, 8, {0x20, wait, 0, 0, 1, 0, 0, 0x1000});
+    EXPECT_EQ(deadlocks(), "");
 }
 
 TEST_F(Made, MistakesAreNamed)
@@ -225,6 +232,17 @@ TEST(Symbols, AFunctionIsFoundByNameAndByOffset)
     EXPECT_TRUE(
         mentions(refusal([] { return ElfFile(MEMWEIR_SOURCE_DIR "/COPYING"); }), "cannot read"));
     EXPECT_EQ(probe_name("./a:b/loop:ns::step"), "ns::step");
+    EXPECT_EQ(probe_name("./a:b/loop:src/loop.c:42"), "src/loop.c:42");
+    EXPECT_EQ(parse_spot("ns::operator+").offset, std::nullopt);
+    EXPECT_EQ(parse_spot("ns::step+0x10").offset, 16U);
+    EXPECT_TRUE(mentions(refusal([&] {
+                             return self.find_probe({name, 1, {}});
+                         }),
+                         "no instruction"));
+    EXPECT_TRUE(mentions(refusal([&] {
+                             return self.find_probe({name, 1 << 20, {}});
+                         }),
+                         "bytes long"));
 }
 
 } // namespace

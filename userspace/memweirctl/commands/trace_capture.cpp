@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "memweirctl/commands/trace_capture.h"
 #include "base/text.h"
-#include "trace/record/recording.h"
+#include "trace/record/counts.h"
+#include "trace/record/rings.h"
 
 #include <algorithm>
 #include <csignal>
@@ -17,15 +18,6 @@ volatile std::sig_atomic_t signals;
 extern "C" void count_signal(int /*number*/)
 {
     signals = signals + 1;
-}
-
-bool wants_applications(const Arguments& arguments)
-{
-    const auto lists_them = [&](std::string_view option) {
-        const std::vector<std::string> names = items_of(arguments, option);
-        return std::count(names.begin(), names.end(), "app") > 0;
-    };
-    return !arguments.has("events") || lists_them("events") || lists_them("add");
 }
 
 } // namespace
@@ -61,6 +53,15 @@ KernelChoice kernel_choice(const Arguments& arguments)
     return choice;
 }
 
+bool wants_applications(const Arguments& arguments)
+{
+    const auto lists_them = [&](std::string_view option) {
+        const std::vector<std::string> names = items_of(arguments, option);
+        return std::count(names.begin(), names.end(), "app") > 0;
+    };
+    return !arguments.has("events") || lists_them("events") || lists_them("add");
+}
+
 Plan make_plan(const Arguments& arguments)
 {
     const KernelChoice choice = kernel_choice(arguments);
@@ -68,6 +69,9 @@ Plan make_plan(const Arguments& arguments)
     plan.duration = arguments.get("duration", parse_length);
     if (!choice.events.empty() || !choice.probes.empty()) {
         plan.sources.push_back(capture_kernel(choice));
+    }
+    if (std::count(choice.events.begin(), choice.events.end(), "counts") > 0) {
+        plan.sources.push_back(capture_counts());
     }
     if (wants_applications(arguments)) {
         plan.sources.push_back(app::make_source());

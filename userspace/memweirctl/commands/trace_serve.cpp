@@ -63,7 +63,7 @@ int run_serve(const Arguments& arguments)
         }
         const auto reader = open_recording(arguments, path);
         Output trace;
-        export_perfetto(*reader, trace);
+        export_perfetto(*reader, view_of(arguments, *reader, true), trace);
         show_warnings(*reader);
         return std::move(trace.buffer);
     };

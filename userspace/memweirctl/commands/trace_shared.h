@@ -4,6 +4,7 @@
 
 #include "memweirctl/command.h"
 #include "trace/analyse/analysis.h"
+#include "trace/export/export.h"
 
 namespace memweir::cli {
 
@@ -11,6 +12,18 @@ inline constexpr Option top_option{"top,n", "N", "rows of each ranking (default 
 inline constexpr Option elf_option{
     "elf", "FILES", "unstripped programs and libraries, for the names of their events"};
 inline constexpr Option only_option{"only", "TABLE", "print one table, named as in --json"};
+inline constexpr Option deadline_option{
+    "deadline", "[NAME=]TIME",
+    "the deadline of a program that is not instrumented, from wake-up to sleep: of the thread NAME "
+    "or --task, or else of real-time threads and the command"};
+inline constexpr Option task_option{"task", "NAME", "only this thread, by name or id"};
+inline constexpr Option from_option{"from", "TIME",
+                                    "start there: seconds as 'dump' prints them, or with a unit, "
+                                    "as in 150ms, from the recording's start"};
+inline constexpr Option to_option{"to", "TIME", "end there"};
+inline constexpr Option miss_option{
+    "miss", "N",
+    "only the time round this miss, as 'report' numbers it with the same --deadline and --task"};
 
 std::unique_ptr<trace::Reader> open_recording(const Arguments& arguments, const std::string& path);
 
@@ -19,10 +32,14 @@ std::vector<std::string> items_of(const Arguments& arguments, std::string_view o
 Nanoseconds parse_length(std::string_view text);
 std::size_t top_of(const Arguments& arguments);
 trace::Conditions conditions_of(const Arguments& arguments);
+// Without --deadline, that which `recording` was made with.
+trace::StepChoice step_choice(const Arguments& arguments, const trace::Reader* recording = nullptr);
+// From --from, --to, --task and --miss.  `reader` is not read.
+trace::View view_of(const Arguments& arguments, const trace::Reader& reader, bool with_misses);
 
 // Prints what they have found so far, as --json, --csv and --only ask, and the reader's warnings.
 void present(const Arguments& arguments, const trace::Reader& reader, trace::Timeline& timeline,
              const trace::Analyses& analyses);
-void show_warnings(const trace::Reader& reader);
+void show_warnings(const trace::Reader& reader, const std::optional<std::string>& task = {});
 
 } // namespace memweir::cli

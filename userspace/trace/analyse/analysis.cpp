@@ -21,15 +21,22 @@ Cell shown_as(std::int64_t number, std::string text)
 Table make_table(const std::vector<std::string>& headings,
                  const std::vector<std::vector<Cell>>& rows, std::string Cell::*form)
 {
+    const auto has_column = [](const std::string& heading) {
+        return heading != "-" && heading != "+";
+    };
     Table table({});
     for (const std::string& heading : headings) {
-        table.add_column(heading);
+        if (has_column(heading)) {
+            table.add_column(heading);
+        }
     }
     for (const auto& row : rows) {
         std::vector<std::string> cells;
         cells.reserve(row.size());
-        for (const Cell& cell : row) {
-            cells.push_back(cell.*form);
+        for (std::size_t i = 0; i < row.size(); i++) {
+            if (has_column(headings[i])) {
+                cells.push_back(row[i].*form);
+            }
         }
         table.add(std::move(cells));
     }
@@ -56,6 +63,13 @@ Cell time_cell(Nanoseconds length)
 Cell moment_cell(Nanoseconds time)
 {
     return shown_as(time, fmt::format("{}.{:09}", time / second, time % second));
+}
+
+Cell held_cell(const Reader& reader, Nanoseconds length)
+{
+    const bool known = length > 0 || reader.has(Kind::hold) || reader.has(Kind::task_hold) ||
+                       reader.info("module") == "absent";
+    return known ? time_cell(length) : Cell();
 }
 
 Cell size_cell(Bytes size)
@@ -108,8 +122,18 @@ void Sheet::keep_top(std::string_view column, std::size_t rows)
 
 std::string Sheet::text() const
 {
-    return printable(title_) + '\n' + make_table(headings_, rows_, &Cell::shown).text() +
-           (left_out_ > 0 ? fmt::format("and {} more: see --top\n", left_out_) : "");
+    const std::string table = make_table(headings_, rows_, &Cell::shown).text();
+    const auto lines = split(table, '\n');
+    const auto note = static_cast<std::size_t>(std::find(headings_.begin(), headings_.end(), "+") -
+                                               headings_.begin());
+    std::string text = printable(title_) + '\n';
+    for (std::size_t line = 0; line <= rows_.size(); line++) {
+        text.append(lines.at(line)) += '\n';
+        if (line > 0 && note < headings_.size() && !rows_[line - 1][note].exact.empty()) {
+            text += "    " + printable(rows_[line - 1][note].shown) + '\n';
+        }
+    }
+    return text + (left_out_ > 0 ? fmt::format("and {} more: see --top\n", left_out_) : "");
 }
 
 std::string Sheet::csv() const

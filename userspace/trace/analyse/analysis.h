@@ -28,13 +28,15 @@ struct Cell {
 };
 
 Cell time_cell(Nanoseconds length);
-Cell moment_cell(Nanoseconds time); // shown as `dump` shows it
+Cell moment_cell(Nanoseconds time);                       // shown as `dump` shows it
+Cell held_cell(const Reader& reader, Nanoseconds length); // empty if holds were not recorded
 Cell size_cell(Bytes size);
 Cell share_cell(double part, double whole); // in percent
 
 class Sheet {
 public:
-    // A column is "key:HEADING", with '>' before the heading of a number.
+    // A column is "key:HEADING", with '>' before the heading of a number.  As text, the heading
+    // "-" leaves a column out, and "+" puts it on a line of its own.
     Sheet(std::string_view key, std::string_view title, std::string_view columns);
 
     void add(std::initializer_list<Cell> cells);
@@ -113,6 +115,9 @@ std::string name_task(const Reader& reader, int tid);
 // What `report` is made of.
 std::unique_ptr<Analysis> analyse_bandwidth(const Reader& reader);
 std::unique_ptr<Analysis> analyse_timing(const Reader& reader, Timeline& timeline, std::size_t top);
+struct StepChoice;
+std::unique_ptr<Analysis> analyse_deadlines(Reader& reader, Timeline& timeline,
+                                            const StepChoice& choice);
 std::unique_ptr<Analysis> analyse_memory(const Reader& reader);
 std::unique_ptr<Analysis> count_events(const Reader& reader);
 

@@ -1,134 +1,175 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "trace/record/recording.h"
+// The misses in `trace report`.
+#include "base/error.h"
+#include "base/format.h"
+#include "trace/analyse/analysis.h"
+#include "trace/analyse/verdict.h"
 
 #include <algorithm>
 
-namespace memweir::app {
+namespace memweir::trace {
 namespace {
 
-using trace::Cell;
-using trace::Kind;
-using trace::time_cell;
-
 constexpr std::size_t most_listed = 10000;
-constexpr std::size_t deepest = 256;
 
-class Deadlines : public trace::Analysis {
+Cell or_none(std::string_view text)
+{
+    return text.empty() ? Cell() : Cell(text);
+}
+
+class Deadlines : public Analysis {
 public:
-    explicit Deadlines(const trace::Reader& reader)
-        : reader_(reader), scheduler_known_(reader.has(Kind::sched_switch))
+    Deadlines(Reader& reader, Timeline& timeline, const StepChoice& choice)
+        : reader_(reader), choice_(choice), steps_(reader, timeline, choice)
     {
+        if (choice.deadline && !reader.has(Kind::sched_switch)) {
+            throw Error("--deadline needs the scheduler's events, and the recording has none",
+                        "record with --add sched");
+        }
+        steps_.on_complete = [this](Account&& step) { note(std::move(step)); };
     }
 
-    void take(const trace::Event& event, trace::Timeline& timeline) override
+    void take(const Event& event, Timeline& /*timeline*/) override { steps_.take(event); }
+
+    // The worst first.
+    std::vector<Miss> misses()
     {
-        if (event.cpu != trace::no_cpu || event.type->system != "app") {
-            return;
+        steps_.finish();
+        std::vector<Miss> all;
+        all.reserve(missed_.size());
+        for (const auto& [overrun, step] : missed_) {
+            all.push_back({0, step, {}});
         }
-        std::vector<Scope>& open = open_[event.tid];
-        // An end that was lost must not pair a begin with a later end.
-        if (event.after_loss) {
-            open.clear();
+        std::multimap<Nanoseconds, Miss*> by_time;
+        for (Miss& miss : all) {
+            by_time.emplace(miss.step.begin, &miss);
         }
-        if (event.kind() == Kind::slice_begin && open.size() < deepest) {
-            const bool timed = event.type->find("deadline_ns") != nullptr;
-            const Nanoseconds deadline =
-                std::clamp<Nanoseconds>(event.number("deadline_ns"), 0, trace::latest_time);
-            open.push_back(
-                {event.type, event.time, timed ? deadline : -1, timeline.times(event.tid)});
-        } else if (event.kind() == Kind::slice_end) {
-            const auto scope = std::find_if(open.rbegin(), open.rend(), [&](const Scope& each) {
-                return each.type->label == event.type->label;
-            });
-            if (scope != open.rend()) {
-                close(*scope, event, timeline);
-                open.erase(std::prev(scope.base()), open.end());
-            }
+        int number = 0;
+        for (const auto& [begin, miss] : by_time) {
+            miss->number = ++number;
+            miss->verdict =
+                judge(*miss, usual_[{miss->step.scope, miss->step.task}], reader_, choice_);
         }
+        return all;
     }
 
-    void report(trace::Sheets& sheets, trace::Timeline& /*timeline*/) override
+    void report(Sheets& sheets, Timeline& /*timeline*/) override
     {
-        trace::Sheet& totals =
+        const std::vector<Miss> all = misses();
+        if (choice_.deadline && !totals_.contains(std::string(scheduler_step))) {
+            reader_.add_warning("--deadline found no step: name a periodic thread with --task");
+        }
+        Sheet& totals =
             sheets.add("deadlines", "Scopes with a deadline",
                        "scope:SCOPE, count:>COUNT, missed:>MISSED, mean_ns:>MEAN, max_ns:>MAX");
         for (const auto& [name, total] : totals_) {
             totals.add({name, total.lengths.count, total.missed, time_cell(total.lengths.mean()),
                         time_cell(total.lengths.most)});
         }
-        trace::Sheet& misses = sheets.add(
-            "misses",
-            scheduler_known_ ? "Missed deadlines"
-                             : "Missed deadlines (record the scheduler's events to see why)",
-            "time_ns:>BEGAN, task:TASK, scope:SCOPE, deadline_ns:>DEADLINE, took_ns:>TOOK, "
-            "running_ns:>RUNNING, held_ns:>HELD, preempted_ns:>PREEMPTED, sleeping_ns:>SLEEPING, "
-            "cause:CAUSE");
-        for (const auto& [late, row] : misses_) {
-            misses.add(row);
+        list(sheets, all);
+
+        // Misses with one cause and culprit share the cure of the worst of them.
+        using Kinship = std::tuple<std::string_view, std::string, std::string, bool>;
+        std::map<Kinship, std::pair<const Miss*, int>> kinds;
+        for (const Miss& miss : all) {
+            const Verdict& verdict = miss.verdict;
+            const std::string who =
+                verdict.culprit_tid != 0 ? reader_.task_name(verdict.culprit_tid) : verdict.culprit;
+            if (!verdict.cure.empty()) {
+                kinds
+                    .try_emplace({verdict.cause, who, miss.step.task,
+                                  verdict.cure.starts_with("memweirctl trace")},
+                                 &miss, 0)
+                    .first->second.second++;
+            }
         }
+        Sheet& cures = sheets.add("cures", "What to do",
+                                  "misses:>MISSES, cause:CAUSE, culprit:CULPRIT, effect:WHAT THE "
+                                  "COMMAND BELOW DOES, command:+");
+        for (const auto& [key, kind] : kinds) {
+            const Verdict& verdict = kind.first->verdict;
+            cures.add({kind.second, verdict.cause, or_none(verdict.culprit), verdict.cure_does,
+                       verdict.cure});
+        }
+        cures.keep_top("misses", sheets.top);
     }
 
 private:
-    struct Scope {
-        const trace::EventType* type;
-        Nanoseconds start;
-        Nanoseconds deadline; // negative for none
-        trace::TaskTimes times;
-    };
     struct Total {
-        trace::Summary lengths;
+        Summary lengths;
         std::int64_t missed = 0;
     };
 
-    // The longest wait, unless the work alone was too long.
-    static const char* cause(const trace::TaskTimes& spent, Nanoseconds deadline)
+    void note(Account&& step)
     {
-        const Nanoseconds longest = std::max({spent.held, spent.preempted, spent.sleeping});
-        return spent.running > deadline || longest == 0 ? "running"
-               : longest == spent.held                  ? "held by memweir"
-               : longest == spent.preempted             ? "preempted"
-                                                        : "sleeping";
-    }
-
-    void close(const Scope& scope, const trace::Event& end, trace::Timeline& timeline)
-    {
-        if (scope.deadline < 0) {
-            return;
+        if (step.scope != late_start) {
+            Total& total = totals_[step.scope];
+            total.lengths.add(step.length());
+            total.missed += step.missed() ? 1 : 0;
         }
-        const Nanoseconds took = end.time - scope.start;
-        Total& total = totals_[scope.type->label];
-        total.lengths.add(took);
-        if (took <= scope.deadline) {
-            return;
+        if (step.missed()) {
+            const Nanoseconds overrun = step.length() - step.deadline;
+            missed_.emplace(overrun, std::move(step));
+        } else if (!step.lossy) {
+            usual_[{step.scope, step.task}].add(step);
         }
-        ++total.missed;
-        std::vector<Cell> row{trace::moment_cell(scope.start), trace::name_task(reader_, end.tid),
-                              scope.type->label, time_cell(scope.deadline), time_cell(took)};
-        if (scheduler_known_) {
-            const trace::TaskTimes spent = timeline.times(end.tid) - scope.times;
-            row.insert(row.end(),
-                       {time_cell(spent.running), time_cell(spent.held), time_cell(spent.preempted),
-                        time_cell(spent.sleeping), cause(spent, scope.deadline)});
-        }
-        row.resize(10);
-        misses_.emplace(took - scope.deadline, std::move(row));
-        if (misses_.size() > most_listed) {
-            misses_.erase(std::prev(misses_.end()));
+        if (missed_.size() > most_listed) {
+            missed_.erase(std::prev(missed_.end()));
         }
     }
 
-    const trace::Reader& reader_;
-    bool scheduler_known_;
-    std::map<int, std::vector<Scope>> open_;
+    void list(Sheets& sheets, const std::vector<Miss>& all) const
+    {
+        const bool known = reader_.has(Kind::sched_switch);
+        const auto part = [&](Nanoseconds length) { return known ? time_cell(length) : Cell(); };
+        Sheet& sheet = sheets.add(
+            "misses",
+            known ? "Missed deadlines"
+                  : "Missed deadlines (record the scheduler's events to see why)",
+            "time_ns:>BEGAN, task:TASK, scope:SCOPE, deadline_ns:>DEADLINE, took_ns:>TOOK, "
+            "running_ns:>RUNNING, held_ns:>HELD, preempted_ns:>PREEMPTED, sleeping_ns:>SLEEPING, "
+            "cause:CAUSE, miss:>MISS, inner_scope:IN, confidence:CONFIDENCE, culprit:-, "
+            "culprit_tid:-, lock:-, owner_held_ns:-, finished:-, evidence:+");
+        for (const auto& [number, step, verdict] : all) {
+            const bool lock = verdict.cause == "lock";
+            sheet.add(
+                {moment_cell(step.begin), fmt::format("{} ({})", step.task, step.tid), step.scope,
+                 time_cell(step.deadline), time_cell(step.length()), part(step.times.running),
+                 known ? held_cell(reader_, step.times.held) : Cell(), part(step.times.preempted),
+                 part(step.times.sleeping), or_none(verdict.cause), number, verdict.inner_scope,
+                 or_none(verdict.confidence), or_none(verdict.culprit),
+                 verdict.culprit_tid != 0 ? Cell(verdict.culprit_tid) : Cell(),
+                 lock ? Cell(fmt::format("{:#x}", step.longest_lock.wait.lock)) : Cell(),
+                 lock ? held_cell(reader_, step.longest_lock.owner.held) : Cell(),
+                 step.finished ? 1 : 0, or_none(verdict.evidence)});
+        }
+    }
+
+    Reader& reader_;
+    StepChoice choice_;
+    Steps steps_;
     std::map<std::string, Total> totals_;
-    std::multimap<Nanoseconds, std::vector<Cell>, std::greater<>> misses_; // by overrun
+    std::map<std::pair<std::string, std::string>, Usual> usual_; // by scope and task
+    std::multimap<Nanoseconds, Account, std::greater<>> missed_; // by overrun
 };
 
 } // namespace
 
-std::unique_ptr<trace::Analysis> analyse_deadlines(const trace::Reader& reader)
+std::unique_ptr<Analysis> analyse_deadlines(Reader& reader, Timeline& timeline,
+                                            const StepChoice& choice)
 {
-    return std::make_unique<Deadlines>(reader);
+    return std::make_unique<Deadlines>(reader, timeline, choice);
 }
 
-} // namespace memweir::app
+std::vector<Miss> find_misses(Reader& reader, const StepChoice& choice)
+{
+    Timeline timeline;
+    Deadlines deadlines(reader, timeline, choice);
+    while (const Event* event = reader.next()) {
+        timeline.take(*event);
+        deadlines.take(*event, timeline);
+    }
+    return deadlines.misses();
+}
+
+} // namespace memweir::trace

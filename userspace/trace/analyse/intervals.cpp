@@ -260,9 +260,9 @@ public:
             "max_wall_ns:>LONGEST");
         for (const auto& [name, program] : programs_) {
             programs.add({name, program.wall.count, time_cell(program.wall.total),
-                          time_cell(program.cpu.total), time_cell(program.held.total),
+                          time_cell(program.cpu.total), held_cell(reader_, program.held.total),
                           time_cell(program.wall.mean()), time_cell(program.cpu.mean()),
-                          time_cell(program.held.mean()), time_cell(program.wall.most)});
+                          held_cell(reader_, program.held.mean()), time_cell(program.wall.most)});
         }
         programs.keep_top(query_.sort == "calls" ? "calls"
                                                  : replace_all(query_.sort, "-", "_") + "_ns",
@@ -290,7 +290,7 @@ private:
                                                                     : wall;
         if (slowest_.admits(score)) {
             slowest_.add(score, {moment_cell(begun.time), end.tid, name, time_cell(wall),
-                                 time_cell(times.running), time_cell(times.held),
+                                 time_cell(times.running), held_cell(reader_, times.held),
                                  trim(begun.values + ' ' + values_of(end))});
         }
     }

@@ -17,19 +17,23 @@ class Bandwidth : public Analysis {
 public:
     explicit Bandwidth(const Reader& reader) : reader_(reader) {}
 
-    void take(const Event& event, Timeline& /*timeline*/) override
+    void take(const Event& event, Timeline& timeline) override
     {
         if (event.kind() != Kind::sample) {
             return;
         }
-        const int pid = event.integer("tgid");
-        const auto address = static_cast<std::uint64_t>(event.number("ip"));
+        const int payer = timeline.payer_of(event);
+        const int pid = payer == event.tid ? event.integer("tgid") : reader_.process_of(payer);
+        const auto address =
+            static_cast<std::uint64_t>(payer == event.tid ? event.number("ip") : 0);
         const bool user = event.number("user") != 0;
         const Symbol* symbol = reader_.symbol(user ? pid : 0, address);
         const std::string function = symbol != nullptr ? symbol->function
                                      : address != 0    ? fmt::format("{:#x}", address)
                                                        : "<unknown>";
-        const std::string file = symbol != nullptr ? symbol->file : user ? "" : "[kernel]";
+        const std::string file = symbol != nullptr            ? symbol->file
+                                 : user || payer != event.tid ? ""
+                                                              : "[kernel]";
         const std::int64_t bytes = std::clamp<std::int64_t>(event.number("bytes"), 0, latest_time);
         for (Traffic* traffic : {&processes_[pid], &functions_[{pid, function, file}], &all_}) {
             add_to(event.number("write") != 0 ? traffic->written : traffic->read, bytes);
@@ -139,9 +143,13 @@ public:
                          time_cell(lengths.most)});
         }
         latency.keep_top("max_ns", sheets.top);
-        worst_.fill(sheets.add("worst", "Worst latencies",
-                               "time_ns:>TIME, cpu:>CPU, tid:>TID, task:TASK, "
-                               "latency_ns:>LATENCY, cause_ns:>OF WHICH, cause:CAUSE"));
+        Ranking worst = worst_;
+        for (const Wakeup& wakeup : timeline.waiting()) {
+            rank(worst, wakeup, ", and still waiting");
+        }
+        worst.fill(sheets.add("worst", "Worst latencies",
+                              "time_ns:>TIME, cpu:>CPU, tid:>TID, task:TASK, "
+                              "latency_ns:>LATENCY, cause_ns:>OF WHICH, cause:CAUSE"));
     }
 
 private:
@@ -153,7 +161,12 @@ private:
         if (wakeup.in_scheduler >= 0) {
             scheduler_.add(wakeup.in_scheduler);
         }
-        if (!worst_.admits(wakeup.latency)) {
+        rank(worst_, wakeup, "");
+    }
+
+    void rank(Ranking& worst, const Wakeup& wakeup, const char* remark) const
+    {
+        if (!worst.admits(wakeup.latency)) {
             return;
         }
         const std::pair<Nanoseconds, std::string> causes[] = {
@@ -164,9 +177,9 @@ private:
              "leaving idle, and the scheduler"},
         };
         const auto& [length, cause] = *std::max_element(std::begin(causes), std::end(causes));
-        worst_.add(wakeup.latency, {moment_cell(wakeup.start), wakeup.cpu, wakeup.tid,
-                                    reader_.task_name(wakeup.tid), time_cell(wakeup.latency),
-                                    time_cell(length), cause});
+        worst.add(wakeup.latency,
+                  {moment_cell(wakeup.start), wakeup.cpu, wakeup.tid, reader_.task_name(wakeup.tid),
+                   time_cell(wakeup.latency), time_cell(length), cause + remark});
     }
 
     void report_cpus(Sheets& sheets, Timeline& timeline)
@@ -182,10 +195,11 @@ private:
         for (const auto& [cpu, times] : timeline.cpu_times()) {
             const Nanoseconds all = times.task + times.interrupt + times.held + times.idle;
             const Nanoseconds user = std::min(user_time_[cpu], times.task);
-            cpus.add({cpu, ticks ? part_of(user, all) : Cell(),
-                      ticks ? part_of(times.task - user, all) : Cell(),
-                      part_of(times.interrupt, all), part_of(times.held, all),
-                      part_of(times.idle, all)});
+            cpus.add(
+                {cpu, ticks ? part_of(user, all) : Cell(),
+                 ticks ? part_of(times.task - user, all) : Cell(), part_of(times.interrupt, all),
+                 held_cell(reader_, times.held).exact.empty() ? Cell() : part_of(times.held, all),
+                 part_of(times.idle, all)});
         }
     }
 

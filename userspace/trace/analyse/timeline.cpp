@@ -10,6 +10,11 @@ namespace {
 constexpr std::size_t turns_kept = 256;
 constexpr std::size_t deepest_interrupts = 8;
 
+int real_time_priority(const Event& event, std::string_view field)
+{
+    return event.type->find(field) != nullptr ? 99 - std::clamp(event.integer(field), -1, 99) : 0;
+}
+
 std::string interrupt_name(const Event& event)
 {
     static constexpr const char* soft[] = {"HI",       "TIMER",   "NET_TX", "NET_RX",  "BLOCK",
@@ -25,10 +30,17 @@ std::string interrupt_name(const Event& event)
 
 } // namespace
 
+TaskTimes operator+(const TaskTimes& one, const TaskTimes& other)
+{
+    return {one.running + other.running, one.held + other.held, one.preempted + other.preempted,
+            one.sleeping + other.sleeping, one.interrupted + other.interrupted};
+}
+
 TaskTimes operator-(const TaskTimes& later, const TaskTimes& earlier)
 {
     return {later.running - earlier.running, later.held - earlier.held,
-            later.preempted - earlier.preempted, later.sleeping - earlier.sleeping};
+            later.preempted - earlier.preempted, later.sleeping - earlier.sleeping,
+            later.interrupted - earlier.interrupted};
 }
 
 // With its totals brought up to now.
@@ -38,12 +50,14 @@ Timeline::Cpu& Timeline::cpu_at(int number)
     Cpu& cpu = place->second;
     if (is_new) {
         cpu.since = cpu.switched = start_;
+        cpu.limit.cpu = number;
     }
     if (cpu.current < 0) {
         return cpu; // its time goes to the first task that is seen there
     }
     const Nanoseconds elapsed = now_ - std::exchange(cpu.since, now_);
-    if (cpu.held) {
+    cpu.taken += cpu.holder_runs ? elapsed : 0;
+    if (cpu.holder_runs || (cpu.held && cpu.current == 0)) {
         cpu.times.held += elapsed;
     } else if (!cpu.interrupts.empty()) {
         cpu.times.interrupt += elapsed;
@@ -61,13 +75,19 @@ Timeline::Task& Timeline::task_at(int tid)
     Task& task = tasks_[tid];
     const Nanoseconds elapsed = task.since < 0 ? 0 : now_ - task.since;
     task.since = now_;
-    if (task.state == State::sleeping) {
+    if (task.in_hold && task.state != State::ready) {
+        task.times.held += elapsed;
+    } else if (task.state == State::sleeping) {
         task.times.sleeping += elapsed;
     } else if (task.state == State::running) {
         task.times.running += elapsed;
     } else {
-        const Nanoseconds total = cpu_at(task.cpu).times.held;
-        const Nanoseconds held = std::min(total - std::exchange(task.cpu_held, total), elapsed);
+        const Cpu& cpu = cpu_at(task.cpu);
+        const Nanoseconds held =
+            std::min(cpu.taken - std::exchange(task.cpu_taken, cpu.taken), elapsed);
+        if (held > 0) {
+            task.limit = cpu.limit;
+        }
         task.times.held += held;
         task.times.preempted += elapsed - held;
     }
@@ -78,7 +98,36 @@ void Timeline::move(Task& task, State state, int cpu)
 {
     task.state = state;
     task.cpu = cpu;
-    task.cpu_held = cpu_at(cpu).times.held;
+    task.settled = now_;
+    const Cpu& there = cpu_at(cpu);
+    task.cpu_taken = there.taken;
+    task.cpu_interrupts = there.times.interrupt;
+}
+
+void Timeline::settle(int tid)
+{
+    Task& task = task_at(tid);
+    if (task.state != State::ready) {
+        return;
+    }
+    const Cpu& cpu = cpu_at(task.cpu);
+    const Nanoseconds from = std::exchange(task.settled, now_);
+    const auto note = [&](const Turn& turn) {
+        const Nanoseconds length = turn.end - std::max(turn.start, from);
+        if (length > 0 && turn.tid > 0 && turn.tid != tid) {
+            task.behind[turn.tid] += std::min(length, latest_time - task.behind[turn.tid]);
+            if (on_behind) {
+                on_behind(tid, turn.tid, length);
+            }
+        }
+    };
+    note({cpu.holder_runs ? 0 : cpu.current, cpu.switched, now_});
+    for (auto turn = cpu.turns.rbegin(); turn != cpu.turns.rend() && turn->end > from; ++turn) {
+        note(*turn);
+    }
+    task.wakeup.in_interrupts += std::clamp<Nanoseconds>(
+        cpu.times.interrupt - std::exchange(task.cpu_interrupts, cpu.times.interrupt), 0,
+        now_ - from);
 }
 
 // At the start, and after a loss, only the event itself says who runs.
@@ -88,9 +137,14 @@ void Timeline::adopt(Cpu& cpu, const Event& event)
     if (cpu.current > 0) {
         task_at(cpu.current).state = State::sleeping;
     }
+    for (auto& [tid, task] : tasks_) {
+        if (event.after_loss && task.cpu == event.cpu) {
+            task.woken = task.in_hold = false;
+        }
+    }
     cpu.current = std::max(event.tid, 0);
     cpu.interrupts.clear();
-    cpu.held = false;
+    cpu.held = cpu.holder_runs = false;
     if (event.tid > 0) {
         Task& task = task_at(event.tid);
         task.times.running += first && task.times.sleeping == 0 ? now_ - start_ : 0;
@@ -118,8 +172,8 @@ void Timeline::take(const Event& event)
         return wake(cpu, event);
     case Kind::migrate:
         if (Task& task = task_at(event.integer("pid")); task.state == State::ready) {
+            settle(event.integer("pid"));
             move(task, State::ready, event.integer("dest_cpu"));
-            task.interrupts_at_wakeup = cpu_at(task.cpu).times.interrupt;
         }
         return;
     case Kind::irq_entry:
@@ -136,6 +190,13 @@ void Timeline::take(const Event& event)
     case Kind::hold:
         cpu.held = true;
         cpu.held_from = now_;
+        cpu.limit.write = event.number("write") != 0;
+        cpu.held_task = event.tid > 0 && !cpu.holder_runs ? event.tid : cpu.held_task;
+        return;
+    case Kind::task_hold:
+        return hold_task(cpu, event);
+    case Kind::task_release:
+        task_at(event.tid).in_hold = false;
         return;
     case Kind::release:
         cpu.held = false;
@@ -147,11 +208,21 @@ void Timeline::take(const Event& event)
     }
 }
 
+void Timeline::hold_task(Cpu& cpu, const Event& event)
+{
+    Task& task = task_at(event.tid);
+    task.in_hold = true;
+    task.limit = {event.cpu, event.number("write") != 0, event.number("section") != 0,
+                  std::string(event.text("group"))};
+    cpu.held_task = event.tid;
+}
+
 void Timeline::switch_tasks(Cpu& cpu, const Event& event)
 {
     const int from = event.integer("prev_pid");
     const int to = event.integer("next_pid");
     const bool to_holder = event.text("next_comm").starts_with("memweir/");
+    settle(to);
     if (from > 0) {
         Task& task = task_at(from);
         // The low byte names a sleep; the bit above it only says "preempted".
@@ -162,9 +233,11 @@ void Timeline::switch_tasks(Cpu& cpu, const Event& event)
                 std::min(now_ - std::max(cpu.held_from, cpu.switched), task.times.running);
             task.times.running -= taken;
             task.times.held += taken;
+            task.limit = cpu.limit;
         }
         move(task, ready ? State::ready : State::sleeping, event.cpu);
         if (!task.holder) {
+            cpu.held_task = to_holder && ready ? from : cpu.held_task;
             cpu.turns.push_back({from, cpu.switched, now_});
         }
         if (cpu.turns.size() > turns_kept) {
@@ -174,12 +247,20 @@ void Timeline::switch_tasks(Cpu& cpu, const Event& event)
     if (to > 0) {
         Task& task = task_at(to);
         task.holder = to_holder;
+        task.priority = real_time_priority(event, "next_prio");
         move(task, State::running, event.cpu);
         if (std::exchange(task.woken, false) && !task.holder && on_wakeup) {
-            end_wakeup(cpu, task);
+            Wakeup wakeup = wakeup_so_far(to);
+            if (!wakeup.interrupt.empty() && cpu.last_interrupt.start == wakeup.start &&
+                cpu.switched < wakeup.start) {
+                wakeup.in_scheduler = now_ - cpu.last_interrupt_end;
+            }
+            on_wakeup(wakeup);
         }
+        task.behind.clear();
     }
     cpu.current = std::max(to, 0);
+    cpu.holder_runs = to_holder;
     cpu.switched = now_;
     cpu.interrupts.clear(); // a soft one can be preempted on PREEMPT_RT
 }
@@ -191,7 +272,9 @@ void Timeline::wake(const Cpu& cpu, const Event& event)
         return;
     }
     move(task, State::ready, event.integer("target_cpu"));
-    task.woken = true;
+    task.priority = real_time_priority(event, "prio");
+    task.holder = event.text("comm").starts_with("memweir/");
+    task.woken = !task.in_hold;
     task.wakeup = {};
     task.wakeup.tid = event.integer("pid");
     task.wakeup.start = now_;
@@ -202,38 +285,53 @@ void Timeline::wake(const Cpu& cpu, const Event& event)
         task.wakeup.in_interrupts = now_ - inner.start;
     }
     task.held_at_wakeup = task.times.held;
-    task.interrupts_at_wakeup = cpu_at(task.cpu).times.interrupt;
 }
 
-void Timeline::end_wakeup(const Cpu& cpu, Task& task)
+Wakeup Timeline::wakeup_so_far(int tid)
 {
-    Wakeup& wakeup = task.wakeup;
-    const Nanoseconds woken = wakeup.start + wakeup.in_interrupts;
+    settle(tid);
+    const Task& task = tasks_[tid];
+    Wakeup wakeup = task.wakeup;
     wakeup.cpu = task.cpu;
     wakeup.latency = now_ - wakeup.start;
     wakeup.held = task.times.held - task.held_at_wakeup;
-    wakeup.in_interrupts +=
-        std::clamp<Nanoseconds>(cpu.times.interrupt - task.interrupts_at_wakeup, 0,
-                                std::max<Nanoseconds>(now_ - woken - wakeup.held, 0));
-
-    std::map<int, Nanoseconds> others;
-    for (auto turn = cpu.turns.rbegin(); turn != cpu.turns.rend() && turn->end > woken; ++turn) {
-        others[turn->tid] += turn->end - std::max(turn->start, woken);
-    }
+    const Nanoseconds not_held = std::max<Nanoseconds>(wakeup.latency - wakeup.held, 0);
+    wakeup.in_interrupts = std::min(wakeup.in_interrupts, not_held);
     Nanoseconds longest = 0;
-    for (const auto& [tid, length] : others) {
-        wakeup.behind_tasks += length;
-        wakeup.behind = length > longest ? tid : wakeup.behind;
+    for (const auto& [other, length] : task.behind) {
+        wakeup.behind_tasks =
+            std::min(wakeup.behind_tasks + length, not_held - wakeup.in_interrupts);
+        wakeup.behind = length > longest ? other : wakeup.behind;
         longest = std::max(longest, length);
     }
-    wakeup.behind_tasks =
-        std::min(wakeup.behind_tasks,
-                 std::max<Nanoseconds>(wakeup.latency - wakeup.held - wakeup.in_interrupts, 0));
-    if (!wakeup.interrupt.empty() && cpu.last_interrupt.start == wakeup.start &&
-        cpu.switched < wakeup.start) {
-        wakeup.in_scheduler = now_ - cpu.last_interrupt_end;
+    return wakeup;
+}
+
+const Wakeup* Timeline::wakeup_of(int tid)
+{
+    const Task& task = tasks_[tid];
+    return task.woken && task.state == State::ready ? &task.wakeup : nullptr;
+}
+
+std::vector<Wakeup> Timeline::waiting(Nanoseconds time)
+{
+    std::vector<Wakeup> all;
+    for (const auto& [tid, task] : tasks_) {
+        if (task.woken && task.state == State::ready && !task.holder && task.wakeup.start < time) {
+            all.push_back(wakeup_so_far(tid));
+        }
     }
-    on_wakeup(wakeup);
+    return all;
+}
+
+// The module counts what is left of a held task's traffic when the window ends.  By then its own
+// thread is on the core, or none.
+int Timeline::payer_of(const Event& sample)
+{
+    const Cpu& cpu = cpus_[sample.cpu];
+    const bool stands_in = sample.text("comm").starts_with("memweir/") ||
+                           (sample.tid == 0 && tasks_[cpu.held_task].in_hold);
+    return stands_in && cpu.held_task > 0 ? cpu.held_task : sample.tid;
 }
 
 void Timeline::enter_interrupt(Cpu& cpu, const Event& event)
@@ -255,6 +353,10 @@ void Timeline::leave_interrupt(Cpu& cpu, bool soft)
     if (!cpu.interrupts.empty()) {
         cpu.interrupts.back().length -= now_ - done.start;
     }
+    if (cpu.current > 0) {
+        Nanoseconds& total = tasks_[cpu.current].times.interrupted;
+        total += std::min(done.length, latest_time - total);
+    }
     if (on_interrupt) {
         on_interrupt(done);
     }
@@ -270,8 +372,11 @@ void Timeline::hold_in_interrupt(Cpu& cpu, Nanoseconds length)
         total -= taken;
         return taken;
     };
-    if (!cpu.held) {
-        cpu.times.held += take_from(cpu.interrupts.empty() ? cpu.times.task : cpu.times.interrupt);
+    if (!cpu.holder_runs) {
+        const Nanoseconds taken =
+            take_from(cpu.interrupts.empty() ? cpu.times.task : cpu.times.interrupt);
+        cpu.times.held += taken;
+        cpu.taken += taken;
     }
     if (!cpu.interrupts.empty()) {
         Interrupt& inner = cpu.interrupts.back();
@@ -280,8 +385,15 @@ void Timeline::hold_in_interrupt(Cpu& cpu, Nanoseconds length)
     if (cpu.current > 0) {
         Task& task = task_at(cpu.current);
         task.times.held += take_from(task.times.running);
+        task.limit = cpu.limit;
     }
     cpu.held_from = now_;
+}
+
+int Timeline::previous(int cpu)
+{
+    const std::deque<Turn>& turns = cpus_[cpu].turns;
+    return turns.empty() ? 0 : turns.back().tid;
 }
 
 TaskTimes Timeline::times(int tid)

@@ -7,6 +7,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <optional>
 #include <unordered_map>
 
 namespace memweir::trace {
@@ -14,11 +15,20 @@ namespace memweir::trace {
 // Running totals: subtract two readings to split the time between them.
 struct TaskTimes {
     Nanoseconds running = 0;   // with the interrupts that it took
-    Nanoseconds held = 0;      // ready to run on a core that memweir held
+    Nanoseconds held = 0;      // by memweir: itself, or with the core that it was ready on
     Nanoseconds preempted = 0; // ready to run, behind other tasks
     Nanoseconds sleeping = 0;
+    Nanoseconds interrupted = 0; // a part of `running`
 };
+TaskTimes operator+(const TaskTimes& one, const TaskTimes& other);
 TaskTimes operator-(const TaskTimes& later, const TaskTimes& earlier);
+
+struct Limit {
+    int cpu = 0;
+    std::optional<bool> write; // nothing if the hold was not recorded
+    bool section = false;      // a protected limit
+    std::string group;         // empty for a core's
+};
 
 struct CpuTimes {
     Nanoseconds task = 0;
@@ -58,9 +68,25 @@ public:
     TaskTimes times(int tid);
     std::map<int, TaskTimes> task_times(); // but for memweir's own threads
     std::map<int, CpuTimes> cpu_times();
+    int cpu_of(int tid) { return tasks_[tid].cpu; }
+    int priority_of(int tid) { return tasks_[tid].priority; }    // real-time, or 0
+    const Limit& limit_of(int tid) { return tasks_[tid].limit; } // the last that held it
+    // Null unless it was woken and has not run since.
+    const Wakeup* wakeup_of(int tid);
+    // The wake-ups from before `time` that have not ended, as they stand.
+    std::vector<Wakeup> waiting(Nanoseconds time = latest_time);
+    // The thread whose traffic a sample counts.
+    int payer_of(const Event& sample);
+    // When a CPU last switched tasks, and the last task that left it.
+    Nanoseconds switched(int cpu) { return cpus_[cpu].switched; }
+    int previous(int cpu);
+    // Gives on_behind what is outstanding of this task.
+    void settle(int tid);
 
     std::function<void(const Wakeup&)> on_wakeup;
     std::function<void(const Interrupt&)> on_interrupt;
+    // `other` ran for this long while `tid` was ready on its CPU.
+    std::function<void(int tid, int other, Nanoseconds length)> on_behind;
 
 private:
     enum class State { sleeping, ready, running };
@@ -68,13 +94,18 @@ private:
         State state = State::sleeping;
         int cpu = 0;
         Nanoseconds since = -1;
-        Nanoseconds cpu_held = 0; // its CPU's total at `since`
+        Nanoseconds cpu_taken = 0; // its CPU's total at `since`
+        Nanoseconds settled = 0;
+        int priority = 0;
         TaskTimes times;
-        bool holder = false; // the thread with which memweir occupies a core
+        bool holder = false;  // the thread with which memweir occupies a core
+        bool in_hold = false; // of this task alone
+        Limit limit;
         bool woken = false;
+        std::map<int, Nanoseconds> behind; // since its wake-up
         Wakeup wakeup;
         Nanoseconds held_at_wakeup = 0;
-        Nanoseconds interrupts_at_wakeup = 0;
+        Nanoseconds cpu_interrupts = 0; // its CPU's total at `settled`
     };
     struct Turn {
         int tid;
@@ -86,6 +117,10 @@ private:
         Nanoseconds switched = 0;
         bool held = false;
         Nanoseconds held_from = 0;
+        Limit limit;
+        int held_task = 0;
+        bool holder_runs = false;
+        Nanoseconds taken = 0; // by holds that let no task run
         CpuTimes times;
         std::vector<Interrupt> interrupts; // those in progress
         Interrupt last_interrupt;
@@ -99,7 +134,8 @@ private:
     void adopt(Cpu& cpu, const Event& event);
     void switch_tasks(Cpu& cpu, const Event& event);
     void wake(const Cpu& cpu, const Event& event);
-    void end_wakeup(const Cpu& cpu, Task& task);
+    Wakeup wakeup_so_far(int tid);
+    void hold_task(Cpu& cpu, const Event& event);
     void enter_interrupt(Cpu& cpu, const Event& event);
     void leave_interrupt(Cpu& cpu, bool soft);
     void hold_in_interrupt(Cpu& cpu, Nanoseconds length);

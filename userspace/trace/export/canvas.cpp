@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "trace/export/canvas.h"
 #include "base/format.h"
+#include "trace/analyse/analysis.h"
 
 #include <set>
 
@@ -12,14 +13,126 @@ using Mark = Canvas::Mark;
 // Samples are too far apart for a finer curve.
 constexpr Nanoseconds rate_step = 10 * millisecond;
 
+// Cuts what is drawn to a range of time.
+class Window : public Canvas {
+public:
+    Window(const View& view, Canvas& canvas) : view_(view), canvas_(canvas) {}
+
+    void mark(const Track& track, Mark mark, Nanoseconds time, std::string_view name,
+              const Event* details) override
+    {
+        Slices& slices = slices_[&track];
+        if (time < view_.from) {
+            if (mark == Mark::begin) {
+                slices.early.emplace_back(name);
+            } else if (mark == Mark::end && !slices.early.empty()) {
+                slices.early.pop_back();
+            }
+            return;
+        }
+        catch_up(track, slices);
+        if (time <= view_.to) {
+            canvas_.mark(track, mark, time, name, details);
+        } else if (mark == Mark::begin) {
+            slices.late++;
+        } else if (mark == Mark::end && slices.late > 0) {
+            slices.late--;
+        } else if (mark == Mark::end) {
+            canvas_.mark(track, mark, view_.to, name, nullptr);
+        }
+    }
+
+    void count(const Track& track, Nanoseconds time, double value) override
+    {
+        if (time + rate_step > view_.from && time <= view_.to) {
+            canvas_.count(track, std::max(time, view_.from), value);
+        }
+    }
+
+    void schedule(const Event& event) override
+    {
+        if (event.time < view_.from) {
+            if (event.kind() == Kind::sched_switch) {
+                last_switches_[event.cpu] = {event, std::string(event.data)};
+            }
+            return;
+        }
+        // They say who runs at the start.
+        for (auto& [cpu, last] : std::exchange(last_switches_, {})) {
+            last.first.time = view_.from;
+            last.first.data = last.second;
+            canvas_.schedule(last.first);
+        }
+        if (event.time <= view_.to) {
+            canvas_.schedule(event);
+        }
+    }
+
+    void describe(const Track& track) override
+    {
+        if (const auto slices = slices_.find(&track); slices != slices_.end()) {
+            catch_up(track, slices->second);
+        }
+        canvas_.describe(track);
+    }
+
+private:
+    struct Slices {
+        std::vector<std::string> early; // begun before the range, and not yet drawn
+        int late = 0;                   // begun after it
+    };
+
+    void catch_up(const Track& track, Slices& slices)
+    {
+        for (const std::string& name : std::exchange(slices.early, {})) {
+            canvas_.mark(track, Mark::begin, view_.from, name, nullptr);
+        }
+    }
+
+    const View& view_;
+    Canvas& canvas_;
+    std::map<const Track*, Slices> slices_;
+    std::map<int, std::pair<Event, std::string>> last_switches_;
+};
+
+// An event of our own, for the details of a mark.
+class Note {
+public:
+    Note(std::initializer_list<std::pair<const char*, std::string>> values, std::uint64_t flow = 0)
+    {
+        for (const auto& [name, text] : values) {
+            type_.fields.push_back({name, data_.size(), text.size() + 1, Field::Style::text});
+            data_.append(text) += '\0';
+        }
+        event.type = &type_;
+        event.flow = flow;
+        event.data = data_;
+    }
+    Note(const Note&) = delete;
+    Note& operator=(const Note&) = delete;
+
+    Event event;
+
+private:
+    EventType type_;
+    std::string data_;
+};
+
 class Painter {
 public:
-    Painter(Reader& reader, Canvas& canvas) : reader_(reader), canvas_(canvas) {}
+    Painter(Reader& reader, const View& view, Canvas& canvas)
+        : reader_(reader), view_(view), canvas_(view, canvas), locks_(reader)
+    {
+        locks_.on_begin = [this](const LockWait& wait) { begin_wait(wait); };
+        locks_.on_end = [this](const LockWait& wait, int /*result*/) { end_wait(wait); };
+    }
 
     void take(const Event& event)
     {
         const EventType& type = *event.type;
         const std::string& label = type.label.empty() ? type.name : type.label;
+        now_ = event.time;
+        locks_.take(event);
         switch (event.kind()) {
         case Kind::sched_switch:
             threads_.insert({event.integer("prev_pid"), event.integer("next_pid")});
@@ -46,9 +159,28 @@ public:
         case Kind::irq_exit:
         case Kind::softirq_exit:
             return end(of_cpu(event, "interrupts"), event);
+        case Kind::user_time:
+        case Kind::counts:
+        case Kind::migrate:
+        case Kind::rename:
+            return;
+        default:
+            if (is_shown(event.tid)) {
+                take_of_thread(event, label);
+            }
+        }
+    }
+
+    void take_of_thread(const Event& event, const std::string& label)
+    {
+        const EventType& type = *event.type;
+        switch (event.kind()) {
+        case Kind::task_hold:
+            return begin(of_thread(event), event, "task held");
         case Kind::call:
         case Kind::slice_begin:
             return begin(of_thread(event), event, label);
+        case Kind::task_release:
         case Kind::call_return:
         case Kind::slice_end:
             return end(of_thread(event), event);
@@ -58,10 +190,6 @@ public:
             return count("free memory, bytes", event, "free_bytes");
         case Kind::process_memory:
             return count(fmt::format("pid {} resident, bytes", event.tid), event, "resident_bytes");
-        case Kind::user_time:
-        case Kind::migrate:
-        case Kind::rename:
-            return;
         default:
             if (type.system != "timer") {
                 canvas_.mark(of_thread(event), Mark::instant, event.time, label, &event);
@@ -71,6 +199,7 @@ public:
 
     void finish()
     {
+        mark_misses();
         for (auto& [track, traffic] : traffic_) {
             close_step(*track, traffic, latest_time);
         }
@@ -109,6 +238,56 @@ private:
     const Track& of_thread(const Event& event)
     {
         return event.tid > 0 ? track("", false, event.tid) : of_cpu(event, "idle task");
+    }
+
+    [[nodiscard]] bool is_shown(int tid) const
+    {
+        return !view_.task || reader_.is_called(tid, *view_.task);
+    }
+
+    void begin_wait(const LockWait& wait)
+    {
+        if (wait.tid > 0 && is_shown(wait.tid)) {
+            waiting_.insert({wait.tid, wait.word});
+            canvas_.mark(track("", false, wait.tid), Mark::begin, now_, "waits for " + wait.name(),
+                         nullptr);
+        }
+    }
+
+    void end_wait(const LockWait& wait)
+    {
+        if (waiting_.erase({wait.tid, wait.word}) == 0) {
+            return;
+        }
+        // Applications number their own flows by a hash.
+        const bool flows = wait.owner > 0 && wait.released >= 0;
+        const Note note({{"owner", wait.owner > 0 ? name_task(reader_, wait.owner) : "unknown"}},
+                        flows ? ++flows_ << 32 : 0);
+        if (flows) {
+            canvas_.mark(track("", false, wait.owner), Mark::instant, wait.released,
+                         "releases " + wait.name(), &note.event);
+        }
+        canvas_.mark(track("", false, wait.tid), Mark::end, now_, "", &note.event);
+    }
+
+    void mark_misses()
+    {
+        for (const auto& [number, step, verdict] : view_.misses) {
+            const Note note({{"miss", std::to_string(number)},
+                             {"culprit", verdict.culprit},
+                             {"inner_scope", verdict.inner_scope},
+                             {"confidence", std::string(verdict.confidence)},
+                             {"evidence", verdict.evidence},
+                             {"cure", verdict.cure}});
+            const std::string name = fmt::format("miss {}{}{}", number,
+                                                 verdict.cause.empty() ? "" : ": ", verdict.cause);
+            const Track& misses =
+                track(fmt::format("{} ({}) missed {}", step.task, step.tid, step.scope), false);
+            canvas_.mark(misses, Mark::begin, step.begin, name, &note.event);
+            canvas_.mark(misses, Mark::end, step.end, "", nullptr);
+            canvas_.mark(track("", false, step.tid), Mark::instant, step.begin + step.deadline,
+                         "deadline", nullptr);
+        }
     }
 
     void begin(const Track& track, const Event& event, std::string_view name)
@@ -166,7 +345,12 @@ private:
     }
 
     Reader& reader_;
-    Canvas& canvas_;
+    const View& view_;
+    Window canvas_;
+    LockWaits locks_;
+    Nanoseconds now_ = 0;
+    std::set<std::pair<int, std::uint64_t>> waiting_;
+    std::uint64_t flows_ = 0;
     std::map<std::tuple<std::string, bool, int>, Track> tracks_;
     std::map<int, std::int64_t> depth_;
     std::map<const Track*, Traffic> traffic_;
@@ -175,9 +359,9 @@ private:
 
 } // namespace
 
-void draw(Reader& reader, Canvas& canvas)
+void draw(Reader& reader, const View& view, Canvas& canvas)
 {
-    Painter painter(reader, canvas);
+    Painter painter(reader, view, canvas);
     while (const Event* event = reader.next()) {
         painter.take(*event);
     }

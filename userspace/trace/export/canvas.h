@@ -2,7 +2,7 @@
 // What a timeline viewer shows of a recording, apart from any file format.
 #pragma once
 
-#include "trace/format/reader.h"
+#include "trace/export/export.h"
 
 namespace memweir::trace {
 
@@ -29,6 +29,6 @@ public:
     virtual void describe(const Track& track) = 0;
 };
 
-void draw(Reader& reader, Canvas& canvas);
+void draw(Reader& reader, const View& view, Canvas& canvas);
 
 } // namespace memweir::trace

@@ -103,10 +103,10 @@ private:
 
 } // namespace
 
-void export_chrome(Reader& reader, Output& output)
+void export_chrome(Reader& reader, const View& view, Output& output)
 {
     Chrome canvas(output);
-    draw(reader, canvas);
+    draw(reader, view, canvas);
     output.write("\n]}\n");
 }
 

@@ -126,6 +126,17 @@ private:
 
 } // namespace
 
+bool View::shows(const Event& event, const Reader& reader) const
+{
+    if (event.time < from || event.time > to) {
+        return false;
+    }
+    const char* other = event.kind() == Kind::sched_switch ? "next_pid" : "pid";
+    return !task || reader.is_called(event.tid, *task) ||
+           (event.type->system == "sched" && event.type->find(other) != nullptr &&
+            reader.is_called(event.integer(other), *task));
+}
+
 void dump(Reader& reader, const DumpChoice& choice, Output& output)
 {
     std::optional<CsvWriter> csv;
@@ -143,12 +154,13 @@ void dump(Reader& reader, const DumpChoice& choice, Output& output)
         const auto number =
             static_cast<std::uint32_t>(event->kind() == Kind::log ? event->number("id") : 0);
         const std::int64_t instance = ++instances[std::uint64_t{number} << 32 | event->type->id];
-        if (event->after_loss && !csv) {
+        if (event->after_loss && !csv && event->time >= choice.view.from &&
+            event->time <= choice.view.to) {
             output.write(fmt::format("# events were lost on CPU {}\n", event->cpu));
         }
         if ((!choice.types.empty() &&
              std::count(choice.types.begin(), choice.types.end(), event->type) == 0) ||
-            !choice.where.hold_for(*event)) {
+            !choice.view.shows(*event, reader) || !choice.where.hold_for(*event)) {
             continue;
         }
         const Nanoseconds delta = last < 0 ? 0 : event->time - last;

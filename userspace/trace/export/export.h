@@ -2,22 +2,35 @@
 // A recording in other forms.  Each of these reads the reader to its end.
 #pragma once
 
-#include "trace/format/reader.h"
+#include "trace/analyse/verdict.h"
 
 namespace memweir::trace {
+
+// The part of a recording that is wanted, and the misses to mark in it.
+struct View {
+    Nanoseconds from = 0;
+    Nanoseconds to = latest_time;
+    std::optional<std::string> task;
+    std::vector<Miss> misses;
+
+    [[nodiscard]] bool is_whole() const { return from == 0 && to == latest_time && !task; }
+    // A task's events include its switches and wake-ups.
+    [[nodiscard]] bool shows(const Event& event, const Reader& reader) const;
+};
 
 struct DumpChoice {
     std::vector<const EventType*> types; // all if empty
     Conditions where;
     bool csv = false;
+    View view;
 };
 void dump(Reader& reader, const DumpChoice& choice, Output& output);
 
-void export_perfetto(Reader& reader, Output& output);
-void export_chrome(Reader& reader, Output& output);
+void export_perfetto(Reader& reader, const View& view, Output& output);
+void export_chrome(Reader& reader, const View& view, Output& output);
 // GDB's trace file, with a frame for each hit of a probe.
-void export_gdb(Reader& reader, Output& output);
+void export_gdb(Reader& reader, const View& view, Output& output);
 // Version 6 of trace.dat, with the kernel's events.
-void export_trace_cmd(Reader& reader, Output& output);
+void export_trace_cmd(Reader& reader, const View& view, Output& output);
 
 } // namespace memweir::trace

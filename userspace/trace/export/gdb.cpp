@@ -19,13 +19,14 @@ std::string hexadecimal(std::string_view text)
 } // namespace
 
 // Values are trace state variables, which need neither registers nor a matching architecture.
-void export_gdb(Reader& reader, Output& output)
+void export_gdb(Reader& reader, const View& view, Output& output)
 {
     const auto variables = split("time_ns cpu tid returned ret arg1 arg2 arg3 arg4 arg5 arg6", ' ');
     std::map<const EventType*, std::uint16_t> numbers;
     std::map<std::uint16_t, std::uint64_t, std::greater<>> addresses; // GDB reverses its lists
     for (const EventType* type : reader.types()) {
-        if (type->kind == Kind::call || type->kind == Kind::call_return) {
+        if (type->kind == Kind::call || type->kind == Kind::call_return ||
+            type->kind == Kind::probe) {
             numbers.emplace(type, numbers.size() + 1);
         }
     }
@@ -33,7 +34,7 @@ void export_gdb(Reader& reader, Output& output)
     std::size_t count = 0;
     while (const Event* event = reader.next()) {
         const auto number = numbers.find(event->type);
-        if (number == numbers.end()) {
+        if (number == numbers.end() || !view.shows(*event, reader)) {
             continue;
         }
         const bool returned = event->kind() == Kind::call_return;

@@ -181,10 +181,10 @@ private:
 
 } // namespace
 
-void export_perfetto(Reader& reader, Output& output)
+void export_perfetto(Reader& reader, const View& view, Output& output)
 {
     Perfetto canvas(reader, output);
-    draw(reader, canvas);
+    draw(reader, view, canvas);
 }
 
 } // namespace memweir::trace

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <set>
+#include <sys/mman.h>
 
 namespace memweir::trace {
 namespace {
@@ -67,9 +68,39 @@ std::string trace_cmd_header(Reader& reader, std::size_t long_size, std::size_t 
     return header;
 }
 
-} // namespace
+// trace.dat holds whole pages, so a part of a recording needs new ones.
+std::unique_ptr<Reader> excerpt(Reader& reader, const View& view)
+{
+    UniqueFd memory(memfd_create("excerpt", MFD_CLOEXEC));
+    Output output(fmt::format("/proc/self/fd/{}", memory.get()));
+    FileSink file(output);
+    for (const char* key : {"long_size", "page_size"}) {
+        file.write_texts(Chunk::info, {key, reader.info(key)});
+    }
+    for (const ChunkPlace& place : reader.chunks(Chunk::format)) {
+        file.write(Chunk::format, reader.load(place));
+    }
+    std::map<int, PageWriter> cpus;
+    std::set<int> tids;
+    while (const Event* event = reader.next()) {
+        if (event->cpu != no_cpu && event->data.size() >= 8 && view.shows(*event, reader)) {
+            tids.insert(event->tid);
+            cpus.try_emplace(event->cpu, file, event->cpu)
+                .first->second.add(event->time, peek<unsigned>(event->data), event->tid,
+                                   event->data.substr(8));
+        }
+    }
+    for (auto& [cpu, pages] : cpus) {
+        pages.flush();
+    }
+    for (const int tid : tids) {
+        file.write_texts(Chunk::task, {std::to_string(tid), "0", reader.task_name(tid)});
+    }
+    output.commit();
+    return std::make_unique<Reader>(std::move(memory), "the excerpt");
+}
 
-void export_trace_cmd(Reader& reader, Output& output)
+void write_pages(Reader& reader, Output& output)
 {
     const std::size_t long_size = reader.info("long_size") == "4" ? 4 : 8;
     const auto page_size = static_cast<std::size_t>(
@@ -105,6 +136,13 @@ void export_trace_cmd(Reader& reader, Output& output)
             output.write(page);
         });
     }
+}
+
+} // namespace
+
+void export_trace_cmd(Reader& reader, const View& view, Output& output)
+{
+    write_pages(view.is_whole() ? reader : *excerpt(reader, view), output);
 }
 
 } // namespace memweir::trace

@@ -16,6 +16,9 @@ Kind kind_of(std::string_view system, std::string_view name)
         {"sched:sched_switch", Kind::sched_switch},
         {"sched:sched_waking", Kind::waking},
         {"sched:sched_migrate_task", Kind::migrate},
+        {"sched:sched_process_fork", Kind::fork},
+        {"sched:sched_process_exit", Kind::exit},
+        {"sched:sched_pi_setprio", Kind::inherit},
         {"task:task_rename", Kind::rename},
         {"irq:irq_handler_entry", Kind::irq_entry},
         {"irq:irq_handler_exit", Kind::irq_exit},
@@ -26,6 +29,8 @@ Kind kind_of(std::string_view system, std::string_view name)
         {"memweir:memweir_hold", Kind::hold},
         {"memweir:memweir_release", Kind::release},
         {"memweir:memweir_irq_hold", Kind::irq_hold},
+        {"memweir:memweir_task_hold", Kind::task_hold},
+        {"memweir:memweir_task_release", Kind::task_release},
         {"memweir:memweir_log", Kind::log},
         {"lock:futex", Kind::futex},
         {"lock:futex_return", Kind::futex_return},
@@ -34,9 +39,13 @@ Kind kind_of(std::string_view system, std::string_view name)
         {"recorder:system_memory", Kind::system_memory},
         {"recorder:process_memory", Kind::process_memory},
         {"recorder:user_time", Kind::user_time},
+        {"recorder:counts", Kind::counts},
     };
     if (system == "call" || system == "return") {
         return system == "call" ? Kind::call : Kind::call_return;
+    }
+    if (system == "probe") {
+        return Kind::probe;
     }
     if (system == "irq_vectors" && (name.ends_with("_entry") || name.ends_with("_exit"))) {
         return name.ends_with("_entry") ? Kind::irq_entry : Kind::irq_exit;

@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #include <algorithm>
+#include <bitset>
 #include <cerrno>
 #include <cstdio>
 #include <deque>
@@ -66,11 +67,13 @@ bool is_later(const Stream* one, const Stream* other)
 struct Reader::State {
     UniqueFd file;
     std::string name;
+    std::string path = "FILE";
     std::map<Chunk, std::vector<ChunkPlace>> places;
     std::map<std::string, std::string> info;
     std::unordered_map<unsigned, EventType> types;
     std::unordered_map<int, std::string> names;
     std::unordered_map<int, int> pids;
+    std::map<int, std::set<int>> threads;
     std::map<int, Process> processes;
     std::map<std::pair<int, std::uint64_t>, Symbol> symbols;
 
@@ -80,6 +83,8 @@ struct Reader::State {
     Event event;
     Nanoseconds from = 0;
     Nanoseconds first = -1;
+    std::bitset<64> passed_over; // by Kind
+    bool ends_with_kernel = false;
 
     std::uint64_t lost_in_pages = 0;
     std::uint64_t lost_by_sources = 0;
@@ -149,12 +154,12 @@ struct Reader::State {
                     return false;
                 }
             } else if (const auto type = types.find(peek<std::uint16_t>(cursor.data));
-                       type != types.end()) {
+                       type == types.end()) {
+                damaged = true;
+            } else if (!passed_over[static_cast<std::size_t>(type->second.kind)]) {
                 stream.event = {&type->second, cursor.time, stream.cpu, peek<int>(cursor.data, 4),
                                 after_loss,    0,           cursor.data};
                 return true;
-            } else {
-                damaged = true;
             }
         }
     }
@@ -187,6 +192,7 @@ Reader::Reader(const std::string& path)
     : Reader(path == "-" ? UniqueFd(dup(STDIN_FILENO)) : open_file(path, O_RDONLY),
              path == "-" ? "standard input" : quote(path))
 {
+    state_->path = path != "-" ? path : state_->path;
 }
 
 Reader::Reader(UniqueFd file, const std::string& name) : Reader()
@@ -230,16 +236,42 @@ Reader::Reader(UniqueFd file, const std::string& name) : Reader()
             state.places[type].push_back(place);
         }
     }
-    state.from = static_cast<Nanoseconds>(state.count("from") % latest_time);
+    state.from = moment("from");
+    state.ends_with_kernel = has(Kind::sched_switch);
 }
 
 Reader::~Reader() = default;
+
+std::unique_ptr<Reader> Reader::reopen() const
+{
+    auto again = std::make_unique<Reader>(UniqueFd(dup(state_->file.get())), state_->name);
+    again->state_->path = state_->path;
+    return again;
+}
+
+const std::string& Reader::path() const
+{
+    return state_->path;
+}
+
+void Reader::pass_over(Kind kind)
+{
+    state_->passed_over.set(static_cast<std::size_t>(kind));
+}
 
 void Reader::write(Chunk type, std::string_view payload)
 {
     State& state = *state_;
     if (type == Chunk::pages && payload.size() >= 4) {
         state.stream(peek<std::uint32_t>(payload)).live.emplace_back(payload.substr(4));
+        return;
+    }
+    if (type > Chunk::end) {
+        for (auto& [id, stream] : state.streams) {
+            if (stream.source) {
+                state.stream(id).source->write(type, payload);
+            }
+        }
         return;
     }
     auto texts = split(payload, '\0');
@@ -285,6 +317,12 @@ const Event* Reader::next(Nanoseconds until)
         Stream* stream = state.heap.back();
         state.heap.pop_back();
         state.to_advance.push_back(stream);
+        // Applications write on after the kernel has stopped, and nothing could explain that part.
+        if (stream->source && state.ends_with_kernel &&
+            std::none_of(state.heap.begin(), state.heap.end(),
+                         [](const Stream* other) { return other->cpu != no_cpu; })) {
+            continue;
+        }
 
         // Analyses rely on time never going back, whatever the file says.
         const Nanoseconds time = std::max(state.event.time, stream->event.time);
@@ -312,6 +350,11 @@ std::string Reader::info(const std::string& key) const
 {
     const auto found = state_->info.find(key);
     return found != state_->info.end() ? found->second : "";
+}
+
+Nanoseconds Reader::moment(const std::string& key) const
+{
+    return static_cast<Nanoseconds>(state_->count(key) % latest_time);
 }
 
 std::vector<const EventType*> Reader::types() const
@@ -356,6 +399,23 @@ const std::string& Reader::task_name(int tid) const
     static const std::string unknown = "<unknown>";
     const auto found = state_->names.find(tid);
     return tid == 0 ? idle : found != state_->names.end() ? found->second : unknown;
+}
+
+bool Reader::is_called(int tid, std::string_view task) const
+{
+    // The kernel keeps 15 bytes of a name.
+    return task_name(tid) == task.substr(0, 15) || std::to_string(tid) == task;
+}
+
+bool Reader::knows_task(std::string_view task) const
+{
+    return std::any_of(state_->names.begin(), state_->names.end(),
+                       [&](const auto& entry) { return is_called(entry.first, task); });
+}
+
+const std::set<int>& Reader::threads_of(int pid) const
+{
+    return state_->threads[pid];
 }
 
 int Reader::process_of(int tid) const
@@ -425,7 +485,10 @@ const EventType* Reader::add_type(EventType type)
 
 void Reader::add_task(int tid, int pid, std::string_view name)
 {
-    state_->pids[tid] = pid;
+    if (int& known = state_->pids[tid]; known != pid) {
+        state_->threads[std::exchange(known, pid)].erase(tid);
+        state_->threads[pid].insert(tid);
+    }
     state_->name_task(tid, name);
 }
 

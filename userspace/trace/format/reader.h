@@ -7,6 +7,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 namespace memweir::trace {
 
@@ -16,6 +17,8 @@ public:
     virtual ~EventSource() = default;
     // Null at the end.  The event stays valid until the next call.
     virtual const Event* next() = 0;
+    // For a live reader: the chunks that it does not know itself.
+    virtual void write(Chunk /*type*/, std::string_view /*payload*/) {}
 };
 
 struct Process {
@@ -45,6 +48,12 @@ public:
 
     void write(Chunk type, std::string_view payload) override;
 
+    // A new reader of the same file, which may have come down a pipe.
+    [[nodiscard]] std::unique_ptr<Reader> reopen() const;
+    [[nodiscard]] const std::string& path() const;
+    // From now on next() leaves these out, which costs less than reading them.
+    void pass_over(Kind kind);
+
     // The next event no later than `until`, valid until the next call; or null.
     const Event* next(Nanoseconds until = latest_time);
     // From the first event read to the last.
@@ -53,6 +62,7 @@ public:
 
     // Empty if it was not recorded.
     [[nodiscard]] std::string info(const std::string& key) const;
+    [[nodiscard]] Nanoseconds moment(const std::string& key) const; // 0 then
     [[nodiscard]] std::vector<const EventType*> types() const;
     // Those called NAME or SYSTEM:NAME.  Throws UsageError if there are none.
     [[nodiscard]] std::vector<const EventType*> types_named(std::string_view name) const;
@@ -60,7 +70,11 @@ public:
 
     // As of the last event read.
     [[nodiscard]] const std::string& task_name(int tid) const;
+    // `task` is a thread's name or id.
+    [[nodiscard]] bool is_called(int tid, std::string_view task) const;
+    [[nodiscard]] bool knows_task(std::string_view task) const;
     [[nodiscard]] int process_of(int tid) const;
+    [[nodiscard]] const std::set<int>& threads_of(int pid) const;
     [[nodiscard]] const std::map<int, Process>& processes() const;
     // `pid` is 0 for the kernel.
     [[nodiscard]] const Symbol* symbol(int pid, std::uint64_t address) const;

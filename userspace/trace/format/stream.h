@@ -13,6 +13,9 @@
 
 namespace memweir::app {
 
+// A note of the recorder's own, for the user: this, then the text.
+inline constexpr std::string_view warning_note("warning\0", 8);
+
 struct SliceHeader {
     std::uint32_t process = 0; // its number, for a pid may come twice
     std::uint32_t tid = 0;

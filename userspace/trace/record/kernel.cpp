@@ -21,9 +21,10 @@ namespace {
 const std::map<std::string, std::string_view> groups = {
     {"samples", "memweir/memweir_sample"},
     {"holds", "memweir/memweir_hold memweir/memweir_release memweir/memweir_irq_hold "
-              "memweir/memweir_log"},
+              "memweir/memweir_task_hold memweir/memweir_task_release memweir/memweir_log"},
     {"sched", "sched/sched_switch sched/sched_waking sched/sched_migrate_task task/task_rename "
-              "sched/sched_process_fork sched/sched_process_exec sched/sched_process_exit"},
+              "sched/sched_process_fork sched/sched_process_exec sched/sched_process_exit "
+              "sched/sched_pi_setprio"},
     {"irq", "irq/irq_handler_entry irq/irq_handler_exit irq/softirq_entry irq/softirq_exit "
             "irq_vectors/local_timer_entry irq_vectors/local_timer_exit "
             "irq_vectors/reschedule_entry irq_vectors/reschedule_exit "
@@ -34,6 +35,8 @@ const std::map<std::string, std::string_view> groups = {
                "timer/timer_expire_exit"},
     {"syscalls", "raw_syscalls/sys_enter raw_syscalls/sys_exit"},
     {"locks", "lock/contention_begin lock/contention_end"},
+    {"futex", ""},
+    {"counts", ""},
     {"memory", ""},
 };
 
@@ -50,6 +53,11 @@ bool is_identifier(std::string_view text)
 // Where "PROGRAM:FUNCTION" divides; the "::" of a C++ name does not.
 std::size_t divider(std::string_view probe)
 {
+    // The source file in "PROGRAM:FILE:LINE" may have folders too.
+    const std::size_t last = probe.rfind(':');
+    if (last != probe.npos && last > 0 && to_unsigned(probe.substr(last + 1))) {
+        return probe.rfind(':', last - 1);
+    }
     const std::size_t colon = probe.find(':', probe.rfind('/') + 1);
     return colon != probe.npos && probe.substr(colon).starts_with("::") ? probe.npos : colon;
 }
@@ -89,6 +97,12 @@ public:
         }
         if (chosen("locks")) {
             add_futex_probe();
+        } else if (chosen("futex")) {
+            try {
+                add_futex_probe();
+            } catch (const Error& error) {
+                choice.warn(fmt::format("waits for locks will show as sleep: {}", error.what()));
+            }
         }
         for (const std::string& name : list_directory(instance_.path("per_cpu"))) {
             // A CPU that has never been online has no buffer.
@@ -109,6 +123,7 @@ public:
     {
         info_.insert({{"kernel", system_.release},
                       {"machine", system_.machine},
+                      {"module", exists(instance_.path("events/memweir")) ? "loaded" : "absent"},
                       {"recorder", std::to_string(getpid())},
                       {"long_size", std::to_string(commit_.size)},
                       {"page_size", std::to_string(page_.size())}});
@@ -212,22 +227,21 @@ private:
     {
         const std::string name = probe_name(probe);
         const bool user = divider(probe) != probe.npos;
+        const Spot spot = parse_spot(name);
         std::string target = name;
         UniqueFd program;
         if (user) {
             const std::string path = find_program(probe.substr(0, divider(probe)));
-            const ElfFile::Place place = ElfFile(path).find(name);
-            if (std::string_view(system_.machine).starts_with("arm") && place.address % 2 != 0) {
-                throw Error(quote(name) + " is Thumb code, which the kernel cannot probe",
-                            "compile it and its callers with -marm");
-            }
+            const ElfFile::Place place = ElfFile(path).find_probe(spot);
             // The kernel splits the line at spaces, so it does not get to see the path.
             program = open_file(path, O_RDONLY);
             target = fmt::format("/proc/self/fd/{}:{:#x}", program.get(), place.offset);
             info_["address of " + name] = std::to_string(place.address);
-        } else if (!is_identifier(name)) {
+        } else if (!is_identifier(spot.name) || spot.line) {
             throw UsageError(quote(probe) + " is not a function",
                              "write FUNCTION for the kernel's, or PROGRAM:FUNCTION");
+        } else if (spot.offset) {
+            target = fmt::format("{}+{}", spot.name, *spot.offset);
         }
         const auto registers = argument_registers();
         if (choice_.arguments > registers.size()) {
@@ -239,6 +253,10 @@ private:
         }
         const char* file = user ? "uprobe_events" : "kprobe_events";
         try {
+            if (spot.offset || spot.line) {
+                enable(instance_.add_probe(file, "p", target + arguments), {"probe", name});
+                return;
+            }
             enable(instance_.add_probe(file, user ? "r" : return_probe,
                                        fmt::format("{} ret=$retval:s{}", target, 8 * commit_.size)),
                    {"return", name + "_return"});
@@ -258,11 +276,15 @@ private:
         try {
             enable(instance_.add_probe("kprobe_events", return_probe, "do_futex ret=$retval:s32"),
                    {"lock", "futex_return"});
-            enable(instance_.add_probe("kprobe_events", "p",
-                                       fmt::format("do_futex lock={0} op={1}:s32 value={2}:s32 "
-                                                   "word=+u0({0}):s32 owner=+u8({0}):s32",
-                                                   registers[0], registers[1], registers[2])),
-                   {"lock", "futex"});
+            enable(
+                instance_.add_probe(
+                    "kprobe_events", "p",
+                    fmt::format(
+                        "do_futex lock={0} op={1}:s32 value={2}:s32 "
+                        "word=+u0({0}):s32 word1=+u4({0}):s32 owner=+u8({0}):s32 "
+                        "word3=+u12({0}):s32 word4=+u16({0}):s32 word5=+u20({0}):s32 timeout={3}",
+                        registers[0], registers[1], registers[2], registers[3])),
+                {"lock", "futex"});
         } catch (const SystemError& error) {
             throw SystemError("cannot probe do_futex for locks", error.code(),
                               "the kernel needs CONFIG_KPROBE_EVENTS");
@@ -356,7 +378,8 @@ void check_event_name(const std::string& name)
     if (!groups.contains(name) &&
         !(parts.size() == 2 && is_identifier(parts[0]) && is_identifier(parts[1]))) {
         throw UsageError(quote(name) + " is no group of events",
-                         "choose from samples, holds, sched, irq, timers, app, syscalls, locks and "
+                         "choose from samples, holds, sched, irq, timers, futex, counts, app, "
+                         "syscalls, locks and "
                          "memory, or write SYSTEM:EVENT");
     }
 }

@@ -8,8 +8,9 @@ namespace memweir::trace {
 
 struct KernelChoice {
     // Groups, and tracepoints as SYSTEM:EVENT.
-    std::vector<std::string> events{"samples", "holds", "sched", "irq", "timers"};
-    // FUNCTION in the kernel, or PROGRAM:FUNCTION.
+    std::vector<std::string> events{"samples", "holds", "sched", "irq",
+                                    "timers",  "futex", "counts"};
+    // FUNCTION in the kernel, or PROGRAM:FUNCTION; FUNCTION+OFFSET, or PROGRAM:FILE:LINE.
     std::vector<std::string> probes;
     unsigned arguments = 3; // of each probed call
     Bytes buffer = 4 * MiB; // for each CPU

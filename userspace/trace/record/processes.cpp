@@ -227,6 +227,7 @@ void Processes::poll(bool last)
         const int pid = ended_.front().second;
         if (!wanted_.contains(pid) && !exists(fmt::format("/proc/{}", pid))) {
             known_.erase(pid);
+            written_.erase(pid);
         }
     }
     if (last || now() >= next_sample_) {
@@ -241,7 +242,8 @@ void Processes::poll(bool last)
 
 void Processes::want_symbol(int pid, std::uint64_t address)
 {
-    if (wanted_count_ < most_addresses && wanted_[pid].insert(address).second) {
+    if (wanted_count_ < most_addresses && !written_[pid].contains(address) &&
+        wanted_[pid].insert(address).second) {
         wanted_count_++;
     }
 }
@@ -255,11 +257,12 @@ void Processes::write_symbols()
     for (const auto& [address, symbol] : kernel_symbols(wanted_[0])) {
         write(0, address, symbol);
     }
-    wanted_.erase(0);
+    written_[0].merge(wanted_.extract(0).mapped());
 
     // By file, so that each is opened once and only one is open at a time.
     std::map<std::string, std::vector<std::tuple<int, std::uint64_t, std::uint64_t>>> files;
-    for (const auto& [pid, addresses] : wanted_) {
+    for (const auto& [pid, addresses] : std::exchange(wanted_, {})) {
+        written_[pid].insert(addresses.begin(), addresses.end());
         const std::vector<Mapping>& mappings = known_[pid].mappings;
         for (const std::uint64_t address : addresses) {
             const auto found = std::find_if(mappings.rbegin(), mappings.rend(), [&](auto& mapping) {

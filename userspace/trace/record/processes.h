@@ -20,6 +20,7 @@ public:
     void poll(bool last);
     // `pid` is 0 for the kernel.
     void want_symbol(int pid, std::uint64_t address);
+    // Those that it has not written before.
     void write_symbols();
 
 private:
@@ -48,6 +49,7 @@ private:
     std::set<int> changed_;
     std::deque<std::pair<Nanoseconds, int>> ended_;
     std::map<int, std::set<std::uint64_t>> wanted_;
+    std::map<int, std::set<std::uint64_t>> written_;
     std::size_t wanted_count_ = 0;
     std::map<std::uint64_t, std::uint64_t> user_ticks_;
     Nanoseconds next_sample_ = 0;

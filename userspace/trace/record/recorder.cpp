@@ -27,6 +27,7 @@ std::optional<int> record(Plan& plan, Sink& sink)
     if (!plan.command.empty()) {
         const int output = plan.command_output_to_stderr ? STDERR_FILENO : STDOUT_FILENO;
         child.emplace(plan.command, ChildOptions{.foreground = true, .output = output});
+        sink.write_texts(Chunk::info, {"command", std::to_string(child->pid())});
     }
     const Nanoseconds end = now() + plan.duration.value_or(latest_time);
     std::optional<int> status;
@@ -46,6 +47,9 @@ std::optional<int> record(Plan& plan, Sink& sink)
     }
     for (const auto& source : plan.sources) {
         source->poll(sink);
+    }
+    sink.write_texts(Chunk::info, {"until", std::to_string(now())});
+    for (const auto& source : plan.sources) {
         source->finish(sink);
     }
     sink.write(Chunk::end, "");
@@ -61,7 +65,7 @@ struct FlightSink::State {
 
     Nanoseconds keep = 0;
     std::vector<Kept> lasting;
-    std::map<std::pair<Chunk, std::string>, std::string> latest; // of each task and process
+    std::map<std::pair<Chunk, std::string>, std::string> latest; // of each key, task and process
     std::deque<Kept> recent;
     Bytes recent_bytes = 0;
     Nanoseconds whole_from = 0;
@@ -77,7 +81,7 @@ FlightSink::~FlightSink() = default;
 void FlightSink::write(Chunk type, std::string_view payload)
 {
     State& state = *state_;
-    if (type == Chunk::task || type == Chunk::process) {
+    if (type == Chunk::info || type == Chunk::task || type == Chunk::process) {
         state.latest[{type, std::string(payload.substr(0, payload.find('\0')))}] = payload;
     } else if (type == Chunk::pages || type == Chunk::application_events) {
         const Nanoseconds time = now();

@@ -18,6 +18,7 @@ public:
     virtual void poll(Sink& sink) = 0;
     // Take no more events.  One more poll() follows, then finish().
     virtual void stop() {}
+    // What the events so far need to be read.  A flight recorder calls it for each file.
     virtual void finish(Sink& /*sink*/) {}
 };
 

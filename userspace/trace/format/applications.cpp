@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "trace/record/recording.h"
+#include "trace/format/applications.h"
 
-#include "base/error.h"
 #include "base/text.h"
 #include "trace/format/decoder.h"
-#include "trace/record/collector.h"
 
 #include <algorithm>
 
@@ -14,44 +12,6 @@ namespace {
 using trace::Chunk;
 using trace::Kind;
 using Style = Field::Style;
-
-constexpr std::string_view warning_note("warning\0", 8);
-
-class RingSource : public trace::Source, Receiver {
-public:
-    void start(trace::Sink& sink) override
-    {
-        sink_ = &sink;
-        try {
-            collector_.emplace(ring_folder());
-            collector_->skip_history();
-        } catch (const Error& error) {
-            note_warning(std::string("no application events: ") + error.what());
-        }
-    }
-
-    void poll(trace::Sink& sink) override
-    {
-        sink_ = &sink;
-        if (collector_) {
-            collector_->poll(*this);
-            for (const std::string& text : collector_->take_warnings()) {
-                note_warning(text);
-            }
-        }
-    }
-
-private:
-    void take_note(std::string_view note) override { sink_->write(Chunk::application_info, note); }
-    void take_batch(std::string_view batch) override
-    {
-        sink_->write(Chunk::application_events, batch);
-    }
-    void note_warning(const std::string& text) { take_note(std::string(warning_note) + text); }
-
-    std::optional<Collector> collector_;
-    trace::Sink* sink_ = nullptr;
-};
 
 // The one number of a record, if that is all it has.
 std::optional<Style> number_style(const Record& record)
@@ -173,10 +133,7 @@ public:
     {
         while (loaded_ < batches_.size() &&
                (waiting_.empty() || waiting_.begin()->first > earliest_from_[loaded_])) {
-            for (Record& record : decoder_.decode(reader_.load(batches_[loaded_++]))) {
-                const Nanoseconds time = record.time;
-                waiting_.emplace_hint(waiting_.end(), time, std::move(record));
-            }
+            queue(reader_.load(batches_[loaded_++]));
         }
         if (waiting_.empty()) {
             return nullptr;
@@ -193,7 +150,24 @@ public:
         return &event_;
     }
 
+    void write(Chunk type, std::string_view payload) override
+    {
+        if (type == Chunk::application_info) {
+            decoder_.take_note(payload);
+        } else if (type == Chunk::application_events) {
+            queue(payload);
+        }
+    }
+
 private:
+    void queue(std::string_view batch)
+    {
+        for (Record& record : decoder_.decode(batch)) {
+            const Nanoseconds time = record.time;
+            waiting_.emplace_hint(waiting_.end(), time, std::move(record));
+        }
+    }
+
     const trace::EventType* type_for(const Record& record)
     {
         const int style = record.values.empty()
@@ -227,11 +201,6 @@ private:
 };
 
 } // namespace
-
-std::unique_ptr<trace::Source> make_source()
-{
-    return std::make_unique<RingSource>();
-}
 
 void attach(trace::Reader& reader, const std::vector<std::string>& binaries)
 {

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "trace/record/watch.h"
+
+#include "base/format.h"
+#include "base/text.h"
+#include "trace/format/applications.h"
+
+#include <unistd.h>
+
+namespace memweir::trace {
+
+Watch::Watch(Sink& next, const Triggers& triggers)
+    : next_(next), triggers_(triggers), steps_(reader_, timeline_, triggers.steps)
+{
+    // It only has to notice a miss, and it runs for hours.  A latency starts at an interrupt.
+    for (const Kind kind : {Kind::other, Kind::timer, Kind::sample, Kind::counts, Kind::user_time,
+                            Kind::hold, Kind::release}) {
+        reader_.pass_over(kind);
+    }
+    if (triggers.threshold) {
+        timeline_.on_wakeup = [this](const Wakeup& wakeup) { note(wakeup, wakeup.latency, true); };
+    } else {
+        for (const Kind kind :
+             {Kind::irq_entry, Kind::irq_exit, Kind::softirq_entry, Kind::softirq_exit}) {
+            reader_.pass_over(kind);
+        }
+    }
+    if (triggers.misses) {
+        app::attach(reader_, {});
+        steps_.on_end = [this](const Account& step) { note(step, true); };
+    }
+}
+
+void Watch::write(Chunk type, std::string_view payload)
+{
+    next_.write(type, payload);
+    if (triggers_.threshold || triggers_.misses || triggers_.steps.task) {
+        reader_.write(type, payload);
+    }
+}
+
+std::vector<Incident> Watch::look(Nanoseconds complete)
+{
+    while (const Event* event = reader_.next(complete)) {
+        timeline_.take(*event);
+        if (triggers_.misses) {
+            steps_.take(*event);
+        }
+    }
+    if (triggers_.threshold) {
+        for (const Wakeup& wakeup : timeline_.waiting(complete - *triggers_.threshold)) {
+            note(wakeup, complete - wakeup.start, false);
+        }
+    }
+    for (const Account* step : steps_.overdue(complete)) {
+        note(*step, false);
+    }
+    return std::exchange(found_, {});
+}
+
+bool Watch::is_new(int tid, Nanoseconds start, std::string_view scope, bool over)
+{
+    const std::tuple key(tid, start, std::string(scope));
+    return over ? going_on_.erase(key) == 0 : going_on_.insert(key).second;
+}
+
+void Watch::note(const Wakeup& wakeup, Nanoseconds length, bool over)
+{
+    const auto& task = triggers_.steps.task;
+    if (length > triggers_.threshold &&
+        (task ? reader_.is_called(wakeup.tid, *task) : wakeup.tid != getpid()) &&
+        is_new(wakeup.tid, wakeup.start, "", over)) {
+        found_.push_back({wakeup.start + length,
+                          fmt::format("{} {} {} for CPU {}", quote(reader_.task_name(wakeup.tid)),
+                                      over ? "waited" : "has been waiting", format_duration(length),
+                                      wakeup.cpu)});
+    }
+}
+
+void Watch::note(const Account& step, bool over)
+{
+    if ((!over || step.missed()) && is_new(step.tid, step.begin, step.scope, over)) {
+        found_.push_back(
+            {step.begin,
+             fmt::format("{} of {} missed its deadline of {}", quote(step.scope),
+                         quote(reader_.task_name(step.tid)), format_duration(step.deadline))});
+    }
+}
+
+} // namespace memweir::trace
