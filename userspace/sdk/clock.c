@@ -37,7 +37,7 @@ static void read_both(uint64_t *ticks, uint64_t *ns)
 	uint64_t best = UINT64_MAX;
 
 	for (int try = 0; try < 8; try++) {
-		uint64_t before = read_ticks(), now = read_ns(), took = read_ticks() - before;
+		uint64_t before = memweir_ticks_(), now = read_ns(), took = memweir_ticks_() - before;
 
 		if (took <= best) {
 			best = took;
@@ -64,6 +64,6 @@ void memweir_calibrate(void)
 		return;
 
 	ns_a_tick = (double)(ns[1] - ns[0]) / (double)(ticks[1] - ticks[0]);
-	memweir_clock.scale = ns_a_tick * (1ULL << TICK_SHIFT);
+	memweir_clock.scale = ns_a_tick * (1ULL << MW_TICK_SHIFT_);
 	memweir_clock.window = WINDOW_NS / ns_a_tick;
 }

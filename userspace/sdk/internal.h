@@ -15,11 +15,9 @@
 #define load_acquire(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define store_release(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
 
-#define TICK_SHIFT 32
-
 /* How to turn the CPU's counter into nanoseconds. */
 struct memweir_clock {
-	uint64_t scale;		/* ns a tick, shifted left by TICK_SHIFT */
+	uint64_t scale;		/* ns a tick, shifted left by MW_TICK_SHIFT_ */
 	uint64_t window;	/* ticks for which a reading of the real clock is used; 0: none */
 };
 
@@ -41,20 +39,6 @@ int memweir_parse_level(void);
 void memweir_publish_objects(struct memweir_header *header);
 void memweir_lock(void);
 void memweir_unlock(void);
-
-static inline uint64_t read_ticks(void)
-{
-#if defined(__x86_64__)
-	return __builtin_ia32_rdtsc();
-#elif defined(__aarch64__)
-	uint64_t ticks;
-
-	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
-	return ticks;
-#else
-	return 0;
-#endif
-}
 
 static inline uint64_t read_ns(void)
 {

@@ -20,29 +20,30 @@
 /* Looking for a dead thread's ring takes system calls: do it once in so many events. */
 #define CLAIM_INTERVAL 4096
 
-#define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #ifndef __always_inline
 #define __always_inline inline
 #endif
 
 struct writer {
-	struct memweir_block *block;
-	uint32_t used;		/* words of it */
-	uint32_t quick_end;	/* below this, a pair fits and the counter may time it */
+	struct memweir_cursor_ *cursor;
 	uint32_t ring;
-	uint64_t events;	/* that the ring has taken */
-	uint64_t base_ticks;
-	uint64_t base_ns;
-	uint64_t last_ns;
 	uint32_t refusals;
+	uint64_t events;	/* that the ring took before this block */
 };
 
-/* Initial-exec, because the other models may allocate on first use. */
+__thread struct memweir_thread_ memweir_self_ __attribute__((tls_model("initial-exec")));
+
 static __thread __attribute__((tls_model("initial-exec"))) struct {
-	volatile unsigned int depth;
 	struct writer writer[MAX_DEPTH];
+	struct memweir_cursor_ handlers[MAX_DEPTH - 1];
 } self;
+
+static __always_inline struct writer *writer_at(unsigned int depth)
+{
+	self.writer[depth].cursor = depth ? &self.handlers[depth - 1] : &memweir_self_.cursor;
+	return &self.writer[depth];
+}
 
 /* Kept out of the shared file, so that damage there cannot misdirect a write. */
 static struct {
@@ -72,7 +73,9 @@ static void begin_block(struct writer *writer, uint32_t tid, const uint64_t name
 {
 	uint32_t number = load(ring_state[writer->ring].begun);
 	struct memweir_block *block = block_at(writer->ring, number);
+	struct memweir_cursor_ *cursor = writer->cursor;
 
+	writer->events += cursor->fill / MW_ONE_EVENT_;
 	store(block->sequence, 0);
 	__atomic_thread_fence(__ATOMIC_RELEASE);
 	store(block->used, 0);
@@ -82,9 +85,11 @@ static void begin_block(struct writer *writer, uint32_t tid, const uint64_t name
 	put(&block->thread_name[1], name[1]);
 	store_release(block->sequence, number * 2 + 1);
 	store_release(ring_state[writer->ring].begun, number + 1);
-	writer->block = block;
-	writer->used = 0;
-	writer->quick_end = memweir_clock.window ? MEMWEIR_BLOCK_WORDS - PAIR_WORDS + 1 : 0;
+	cursor->block = block;
+	cursor->fill = 0;
+	cursor->scale = memweir_clock.scale;
+	cursor->window = memweir_clock.window;
+	cursor->quick_end = cursor->window ? MEMWEIR_BLOCK_WORDS - PAIR_WORDS + 1 : 0;
 }
 
 static void begin_named_block(struct writer *writer)
@@ -149,117 +154,80 @@ static __attribute__((cold)) void drop(void)
 
 static bool make_room(struct writer *writer, uint32_t words)
 {
-	struct memweir_block *block = writer->block;
+	struct memweir_block *block = writer->cursor->block;
 
 	if (!block)
 		return find_ring(writer);
-	if (writer->used + words > MEMWEIR_BLOCK_WORDS)
+	if ((uint32_t)writer->cursor->fill + words > MEMWEIR_BLOCK_WORDS)
 		begin_block(writer, block->tid, block->thread_name);
 	return true;
 }
 
-static __attribute__((noinline)) uint64_t rebase_clock(struct writer *writer)
+static __attribute__((noinline)) uint64_t rebase_clock(struct memweir_cursor_ *cursor)
 {
-	uint64_t window = memweir_clock.window;
-	uint64_t before = window ? read_ticks() : 0;
+	uint64_t window = cursor->window;
+	uint64_t before = window ? memweir_ticks_() : 0;
 	uint64_t now = read_ns();
-	uint64_t took = window ? read_ticks() - before : 0;
+	uint64_t took = window ? memweir_ticks_() - before : 0;
 
 	/* If we were interrupted, the two readings do not match: have the next event try again. */
-	writer->base_ticks = took < window / 128 ? before + took / 2 : before - window;
+	cursor->base_ticks = took < window / 128 ? before + took / 2 : before - window;
 	/* Counting ticks may have run a little ahead. */
-	writer->base_ns = now > writer->last_ns ? now : writer->last_ns;
-	return writer->base_ns;
-}
-
-/* Advances last_ns by the counter alone; false if it is time to read the real clock. */
-static __always_inline bool count_ticks(struct writer *writer)
-{
-	uint64_t ticks = read_ticks() - writer->base_ticks;
-
-	if (unlikely(ticks >= memweir_clock.window))
-		return false;
-	writer->last_ns = writer->base_ns + (ticks * memweir_clock.scale >> TICK_SHIFT);
-	return true;
-}
-
-/* A handler that runs between the read and the write leaves the depth as it found it. */
-static __always_inline void set_depth(unsigned int depth)
-{
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	self.depth = depth;
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-}
-
-static __always_inline uint64_t *begin_record(struct writer *writer)
-{
-	uint64_t *record = &writer->block->word[writer->used];
-
-	put(&record[1], writer->last_ns);
-	return record;
+	cursor->base_ns = now > cursor->last_ns ? now : cursor->last_ns;
+	return cursor->base_ns;
 }
 
 /* Returns where a record of up to @words goes, with its time filled in; or NULL. */
 static __always_inline uint64_t *reserve(unsigned int depth, uint32_t words)
 {
-	struct writer *writer = &self.writer[depth];
+	struct memweir_cursor_ *cursor;
+	uint64_t *record, ticks;
 
-	set_depth(depth + 1);
-	if (unlikely(depth >= MAX_DEPTH || !make_room(writer, words))) {
+	memweir_set_depth_(depth + 1);
+	if (unlikely(depth >= MAX_DEPTH || !make_room(writer_at(depth), words))) {
 		drop();
-		set_depth(depth);
+		memweir_set_depth_(depth);
 		return NULL;
 	}
-	if (!memweir_clock.window || !count_ticks(writer))
-		writer->last_ns = rebase_clock(writer);
-	return begin_record(writer);
+	cursor = self.writer[depth].cursor;
+	ticks = cursor->window ? memweir_ticks_() - cursor->base_ticks : 0;
+	if (ticks < cursor->window)
+		cursor->last_ns = cursor->base_ns + (ticks * cursor->scale >> MW_TICK_SHIFT_);
+	else
+		cursor->last_ns = rebase_clock(cursor);
+	record = &cursor->block->word[(uint32_t)cursor->fill];
+	put(&record[1], cursor->last_ns);
+	return record;
 }
 
 static __always_inline void commit(unsigned int depth, uint64_t *record, uint64_t head)
 {
-	struct writer *writer = &self.writer[depth];
-	struct memweir_block *block = writer->block;
-	uint32_t used = writer->used + (head >> 32 & 0xff);
+	struct memweir_cursor_ *cursor = self.writer[depth].cursor;
 
 	put(&record[0], head);
-	writer->used = used;
-	writer->events++;
-	store_release(block->used, used);
-	set_depth(depth);
-}
-
-static __always_inline void commit_pair(unsigned int depth, uint64_t *record, uint64_t head,
-					uint64_t first, uint64_t second)
-{
-	put(&record[2], first);
-	put(&record[3], second);
-	commit(depth, record, head);
+	cursor->fill += (head >> 32 & 0xff) + MW_ONE_EVENT_;
+	store_release(cursor->block->used, (uint32_t)cursor->fill);
+	memweir_set_depth_(depth);
 }
 
 static __attribute__((noinline)) void write_pair_slowly(uint64_t head, uint64_t first,
 							uint64_t second)
 {
-	unsigned int depth = self.depth;
+	unsigned int depth = memweir_self_.depth;
 	uint64_t *record = reserve(depth, PAIR_WORDS);
 
-	if (record)
-		commit_pair(depth, record, head, first, second);
+	if (!record)
+		return;
+	put(&record[2], first);
+	put(&record[3], second);
+	commit(depth, record, head);
 }
 
 /* The usual case calls nothing, so that it saves no register. */
 void memweir_write_pair_(uint64_t head, uint64_t first, uint64_t second)
 {
-	struct writer *writer = &self.writer[0];
-
-	if (likely(!self.depth)) {
-		set_depth(1);
-		if (likely(writer->used < writer->quick_end && count_ticks(writer))) {
-			commit_pair(0, begin_record(writer), head, first, second);
-			return;
-		}
-		set_depth(0);
-	}
-	write_pair_slowly(head, first, second);
+	if (!memweir_try_pair_(head, first, second))
+		write_pair_slowly(head, first, second);
 }
 
 static uint32_t blob_bytes(uint64_t blob)
@@ -298,7 +266,7 @@ static uint64_t *put_bytes(uint64_t *place, const char *bytes, uint32_t size)
 
 void memweir_write_(uint32_t id, const struct memweir_arg_ *args, unsigned int count)
 {
-	unsigned int depth = self.depth;
+	unsigned int depth = memweir_self_.depth;
 	uint32_t words = 2 + count, types = 0;
 	uint64_t word[8], *record, *place;
 
@@ -325,24 +293,25 @@ void memweir_write_(uint32_t id, const struct memweir_arg_ *args, unsigned int c
 
 void memweir_thread_name(const char *name)
 {
-	struct writer *writer = &self.writer[0];
+	struct writer *writer = writer_at(0);
 
 	prctl(PR_SET_NAME, name);
-	if (self.depth)
+	if (memweir_self_.depth)
 		return;
-	set_depth(1);
-	if (writer->block) {
+	memweir_set_depth_(1);
+	if (writer->cursor->block) {
 		begin_named_block(writer);
 	} else {
 		writer->refusals = 0;
 		find_ring(writer);
 	}
-	set_depth(0);
+	memweir_set_depth_(0);
 }
 
 /* In the child of a fork, where the caller is the only thread. */
 void memweir_forget_writers(void)
 {
-	memset(self.writer, 0, sizeof(self.writer));
+	memset(&self, 0, sizeof(self));
+	memset(&memweir_self_.cursor, 0, sizeof(memweir_self_.cursor));
 	memset(ring_state, 0, sizeof(ring_state));
 }

@@ -9,7 +9,7 @@
 #ifndef MEMWEIR_TRACE_SITE_H
 #define MEMWEIR_TRACE_SITE_H
 
-#include <memweir/trace_arg.h>
+#include <memweir/trace_writer.h>
 
 #if defined(MEMWEIR_TRACE_OFF)
 #define MW_ENABLED_(level) 0
@@ -24,7 +24,6 @@
 
 MW_API_ int memweir_level_;
 MW_API_ void memweir_write_(uint32_t id, const struct memweir_arg_* args, unsigned int count);
-MW_API_ void memweir_write_pair_(uint64_t head, uint64_t first, uint64_t second);
 MW_API_ void memweir_add_object_(void (*function)(void));
 MW_API_ void memweir_text_(const char* kind, const char* name, const struct memweir_arg_* args,
                            unsigned int count);
@@ -150,15 +149,15 @@ typedef uint64_t memweir_scope_; /* the head of its end record */
         MW_EVENT_("L", level, tag, MW_COUNT_(__VA_ARGS__), __VA_ARGS__);                           \
     } while (0)
 
-/* Folds to one call, with small events passed in registers. */
+/* Folds to one of the two. */
 MW_INLINE_ void memweir_emit_(uint32_t id, const struct memweir_arg_* args, unsigned int count)
 {
     const struct memweir_arg_ first = count > 0 ? args[0] : memweir_no_arg_();
     const struct memweir_arg_ second = count > 1 ? args[1] : memweir_no_arg_();
 
     if (count <= 2 && first.type < MEMWEIR_TYPE_STRING && second.type < MEMWEIR_TYPE_STRING) {
-        memweir_write_pair_(MEMWEIR_HEAD(id, 2 + count, first.type | second.type << 3), first.word,
-                            second.word);
+        memweir_pair_(MEMWEIR_HEAD(id, 2 + count, first.type | second.type << 3), first.word,
+                      second.word);
     } else {
         memweir_write_(id, args, count);
     }
@@ -167,7 +166,7 @@ MW_INLINE_ void memweir_emit_(uint32_t id, const struct memweir_arg_* args, unsi
 MW_INLINE_ void memweir_end_scope_(const memweir_scope_* scope)
 {
     if (*scope) {
-        memweir_write_pair_(*scope, 0, 0);
+        memweir_pair_(*scope, 0, 0);
     }
 }
 
