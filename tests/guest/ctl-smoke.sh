@@ -12,9 +12,6 @@ values() {
 }
 
 insmod /lib/memweir.ko
-case $KERNEL in
-amd64-*) memweirctl set --cpus all --read-event page-faults --write-event page-faults ;;
-esac
 
 check "set" memweirctl set --cpus 1 --read '200 mib/s' --write 50MB/s --protected-read 20M \
 	--period 2ms --reclaim on --sharing Spare

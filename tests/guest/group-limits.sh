@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # A group's budget is for all its tasks on all cores, by their own count.
 # lab: --exact --cpus 4
-# kernels: !amd64-*
 # tiers: test matrix debug
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

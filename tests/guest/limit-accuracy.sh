@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Limits hold by the load's own count, however they were given, and cost a quiet task nothing.
 # lab: --exact
-# kernels: !amd64-*
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

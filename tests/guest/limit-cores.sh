@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Each core has its own limit, and one without a limit is left alone.
 # lab: --exact --cpus 4
-# kernels: !amd64-*
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Other users of perf: limits hold beside them, and a lost counter is loud.
 # lab: --exact
-# kernels: !amd64-*
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
@@ -58,6 +57,8 @@ sleep 6
 check_logged "the module takes it back by itself" 1 "cpu0: .* in force again"
 check_holds "and the limit holds" 0
 
+# An NMI cannot be masked.
+[ "${KERNEL%%-*}" != amd64 ] || exit 0
 insmod /lib/lab.ko
 awk '/arm-pmu/ { print $1 + 0 }' /proc/interrupts >/sys/kernel/debug/lab/mask_irq
 # Enough to pass a grant, which the next heartbeat finds.

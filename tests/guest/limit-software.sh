@@ -1,11 +1,13 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# The emulated amd64 has no PMU, so there page faults are what is limited.
-# lab: --exact --timeout 120
+# With no PMU, page faults can be limited: here one stands for 4 KiB of reads.
+# lab: --exact --pmu none --timeout 120
 # kernels: amd64-*
 # tiers: matrix
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
+
+EVENT="read_event=page-faults bytes_per_event=4096" PATTERN=fault
 
 check "with no PMU, the default event is refused" \
 	sh -c "insmod /lib/memweir.ko read_limit=100M 2>&1 | grep -q 'No such dev'"

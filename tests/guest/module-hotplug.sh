@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # CPUs come and go, held or not, and keep their limits.
 # lab: --exact --cpus 4
-# kernels: !amd64-*
 # tiers: test matrix debug stress
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

@@ -5,11 +5,8 @@
 
 M=/sys/kernel/memweir
 
-# The emulated amd64 has no PMU: there a page fault stands for 4 KiB of reads.
-case $KERNEL in
-amd64-*) EVENT="read_event=page-faults bytes_per_event=4096" PATTERN=fault ;;
-*) EVENT='' PATTERN=read ;;
-esac
+# What "load" adds to the parameters, and what a hog does by default.
+EVENT='' PATTERN=read
 
 # load [PARAMETER]...: a fresh module.
 # shellcheck disable=SC2120 # some tests give none

@@ -2,10 +2,10 @@
 # shellcheck shell=bash
 # Starting QEMU, and judging how the guest ended.
 
-# For the machines of provide_arm_qemu.
 add_cache_model() {
 	local cache=size=${OPT_CACHE_KIB}K,ways=$OPT_CACHE_WAYS
 
+	cache+=,skid-ns=$OPT_SKID_NS,noise=$OPT_NOISE,beat-bytes=$OPT_BEAT_BYTES,prefetch=$OPT_PREFETCH
 	QEMU_ARGS+=(-device "cache-model,$cache,dram-mib=${OPT_DRAM_MIB:-0}")
 }
 

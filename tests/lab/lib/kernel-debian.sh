@@ -49,3 +49,12 @@ debian_kernel() {
 	KERNEL_IMAGE=$KERNEL_DIR/image
 	KERNEL_HEADERS=$(realpath "$KERNEL_DIR/headers")
 }
+
+# add_debian_module NAME: puts a module of the kernel's own package in the guest's /lib.
+add_debian_module() {
+	local module
+
+	module=$(find "${KERNEL_DIR:-/dev/null}" -name "$1.ko")
+	[[ $module ]] || die "$KERNEL has no $1.ko"
+	OPT_MODULES+=("$module")
+}

@@ -22,6 +22,12 @@ run_usage() {
 		  --timeout S      give up after S seconds of the host's time (default 300)
 		  --pmu FAULT      none, no-irq, wrong-irq or crossed-irq
 		  --core PART      on arm64, call the Cortex-A53 by this part number, such as d0b
+		  --skid-ns N      overflows interrupt up to N ns late
+		  --noise N        N misses follow each interrupt and switch of process
+		  --prefetch       the refill event omits a stream's fills
+		  --beat-bytes N   the bus events count, in beats of 16 or 32 bytes
+		  --hard CORE      a76 or a55: all of these five, as on that core
+		  --dma-mib N      on arm64, a DDR controller's PMU, and a DMA master of N MiB/s
 		  --deep-idle      give the CPUs a power-down idle state
 		  --cache-kib N    size of each CPU's cache (default 1024)
 		  --cache-ways N   its associativity (default 16)
@@ -62,6 +68,21 @@ set_option() {
 	--cache-kib) need_number "$@" 1 65536 && OPT_CACHE_KIB=$2 ;;
 	--cache-ways) need_number "$@" 1 64 && OPT_CACHE_WAYS=$2 ;;
 	--dram-mib) need_number "$@" 100 100000 && OPT_DRAM_MIB=$2 OPT_EXACT=1 ;;
+	--dma-mib) need_number "$@" 1 100000 && OPT_DMA_MIB=$2 ;;
+	--skid-ns) need_number "$@" 1 100000 && OPT_SKID_NS=$2 ;;
+	--noise) need_number "$@" 1 1000 && OPT_NOISE=$2 ;;
+	--beat-bytes)
+		[[ $2 == 16 || $2 == 32 ]] || usage_error "--beat-bytes takes 16 or 32, not '$2'"
+		OPT_BEAT_BYTES=$2
+		;;
+	--hard)
+		case $2 in
+		a76) OPT_CORE=d0b OPT_BEAT_BYTES=32 ;;
+		a55) OPT_CORE=d05 OPT_BEAT_BYTES=16 ;;
+		*) usage_error "--hard takes a76 or a55, not '$2'" ;;
+		esac
+		OPT_SKID_NS=2000 OPT_NOISE=4 OPT_PREFETCH=on
+		;;
 	--add) need_file "$@" && OPT_ADD+=("$2") ;;
 	--debian)
 		[[ $2 =~ ^[a-z0-9][a-z0-9.+-]+$ ]] || usage_error "--debian takes a package's name, not '$2'"
@@ -92,6 +113,7 @@ set_option() {
 parse_options() {
 	OPT_KERNEL=$DEFAULT_KERNEL OPT_MEMORY='' OPT_TIMEOUT=300 OPT_PMU=ok
 	OPT_CACHE_KIB=1024 OPT_CACHE_WAYS=16 OPT_DRAM_MIB='' OPT_CORE=''
+	OPT_SKID_NS=0 OPT_NOISE=0 OPT_BEAT_BYTES=0 OPT_PREFETCH=off OPT_DMA_MIB=''
 	OPT_CPUS='' OPT_EXACT='' OPT_DEEP_IDLE='' OPT_IMAGE='' OPT_DTB='' OPT_OUT=''
 	OPT_VERBOSE='' OPT_INTERACTIVE='' OPT_BUILD_ONLY='' OPT_SCRIPT=''
 	OPT_ADD=() OPT_DEBIAN=() OPT_MODULES=() OPT_APPEND=() OPT_ENV=()
@@ -101,6 +123,7 @@ parse_options() {
 		-h | --help) run_usage && exit ;;
 		--exact) OPT_EXACT=1 ;;
 		--dram) OPT_EXACT=1 OPT_DRAM_MIB=${OPT_DRAM_MIB:-3200} ;;
+		--prefetch) OPT_PREFETCH=on ;;
 		--deep-idle) OPT_DEEP_IDLE=1 ;;
 		--verbose) OPT_VERBOSE=1 ;;
 		--interactive) OPT_INTERACTIVE=1 ;;

@@ -32,7 +32,7 @@ prepare_machine() {
 	((OPT_CPUS <= 4)) || die "the Exynos4412 has 4 cores, not $OPT_CPUS"
 	[[ -z $OPT_DEEP_IDLE ]] || die "the Exynos4412 model has no power-down idle state"
 
-	provide_arm_qemu
+	provide_qemu aarch64
 	QEMU_ARGS+=(-M exynos4412 -smp 4)
 	if [[ ${EXYNOS_BOARD_ID-} ]]; then
 		need_number EXYNOS_BOARD_ID "$EXYNOS_BOARD_ID" 1 65535

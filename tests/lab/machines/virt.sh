@@ -6,6 +6,7 @@
 # and adds to QEMU_ARGS and CMDLINE. $WORK is its scratch folder.
 
 VIRT_PMU_PPI=7 VIRT_UNUSED_PPI=6
+VIRT_DDR_PMU=90f0000 VIRT_UNUSED_SPI=15
 # QEMU numbers its own phandles from 0x8000.
 VIRT_IDLE_PHANDLE=0x100 VIRT_CACHE_PHANDLES=0x200
 
@@ -40,6 +41,11 @@ virt_cpu_node() {
 		phandle = <$cache>; }; }; }; };"
 }
 
+virt_ddr_pmu() {
+	echo "/ { ddr-pmu@$VIRT_DDR_PMU { compatible = \"fsl,imx8mm-ddr-pmu\", \"fsl,imx8m-ddr-pmu\";
+		reg = <0 0x$VIRT_DDR_PMU 0 0x1000>; interrupts = <0 $VIRT_UNUSED_SPI 4>; }; };"
+}
+
 virt_device_tree() {
 	local dtb=$1 gic=$2 cpu
 
@@ -47,6 +53,7 @@ virt_device_tree() {
 	{
 		dtc -q -I dtb -O dts "$dtb"
 		[[ -z $OPT_DEEP_IDLE ]] || virt_idle_states
+		[[ -z $OPT_DMA_MIB ]] || virt_ddr_pmu
 		for ((cpu = 0; cpu < OPT_CPUS; cpu++)); do
 			virt_cpu_node "$cpu"
 		done
@@ -72,10 +79,16 @@ prepare_machine() {
 	[[ -z $OPT_CORE ]] || cpu+=,midr=0x410f${OPT_CORE}0
 	[[ $OPT_PMU != none ]] || cpu+=,pmu=off
 
-	provide_arm_qemu
+	provide_qemu aarch64
 	QEMU_ARGS+=(-M "virt,gic-version=$gic,highmem=off,its=off,dtb-randomness=off" -cpu "$cpu")
 	[[ $OPT_DTB ]] || virt_device_tree "$WORK/virt.dtb" "$gic"
 	QEMU_ARGS+=(-dtb "${OPT_DTB:-$WORK/virt.dtb}")
 	add_cache_model
+	if [[ $OPT_DMA_MIB ]]; then
+		QEMU_ARGS+=(-device "ddr-pmu,addr=0x$VIRT_DDR_PMU,dma-mib=$OPT_DMA_MIB")
+		add_debian_module fsl_imx8_ddr_perf
+	fi
+	# Under another name, the A53 is not known to be safe from Meltdown.
+	[[ -z $OPT_CORE ]] || CMDLINE+=(mitigations=off)
 	CMDLINE+=(console=ttyAMA0)
 }
