@@ -196,7 +196,15 @@ s64 mw_counter_stop(struct perf_event *counter)
 {
 	if (unlikely(!is_alive(counter)))
 		return -EBUSY;
-	counter->pmu->stop(counter, PERF_EF_UPDATE);
+	/*
+	 * x86 and RISC-V warn if a counter is stopped twice.  perf's rate limit may
+	 * have stopped it already, or would from an NMI inside the driver's stop.
+	 * But perf ignores the overflows of an event that does not sample.
+	 */
+	WRITE_ONCE(counter->attr.sample_period, 0);
+	barrier();
+	if (likely(~counter->hw.state & (PERF_HES_STOPPED | PERF_HES_UPTODATE)))
+		counter->pmu->stop(counter, PERF_EF_UPDATE);
 	return (u32)local64_read(&counter->count);
 }
 
@@ -206,6 +214,7 @@ void mw_counter_start(struct perf_event *counter, u32 grant)
 
 	/* Or perf's rate limit would stop the counter, and its tick start it twice. */
 	hw->interrupts = 0;
+	counter->attr.sample_period = MW_GRANT_MAX;
 	/*
 	 * The driver reloads this when deep idle or perf's own scheduling stops
 	 * the counter with an overflow pending, and that overflow is lost.
