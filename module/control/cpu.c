@@ -90,16 +90,32 @@ int mw_cpu_check(const struct mw_cpu *cpu, const struct mw_cpu_settings *setting
 int mw_cpu_prove_event(struct mw_cpu *cpu, enum mw_dir dir, u64 event)
 {
 	const struct mw_dir_settings *in_force = cpu->settings.dir;
-	int err;
+	int bytes;
 
 	if (event == MW_EVENT_NONE || event == cpu->proved_event[dir])
 		return 0;
-	err = mw_probe_event(cpu->number, event,
-			     min(cpu->counter[MW_READ] ? in_force[MW_READ].limit : MW_NO_LIMIT,
-				 cpu->counter[MW_WRITE] ? in_force[MW_WRITE].limit : MW_NO_LIMIT));
-	if (!err)
-		cpu->proved_event[dir] = event;
-	return err;
+	bytes = mw_probe_event(cpu->number, event,
+			       min(cpu->counter[MW_READ] ? in_force[MW_READ].limit : MW_NO_LIMIT,
+				   cpu->counter[MW_WRITE] ? in_force[MW_WRITE].limit :
+							    MW_NO_LIMIT));
+	if (bytes < 0)
+		return bytes;
+	cpu->proved_event[dir] = event;
+	cpu->measured_bytes[dir] = bytes;
+	cpu->doubted_bytes[dir] = 0;
+	return 0;
+}
+
+static void check_scale(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
+			enum mw_dir dir)
+{
+	u32 assumed = mw_cpu_bytes_per_event(cpu, settings, dir);
+
+	if (assumed == cpu->doubted_bytes[dir] || !mw_scale_off(cpu->measured_bytes[dir], assumed))
+		return;
+	cpu->doubted_bytes[dir] = assumed;
+	pr_warn("cpu%u: a %s event stood for %u bytes in the trial, not %u, so limits will be off; run memweirctl calibrate\n",
+		cpu->number, dir == MW_READ ? "read" : "write", cpu->measured_bytes[dir], assumed);
 }
 
 static bool fall_back(struct mw_cpu *cpu, enum mw_dir dir)
@@ -144,6 +160,7 @@ int mw_cpu_prove(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 			err = 0;
 		if (err)
 			return err;
+		check_scale(cpu, settings, dir);
 		if (!cpu->interrupt_tried &&
 		    (module->force_poll || mw_event_type(event) != PERF_TYPE_SOFTWARE))
 			choose_mode(cpu, module);

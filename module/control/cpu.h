@@ -35,6 +35,8 @@ struct mw_cpu {
 	struct mw_cpu_settings settings;	/* in force, with all requests */
 	struct perf_event *counter[MW_NR_DIRS];
 	u64 proved_event[MW_NR_DIRS];
+	u32 measured_bytes[MW_NR_DIRS];	/* for one of those; 0 if unknown */
+	u32 doubted_bytes[MW_NR_DIRS];	/* the assumption that the log has warned of */
 	bool falls_back[MW_NR_DIRS];	/* this part lacks its core's default event */
 	bool interrupt_tried;
 	bool overflow_missed;

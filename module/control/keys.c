@@ -61,6 +61,7 @@ static const struct key_info keys[MEMWEIR_NR_KEYS] = {
 	[MEMWEIR_EFFECTIVE_LIMIT] = { "effective_limit", ANY_DIR, RATE },
 	[MEMWEIR_EFFECTIVE_PROTECTED_LIMIT] = { "effective_protected_limit", ANY_DIR, RATE },
 	[MEMWEIR_MIN_LIMIT] = { "min_limit", ANY_DIR },
+	[MEMWEIR_MEASURED_BYTES] = { "measured_bytes", CPU_DIR },
 	[MEMWEIR_EXCLUDE_KERNEL] = { "exclude_kernel", CPU_DIR },
 	[MEMWEIR_STATE] = { "state", CPU | GROUP, WORD, .words = state_words },
 	[MEMWEIR_FAULT] = { "fault", CPU, REASON },

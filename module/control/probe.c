@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Proof that an event counts and that its overflow arrives.  perf accepts any
- * raw code, and any interrupt number that the device tree gives it, so only a
- * trial can tell.
+ * Proof that an event counts, how much, and that its overflow arrives.  perf
+ * accepts any raw code, and any interrupt number that the device tree gives it,
+ * so only a trial can tell.
  *
  * Each step is a short cross call.  That works whatever hogs the CPU, and cannot
  * end up on another CPU when this one goes offline.
@@ -28,6 +28,16 @@
 #define PAGES_PER_CALL 2
 #define PACE_SLACK_US 100
 
+/*
+ * The cache's size is unknown.  So the traffic doubles, and after each round a
+ * slice of the oldest pages is swept again, until two slices count alike.
+ */
+#define FIRST_ROUND_BYTES (1 << 20)
+#define SLICE_CALLS 16
+#define ALIKE_SHIFT 3
+/* Under a low limit, the scale is not worth a longer wait. */
+#define SCALE_MAX_MS 500
+
 /* Memory events stand still during a spin.  Cycles and instructions race on. */
 #define SPIN_US 10
 #define SPIN_EVENTS_MAX 100
@@ -39,7 +49,8 @@
 struct trial {
 	struct perf_event *counter;
 	struct page *pages[PAGES_PER_CALL];
-	u32 events;
+	u32 events;		/* in the last step */
+	u32 total;		/* since the counter was made */
 	bool overflowed;
 	int err;
 };
@@ -68,6 +79,7 @@ static void count_spin(void *data)
 static void count_traffic(void *data)
 {
 	struct trial *trial = data;
+	u32 before = read_and_arm(trial, MW_GRANT_MAX);
 	unsigned int i, offset;
 
 	for (i = 0; i < PAGES_PER_CALL; i++) {
@@ -77,7 +89,8 @@ static void count_traffic(void *data)
 		for (offset = 0; offset < PAGE_SIZE; offset += TRAFFIC_STRIDE)
 			WRITE_ONCE(bytes[offset], READ_ONCE(bytes[offset]) + 1);
 	}
-	trial->events = read_and_arm(trial, MW_GRANT_MAX);
+	trial->total = read_and_arm(trial, MW_GRANT_MAX);
+	trial->events = trial->total - before;
 }
 
 static void provoke_overflow(void *data)
@@ -113,64 +126,119 @@ static int check_still(unsigned int cpu, struct trial *trial)
 	return -EDOM;
 }
 
-static int take_pages(struct trial *trial, struct list_head *pages)
-{
-	int i;
+struct sweep {
+	struct trial *trial;
+	struct list_head pages;		/* the longest untouched first */
+	unsigned int cpu;
+	u64 limit;
+	u64 start_ns;
+	size_t bytes;
+};
 
-	for (i = 0; i < PAGES_PER_CALL; i++) {
-		trial->pages[i] = alloc_page(GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
-		if (!trial->pages[i])
-			return -ENOMEM;
-		list_add(&trial->pages[i]->lru, pages);
-	}
-	return 0;
+/* Half of the limit, since the pages may be cleared on that CPU too. */
+static u64 due_us(const struct sweep *sweep, size_t bytes)
+{
+	return mw_div(2ULL * bytes * MW_US_PER_S, sweep->limit);
 }
 
-/* Half of @limit, since the pages may be cleared on that CPU too. */
-static int keep_pace(u64 start_ns, size_t bytes, u64 limit)
+/* One call's worth of pages: new ones, or else the oldest. */
+static int sweep_step(struct sweep *sweep, bool fresh)
 {
-	s64 early_us = mw_div(2ULL * bytes * MW_US_PER_S, limit) -
-		       mw_div(ktime_get_ns() - start_ns, NSEC_PER_USEC);
+	s64 early_us = due_us(sweep, sweep->bytes) -
+		       mw_div(ktime_get_ns() - sweep->start_ns, NSEC_PER_USEC);
+	int i;
 
 	if (early_us > 0)
 		usleep_range(early_us, early_us + PACE_SLACK_US);
 	cond_resched();
-	return fatal_signal_pending(current) ? -EINTR : 0;
+	if (fatal_signal_pending(current))
+		return -EINTR;
+
+	for (i = 0; i < PAGES_PER_CALL; i++) {
+		struct page *page;
+
+		if (fresh) {
+			page = alloc_page(GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
+			if (!page)
+				return -ENOMEM;
+		} else {
+			page = list_first_entry(&sweep->pages, struct page, lru);
+			list_del(&page->lru);
+		}
+		list_add_tail(&page->lru, &sweep->pages);
+		sweep->trial->pages[i] = page;
+	}
+	sweep->bytes += PAGES_PER_CALL * PAGE_SIZE;
+	return run_step(sweep->cpu, count_traffic, sweep->trial);
 }
 
-static int check_counts(unsigned int cpu, struct trial *trial, u64 limit)
+/* Returns the bytes that an event stands for, 0 if that stays unknown, or -errno. */
+static int sweep_rounds(struct sweep *sweep)
 {
-	u64 start_ns = ktime_get_ns();
-	struct page *page, *next;
-	LIST_HEAD(pages);
-	size_t bytes;
-	int err = 0;
+	const struct trial *trial = sweep->trial;
+	u32 events, before = 0;
+	size_t goal;
+	int i, err;
 
-	trial->events = 0;
-	for (bytes = 0; bytes < TRAFFIC_MAX_BYTES && !err && !trial->events;
-	     bytes += PAGES_PER_CALL * PAGE_SIZE) {
-		err = keep_pace(start_ns, bytes, limit) ?: take_pages(trial, &pages) ?:
-		      run_step(cpu, count_traffic, trial);
+	for (goal = FIRST_ROUND_BYTES; goal <= TRAFFIC_MAX_BYTES; goal *= 2) {
+		bool patient = due_us(sweep, goal) <= SCALE_MAX_MS * USEC_PER_MSEC;
+
+		while (sweep->bytes < goal) {
+			if (trial->total && !patient)
+				return 0;
+			err = sweep_step(sweep, true);
+			if (err)
+				return err == -ENOMEM && trial->total ? 0 : err;
+		}
+		for (i = 0, events = 0; i < SLICE_CALLS; i++, events += trial->events) {
+			err = sweep_step(sweep, false);
+			if (err)
+				return err;
+		}
+		/* Fewer than one a page is background, or a slice that was still cached. */
+		if (events >= SLICE_CALLS * PAGES_PER_CALL &&
+		    abs((s32)(events - before)) <= events >> ALIKE_SHIFT)
+			return DIV_ROUND_CLOSEST(SLICE_CALLS * PAGES_PER_CALL * PAGE_SIZE, events);
+		before = events;
 	}
-	list_for_each_entry_safe(page, next, &pages, lru) {
+	if (!trial->total)
+		return -ENODATA;
+	/* Either it sees next to nothing of a stream, or the cache is larger still. */
+	return 0;
+}
+
+static int measure_scale(unsigned int cpu, struct trial *trial, u64 limit)
+{
+	struct sweep sweep = {
+		.trial = trial, .cpu = cpu, .limit = limit, .start_ns = ktime_get_ns()
+	};
+	struct page *page, *next;
+	int bytes;
+
+	INIT_LIST_HEAD(&sweep.pages);
+	bytes = sweep_rounds(&sweep);
+	list_for_each_entry_safe(page, next, &sweep.pages, lru) {
 		list_del(&page->lru);
 		__free_page(page);
 	}
-	return err ?: trial->events ? 0 : -ENODATA;
+	return bytes;
 }
 
-/* 0 if @event counts memory traffic on @cpu, as far as a trial within @limit can tell. */
+/*
+ * Returns the bytes of a stream that one @event stands for on @cpu, 0 if a trial
+ * within @limit cannot tell, or -errno unless it counts memory traffic.
+ */
 int mw_probe_event(unsigned int cpu, u64 event, u64 limit)
 {
 	struct trial trial = { .counter = mw_counter_create(cpu, event, MW_COUNT_PROBE) };
-	int err = 0;
+	int bytes = 0;
 
 	if (IS_ERR(trial.counter))
 		return PTR_ERR(trial.counter);
 	if (mw_event_type(event) != PERF_TYPE_SOFTWARE)
-		err = check_still(cpu, &trial) ?: check_counts(cpu, &trial, limit);
+		bytes = check_still(cpu, &trial) ?: measure_scale(cpu, &trial, limit);
 	mw_counter_release(trial.counter);
-	return err;
+	return bytes;
 }
 
 /*

@@ -77,6 +77,10 @@ static u64 of_cpu(const struct mw_address *address)
 					      mw_limit_to_budget(limit, admin_period_us(), bytes);
 	case MEMWEIR_MIN_LIMIT:
 		return mw_min_limit(admin_period_us(), bytes);
+	case MEMWEIR_MEASURED_BYTES:
+		if (mw_cpu_event(cpu, &settings, address->dir) != cpu->proved_event[address->dir])
+			return 0;
+		return cpu->measured_bytes[address->dir];
 	case MEMWEIR_EXCLUDE_KERNEL:
 		return counter && mw_counter_excludes_kernel(counter);
 	default:

@@ -52,4 +52,10 @@ static inline u64 mw_min_limit(u32 period_us, u32 bytes_per_event)
 			   (s64)MW_EVENT_RATE_MIN * bytes_per_event);
 }
 
+/* Whether an event's measured size, if it has one, is more than 25% from the assumed. */
+static inline int mw_scale_off(unsigned long long measured, unsigned long long assumed)
+{
+	return measured && (4 * measured > 5 * assumed || 4 * measured < 3 * assumed);
+}
+
 #endif /* MEMWEIR_RANGES_H */

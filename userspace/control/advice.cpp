@@ -6,7 +6,7 @@
 #include "control/module.h"
 
 #include <algorithm>
-
+#include <memweir_ranges.h>
 #include <unistd.h>
 
 namespace memweir {
@@ -122,6 +122,21 @@ bool sections_bind(const Status& status, std::optional<unsigned> sections_cpu)
            std::ranges::any_of(status.cpus, [&](const CpuStatus& cpu) {
                return cpu.cpu != sections_cpu && cpu.state != "offline" && binds(cpu);
            });
+}
+
+std::vector<std::string> doubts_of_scale(const CpuStatus& cpu)
+{
+    std::vector<std::string> lines;
+    for (std::size_t i = 0; i < cpu.counters.size(); i++) {
+        const CounterStatus& counter = cpu.counters[i];
+        if (mw_scale_off(counter.measured_bytes, counter.bytes_per_event) != 0) {
+            lines.push_back(fmt::format("CPU {}: {} event {} measured {} bytes, not {}, so limits "
+                                        "will be off; run 'memweirctl calibrate'",
+                                        cpu.cpu, directions()[i].name, counter.event,
+                                        counter.measured_bytes, counter.bytes_per_event));
+        }
+    }
+    return lines;
 }
 
 std::vector<std::string> faults(const Module& module, const CpuList& cpus)

@@ -39,6 +39,8 @@ constexpr Metric<Limits> limit_metrics[] = {
 constexpr Metric<CounterStatus> counter_metrics[] = {
     {"event_size_bytes", "Bytes that one event stands for.",
      [](const auto& c) { return std::to_string(c.bytes_per_event); }},
+    {"measured_event_size_bytes", "Bytes that one stood for in its trial; 0 if unknown.",
+     [](const auto& c) { return std::to_string(c.measured_bytes); }},
     {"events_total", "Memory events counted while limited or monitored.",
      [](const auto& c) { return std::to_string(c.events); }},
     {"escaped_events_total", "Events past the limit that will not be paid back.",

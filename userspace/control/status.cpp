@@ -28,6 +28,7 @@ CounterStatus read_counter(const Module& module, unsigned cpu, std::string_view 
     counter.event = module.read(folder + "event");
     counter.exclude_kernel = module.number(folder + "exclude_kernel") != 0;
     counter.bytes_per_event = module.number(folder + "bytes_per_event");
+    counter.measured_bytes = module.number(folder + "measured_bytes");
     counter.max_window = module.number(folder + "max_window");
     counter.escaped = module.number(folder + "escaped");
     counter.reclaimed = module.number(folder + "reclaimed");

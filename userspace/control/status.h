@@ -19,6 +19,7 @@ struct CounterStatus : Limits {
     std::string event;
     bool exclude_kernel = false;
     std::uint64_t bytes_per_event = 0;
+    std::uint64_t measured_bytes = 0; // 0 if unknown
     std::uint64_t events = 0;
     std::uint64_t max_window = 0;
     std::uint64_t escaped = 0;

@@ -5,6 +5,8 @@
 #include "control/advice.h"
 #include "control/module.h"
 
+#include <algorithm>
+
 namespace memweir::cli {
 
 std::optional<CpuList> chosen_cpus(const Arguments& arguments, std::string_view option)
@@ -27,6 +29,9 @@ void warn_of_settings(const Module& module, std::optional<Rate> bandwidth)
     }
     for (const std::string& fault : faults(module, module.cpus())) {
         warn(fault);
+    }
+    for (const CpuStatus& cpu : read_status(module, module.cpus()).cpus) {
+        std::ranges::for_each(doubts_of_scale(cpu), warn);
     }
 }
 

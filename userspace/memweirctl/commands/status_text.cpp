@@ -124,6 +124,7 @@ void note(const CpuStatus& cpu, Lines& notes)
         notes.push_back(who +
                         ": polled, as no overflow interrupt arrives; 'memweirctl doctor' says why");
     }
+    std::ranges::copy(doubts_of_scale(cpu), std::back_inserter(notes));
     note_overrides(who, cpu, notes);
     for (std::size_t i = 0; i < cpu.counters.size(); i++) {
         const CounterStatus& counter = cpu.counters[i];
