@@ -23,6 +23,12 @@ a76)
 		"$(cd "$M/cpu0" && cat read/event read/bytes_per_event write/event write/bytes_per_event | xargs)"
 	put cpu0/read/event 0x17
 	check_eq "an event that counts lines is charged as lines" 64 "$(get cpu0/read/bytes_per_event)"
+	put cpu0/write/event none
+	check "with no write event, both limits of the README's example are taken" \
+		sh -c 'memweirctl set --cpus 0 --read 200MiB/s --write 50MiB/s 2>warning'
+	check "with a warning" grep 'no write limit is set' warning
+	check_eq "and the read limit binds" "209715200 max" "$(get cpu0/read/limit) $(get cpu0/write/limit)"
+	check "a write limit alone is refused" sh -c '! memweirctl set --cpus 0 --write 50M'
 	rmmod memweir
 	check_eq "memweirctl agrees without the module" 2 \
 		"$(memweirctl events --json | grep -c '"bytes_per_event": 32')"

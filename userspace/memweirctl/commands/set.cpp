@@ -8,6 +8,8 @@
 #include "memweirctl/commands/settings_options.h"
 #include "memweirctl/commands/shared.h"
 
+#include <set>
+
 namespace memweir::cli {
 namespace {
 
@@ -62,6 +64,39 @@ void check_owner(const Arguments& arguments, const KnobValues& given)
     }
 }
 
+// Many cores have no write event.  The read limit that comes with a write limit is still of use.
+void leave_out_uncounted_writes(const Settings& present, Settings& changes)
+{
+    const Direction& read = directions()[0];
+    const Direction& write = directions()[1];
+    CpuList uncounted = present.cpus();
+    std::erase_if(uncounted, [&](unsigned cpu) {
+        return present.value(write.event, cpu) != "none" || changes.find(write.event, cpu) != nullptr;
+    });
+    Settings kept;
+    std::set<std::string> owners;
+    for (auto [key, setting] : changes.all()) {
+        const bool is_group = !setting.group.empty();
+        const Knob* sibling = setting.knob == &write.limit             ? &read.limit
+                              : setting.knob == &write.protected_limit ? &read.protected_limit
+                                                                       : nullptr;
+        const auto given = changes.all().find({setting.group, setting.cpu, sibling});
+        if (given != changes.all().end() && given->second.value != "max" &&
+            setting.value != "max" &&
+            (is_group ? !uncounted.empty() : contains(uncounted, setting.cpu))) {
+            setting.value = "max";
+            owners.insert(setting.owner());
+        }
+        kept.put(setting);
+    }
+    changes = kept;
+    if (!owners.empty()) {
+        warn(fmt::format("{}: no write limit is set, as there is no write event on {}. The read "
+                         "limit also slows most writers, which fetch their lines",
+                         join({owners.begin(), owners.end()}, ", "), name_cpus(uncounted)));
+    }
+}
+
 // A misspelt name would otherwise look like a limit.
 void tell_if_waiting(const Module& module, const Group& chosen)
 {
@@ -102,6 +137,7 @@ int run(const Arguments& arguments)
             changes.put(*knob, cpus, value);
         }
     }
+    leave_out_uncounted_writes(read_settings(module), changes);
     apply_settings(module, changes);
 
     if (name && unit && !unit->known) {
