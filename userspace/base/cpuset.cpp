@@ -113,6 +113,13 @@ CpuList within_reach(const CpuList& cpus)
     return without(cpus, without(cpus, start().cpus));
 }
 
+void pin_if_within_reach(const CpuList& cpus)
+{
+    if (const CpuList near = within_reach(cpus); !near.empty()) {
+        pin_to(near);
+    }
+}
+
 void move_to(const CpuList& cpus)
 {
     static bool away = false;

@@ -9,6 +9,9 @@ namespace memweir {
 // Those of `cpus` that the cpuset in which we were started has.
 CpuList within_reach(const CpuList& cpus);
 
+// Pins the calling thread to those, if there are any.
+void pin_if_within_reach(const CpuList& cpus);
+
 // As pin_to(), but if need be it first moves into a cpuset that has them all, or back into our
 // own.  That moves every thread of the process.
 void move_to(const CpuList& cpus);

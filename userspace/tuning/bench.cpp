@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "tuning/bench.h"
 
+#include "base/cpuset.h"
 #include "base/format.h"
 #include "base/interrupt.h"
 #include "base/process.h"
@@ -120,9 +121,7 @@ Bench::Bench(Module& module, const BenchPlan& plan)
         }
     }
     // Off the cores that we are about to hold.
-    if (!plan_.critical_cpus.empty()) {
-        pin_to(plan_.critical_cpus);
-    }
+    pin_if_within_reach(plan_.critical_cpus);
 }
 
 Bench::~Bench() = default;
@@ -178,8 +177,7 @@ void Bench::change_co_runners(std::optional<CoRunner> co_runner)
         pause_for(2 * millisecond); // until the last thread has seen the others ready
     } else if (co_runner && co_runner->kind == CoRunner::Kind::beside) {
         beside_ = start(beside_command(plan_),
-                        plan_.co_runner_cpus.empty() ? online_cpus() : plan_.co_runner_cpus);
-        pin_to(plan_.critical_cpus);
+                        plan_.co_runner_cpus.empty() ? within_reach(online_cpus()) : plan_.co_runner_cpus);
         pause_for(beside_warm_up);
         check_stage();
     }
@@ -224,15 +222,15 @@ std::unique_ptr<Child> Bench::start(const std::vector<std::string>& command,
                                     const CpuList& cpus) const
 {
     throw_if_interrupted();
-    pin_to(cpus);
     const UniqueFd null = open_file("/dev/null", O_RDWR);
     const int output = plan_.show_output ? STDERR_FILENO : null.get();
     return std::make_unique<Child>(
-        command, ChildOptions{.input = null.get(), .output = output, .errors = output});
+        command, ChildOptions{.input = null.get(), .output = output, .errors = output, .cpus = cpus});
 }
 
 std::unique_ptr<Child> Bench::start_command() const
 {
+    pin_if_within_reach(plan_.critical_cpus);
     return start(plan_.command, plan_.critical_cpus);
 }
 

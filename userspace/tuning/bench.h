@@ -65,7 +65,7 @@ public:
     [[nodiscard]] Bytes moved() const;
     // Throws if the stage did not last.
     void check_stage();
-    // On the critical CPUs, where it also leaves the calling thread.
+    // On the critical CPUs, where it also leaves the calling thread if it can.
     [[nodiscard]] std::unique_ptr<Child> start_command() const;
 
     // Whole runs of the command.  Only alone is it an error if they fail.

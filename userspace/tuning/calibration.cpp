@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "tuning/calibration.h"
 
+#include "base/cpuset.h"
 #include "base/interrupt.h"
-#include "base/machine.h"
 #include "perf/core.h"
 #include "perf/counter.h"
 
@@ -69,7 +69,7 @@ EventCalibration judge_counts(const EventCount& dense, const std::vector<EventCo
 EventCalibration calibrate_event(EventCode event, bool write_backs, unsigned cpu,
                                  std::optional<Bytes> size)
 {
-    pin_to({cpu});
+    move_to({cpu});
     const Counter counter(event, cpu);
     const unsigned line = core_of(cpu).line_size;
     const Bytes bytes = size ? *size : default_buffer_size(Pattern::read, cpu);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "tuning/load.h"
 
+#include "base/cpuset.h"
 #include "base/file.h"
 #include "base/format.h"
 #include "base/interrupt.h"
@@ -10,9 +11,16 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
+#include <csignal>
 #include <deque>
+#include <functional>
 #include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <thread>
+#include <unistd.h>
 
 namespace memweir {
 namespace {
@@ -84,9 +92,6 @@ template <typename WaitForStart>
 LoadResult run(const LoadPlan& plan, std::optional<unsigned> cpu, Control& control,
                WaitForStart wait_for_start)
 {
-    if (cpu) {
-        pin_to({*cpu});
-    }
     const unsigned here = cpu.value_or(static_cast<unsigned>(std::max(sched_getcpu(), 0)));
     LoadResult result;
     result.cpu = cpu;
@@ -115,17 +120,72 @@ Bytes free_memory()
                .value_or(field("MemFree:").value_or(0) + field("Inactive(file):").value_or(0));
 }
 
-struct Worker {
+// Memory that a forked process shares with us.
+template <typename T>
+std::shared_ptr<T> make_inherited()
+{
+    void* map = mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (map == MAP_FAILED) {
+        throw SystemError("cannot start the load", errno);
+    }
+    return {new (map) T(), [](T* object) { munmap(object, sizeof(T)); }};
+}
+
+struct Tally {
     Control control;
+    std::atomic<bool> warm = false; // or failed
     LoadResult result;
+};
+
+struct Worker {
+    std::shared_ptr<Tally> tally = make_inherited<Tally>();
     std::exception_ptr failure;
     std::thread thread;
 };
+
+bool try_to_pin(unsigned cpu)
+{
+    try {
+        pin_to({cpu});
+        return true;
+    } catch (const SystemError&) {
+        return false;
+    }
+}
+
+// A process's threads share one cpuset, so a CPU of another takes a process of its own.
+void in_cpuset_of(unsigned cpu, const std::function<void()>& work)
+{
+    const pid_t parent = getpid();
+    const pid_t pid = fork();
+    if (pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        try {
+            if (getppid() == parent) {
+                move_to({cpu});
+                work();
+            }
+        } catch (...) {
+            _exit(EXIT_FAILURE);
+        }
+        _exit(EXIT_SUCCESS);
+    }
+    int status = 0;
+    if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || status != 0) {
+        throw Error(fmt::format("cannot run the load on CPU {}, which is offline or in another "
+                                "cpuset",
+                                cpu),
+                    "only root can enter another cpuset; or leave that CPU out");
+    }
+}
 
 } // namespace
 
 LoadResult run_load(const LoadPlan& plan, std::optional<unsigned> cpu)
 {
+    if (cpu) {
+        move_to({*cpu});
+    }
     Control control;
     return run(plan, cpu, control, [] {});
 }
@@ -150,30 +210,36 @@ void require_memory(Pattern pattern, std::optional<Bytes> size, const CpuList& c
 
 struct LoadGroup::State {
     LoadPlan plan;
-    std::atomic<std::size_t> warming = 0;
     std::deque<Worker> workers;
 
-    void work(Worker& worker, unsigned cpu)
+    [[nodiscard]] bool warm() const
     {
-        bool warm = false;
-        try {
-            worker.result = run(plan, cpu, worker.control, [&] {
-                warm = true;
-                warming--;
-                while (warming > 0 && !worker.control.stopped()) {
+        return std::ranges::all_of(workers, [](const Worker& w) { return w.tally->warm.load(); });
+    }
+
+    void work(Worker& worker, unsigned cpu) const
+    {
+        Tally& tally = *worker.tally;
+        const auto load = [&] {
+            tally.result = run(plan, cpu, tally.control, [&] {
+                tally.warm = true;
+                while (!warm() && !tally.control.stopped()) {
                     sleep_until(now() + millisecond);
                 }
             });
+        };
+        try {
+            try_to_pin(cpu) ? load() : in_cpuset_of(cpu, load);
         } catch (...) {
             worker.failure = std::current_exception();
-            warming -= warm ? 0 : 1;
+            tally.warm = true;
         }
     }
 
     void join(bool stop)
     {
         for (Worker& worker : workers) {
-            worker.control.stop = stop;
+            worker.tally->control.stop = stop;
         }
         for (Worker& worker : workers) {
             if (worker.thread.joinable()) {
@@ -190,7 +256,7 @@ struct LoadGroup::State {
             if (worker.failure) {
                 std::rethrow_exception(worker.failure);
             }
-            results.push_back(worker.result);
+            results.push_back(worker.tally->result);
         }
         return results;
     }
@@ -202,12 +268,12 @@ LoadGroup::LoadGroup(const LoadPlan& plan, const CpuList& cpus) : state_(std::ma
 {
     require_memory(plan.pattern, plan.size, cpus);
     state_->plan = plan;
-    state_->warming = cpus.size();
-    for (const unsigned cpu : cpus) {
-        Worker& worker = state_->workers.emplace_back();
-        worker.thread = std::thread(&State::work, state_.get(), std::ref(worker), cpu);
+    state_->workers.resize(cpus.size());
+    for (std::size_t i = 0; i < cpus.size(); i++) {
+        Worker& worker = state_->workers[i];
+        worker.thread = std::thread(&State::work, state_.get(), std::ref(worker), cpus[i]);
     }
-    while (state_->warming > 0) {
+    while (!state_->warm()) {
         sleep_until(now() + millisecond);
     }
     if (std::ranges::any_of(state_->workers, [](const Worker& w) { return !!w.failure; })) {
@@ -221,7 +287,7 @@ Bytes LoadGroup::progress() const
 {
     Bytes total = 0;
     for (const Worker& worker : state_->workers) {
-        total += worker.control.progress.load(std::memory_order_relaxed);
+        total += worker.tally->control.progress.load(std::memory_order_relaxed);
     }
     return total;
 }

@@ -31,7 +31,7 @@ struct LoadResult {
     [[nodiscard]] Rate rate() const { return rate_of(bytes, elapsed); }
 };
 
-// In the calling thread, which it pins to `cpu` if one is given.  An interrupt ends it early.
+// In the calling thread, which it moves to `cpu` if one is given.  An interrupt ends it early.
 LoadResult run_load(const LoadPlan& plan, std::optional<unsigned> cpu);
 
 // Throws unless a buffer for each of `cpus` fits, with all the others, in the memory that is free.

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "tuning/step_bench.h"
 
+#include "base/cpuset.h"
 #include "base/format.h"
 #include "base/interrupt.h"
 #include "base/machine.h"
@@ -221,7 +222,7 @@ void StepBench::watch(StepTrial& trial, const CpuList& own_cpus, const Sink& sin
     for (const int tid : child ? std::vector{child->pid()} : running_threads()) {
         watcher_.follow(tid);
     }
-    pin_to(own_cpus);
+    pin_if_within_reach(own_cpus);
 
     Bytes bytes_before = bench_.moved();
     Nanoseconds start = now();
@@ -257,9 +258,7 @@ void StepBench::watch(StepTrial& trial, const CpuList& own_cpus, const Sink& sin
             sink(step);
         }
     }
-    if (!plan_.critical_cpus.empty()) {
-        pin_to(plan_.critical_cpus);
-    }
+    pin_if_within_reach(plan_.critical_cpus);
 }
 
 } // namespace memweir

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "base/cpuset.h"
 #include "base/machine.h"
 #include "base/process.h"
 #include "control/advice.h"
@@ -16,7 +17,7 @@ int run(const Arguments& arguments)
     const auto cpus = chosen_cpus(arguments);
     if (cpus) {
         require_online(*cpus);
-        pin_to(*cpus);
+        move_to(*cpus);
     }
     const Module module;
     const CpuList possible = cpus.value_or(online_cpus());
