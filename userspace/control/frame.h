@@ -2,6 +2,7 @@
 // One interval of "top": who used how much.
 #pragma once
 
+#include "control/dram_meter.h"
 #include "control/samples.h"
 #include "control/status.h"
 
@@ -51,6 +52,7 @@ struct Frame {
     std::vector<ProcessUsage> processes; // heaviest first
     std::vector<CgroupUsage> cgroups;    // likewise
     std::uint64_t lost_samples = 0;
+    std::optional<DramUsage> dram;
 };
 
 // Both are of the same CPUs.

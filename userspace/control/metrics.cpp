@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/format.h"
 #include "base/text.h"
+#include "control/dram_meter.h"
 #include "control/status.h"
 
 namespace memweir {
@@ -108,6 +109,13 @@ constexpr Metric<Status> global_metrics[] = {
      [](const auto& s) { return flag(s.holds_tasks); }},
 };
 
+constexpr Metric<DramUsage> dram_metrics[] = {
+    {"dram_bytes_per_second", "Traffic at the DDR controller, during this scrape.",
+     [](const auto& d) { return std::to_string(d.total); }},
+    {"dram_unaccounted_bytes_per_second", "The part of that which no core's events count.",
+     [](const auto& d) { return std::to_string(d.unaccounted); }},
+};
+
 std::string heading(std::string_view name, std::string_view help)
 {
     return fmt::format("# HELP memweir_{0} {1}\n# TYPE memweir_{0} {2}\n", name, help,
@@ -150,15 +158,27 @@ std::string series(std::string_view prefix, const Metric<Source> (&metrics)[coun
     return text;
 }
 
+template <typename Source, std::size_t count>
+std::string singles(const Metric<Source> (&metrics)[count], const Source& source)
+{
+    std::string text;
+    for (const auto& metric : metrics) {
+        text += heading(metric.name, metric.help);
+        text += fmt::format("memweir_{} {}\n", metric.name, metric.value(source));
+    }
+    return text;
+}
+
 } // namespace
+
+std::string format_metrics(const DramUsage& usage)
+{
+    return singles(dram_metrics, usage);
+}
 
 std::string format_metrics(const Status& status)
 {
-    std::string text;
-    for (const auto& metric : global_metrics) {
-        text += heading(metric.name, metric.help);
-        text += fmt::format("memweir_{} {}\n", metric.name, metric.value(status));
-    }
+    std::string text = singles(global_metrics, status);
     text += heading("sharing_info", "How spare bandwidth is shared.");
     text += fmt::format("memweir_sharing_info{{mode=\"{}\"}} 1\n",
                         status.global.value(knob("sharing")));

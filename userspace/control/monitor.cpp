@@ -11,7 +11,8 @@
 
 namespace memweir {
 
-Monitor::Monitor(const Module& module, CpuList cpus) : module_(module), cpus_(std::move(cpus))
+Monitor::Monitor(const Module& module, CpuList cpus)
+    : module_(module), cpus_(std::move(cpus)), dram_(read_settings(module))
 {
     module.require_cpus(cpus_);
     try {
@@ -31,6 +32,9 @@ Monitor::Monitor(const Module& module, CpuList cpus) : module_(module), cpus_(st
         samples_.emplace(without(cpus_, without(cpus_, online_cpus())));
     } catch (const Error& error) {
         gaps_.push_back(fmt::format("no processes, as {}: {}", error.what(), error.cure()));
+    }
+    if (!dram_.gap().empty()) {
+        gaps_.push_back(dram_.gap());
     }
     next_frame();
     start_ = last_time_;
@@ -60,6 +64,7 @@ Frame Monitor::next_frame()
         frame.cgroups = cgroup_usage(frame.processes);
     }
     frame.lost_samples = samples_ ? samples_->take_lost() : 0;
+    frame.dram = dram_.take();
     last_ = status;
     last_time_ = time;
     return frame;

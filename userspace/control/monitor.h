@@ -33,6 +33,7 @@ private:
     std::optional<Request> request_;
     std::vector<std::string> gaps_;
     std::optional<SampleStream> samples_;
+    DramMeter dram_;
     ProcessTally tally_;
     Status last_;
     Nanoseconds start_ = 0;

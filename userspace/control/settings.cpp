@@ -208,4 +208,14 @@ std::string default_event(const Knob& event_knob, unsigned cpu)
     return &event_knob == &directions()[0].event ? core.read_event : core.write_event;
 }
 
+CoreEvent core_event(const Settings& settings, const Direction& direction, unsigned cpu)
+{
+    const Setting* event = settings.find(direction.event, cpu);
+    const Setting* bytes = settings.find(direction.bytes_per_event, cpu);
+    const std::string name = event != nullptr && event->value != "default"
+                                 ? event->value
+                                 : default_event(direction.event, cpu);
+    return {name, bytes != nullptr ? sysfs_number(bytes->value) : core_of(cpu).bytes_of(name)};
+}
+
 } // namespace memweir

@@ -81,4 +81,14 @@ Settings unregulated(const Settings& present);
 // The event that "default" stands for on this CPU.
 std::string default_event(const Knob& event_knob, unsigned cpu);
 
+struct CoreEvent {
+    std::string name; // as in sysfs
+    std::uint64_t bytes = 0;
+
+    bool operator==(const CoreEvent&) const = default;
+};
+
+// What `settings` have the CPU count, or else its default.
+CoreEvent core_event(const Settings& settings, const Direction& direction, unsigned cpu);
+
 } // namespace memweir

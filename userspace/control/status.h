@@ -6,6 +6,8 @@
 
 namespace memweir {
 
+struct DramUsage;
+
 // Of one direction of a CPU or a group.
 struct Limits {
     Rate limit = unlimited; // these two are the administrator's
@@ -94,5 +96,6 @@ std::string describe(const ProcessStatus& process);
 
 // In Prometheus's text format.
 std::string format_metrics(const Status& status);
+std::string format_metrics(const DramUsage& usage);
 
 } // namespace memweir

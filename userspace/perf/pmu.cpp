@@ -28,25 +28,37 @@ std::optional<std::uint64_t> place(std::uint64_t value, std::string_view format)
 
 } // namespace
 
-std::optional<Pmu> Pmu::of(unsigned cpu, const std::string& root)
+std::vector<Pmu> Pmu::all(const std::string& root)
 {
+    std::vector<Pmu> found;
     for (const std::string& name : list_directory(root)) {
-        Pmu pmu;
+        Pmu& pmu = found.emplace_back();
         pmu.name_ = name;
         pmu.path_ = fmt::format("{}/{}", root, name);
+    }
+    return found;
+}
+
+std::optional<Pmu> Pmu::of(unsigned cpu, const std::string& root)
+{
+    for (const Pmu& pmu : all(root)) {
         // Uncore PMUs have "cpumask" instead.
-        const auto cpus = read_value(pmu.path_ + "/cpus");
-        if (cpus ? !cpus->empty() && contains(parse_cpu_list(*cpus), cpu) : name == "cpu") {
+        const std::string cpus = pmu.value("cpus");
+        if (cpus.empty() ? pmu.name_ == "cpu" : contains(parse_cpu_list(cpus), cpu)) {
             return pmu;
         }
     }
     return std::nullopt;
 }
 
+std::string Pmu::value(const std::string& file) const
+{
+    return read_value(path_ + '/' + file).value_or("");
+}
+
 std::uint32_t Pmu::type() const
 {
-    return static_cast<std::uint32_t>(
-        to_unsigned(read_value(path_ + "/type").value_or("")).value_or(PERF_TYPE_RAW));
+    return static_cast<std::uint32_t>(to_unsigned(value("type")).value_or(PERF_TYPE_RAW));
 }
 
 std::optional<EventCode> Pmu::encode(std::string_view text) const
@@ -78,8 +90,8 @@ std::optional<EventCode> Pmu::encode_terms(std::string_view terms) const
     for (const std::string_view term : split(terms, ',')) {
         const auto parts = split(term, '=');
         const auto format = read_value(fmt::format("{}/format/{}", path_, trim(parts[0])));
-        const auto value = parts.size() == 1 ? 1 : to_code(trim(parts[1]));
-        const auto bits = format && value ? place(*value, *format) : std::nullopt;
+        const auto number = parts.size() == 1 ? 1 : to_code(trim(parts[1]));
+        const auto bits = format && number ? place(*number, *format) : std::nullopt;
         if (!bits || parts.size() > 2 || terms.find('=') == std::string_view::npos) {
             return std::nullopt;
         }

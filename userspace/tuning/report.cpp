@@ -105,7 +105,8 @@ std::string not_covered_html(const Setup& setup, std::vector<std::string> items)
                            "them at the lowest limit.");
     }
     items.emplace_back("Traffic that no core counts, such as a GPU's or DMA. It is not regulated, "
-                       "and was only as heavy as it happened to be.");
+                       "and was only as heavy as it happened to be." +
+                       (setup.dram ? " Over the regulated trials, " + setup.dram->text() + '.' : ""));
     items.emplace_back(
         "Shared caches are not divided; other inputs to the program may need more of "
         "them.");

@@ -2,6 +2,7 @@
 // What every page of "verify" has, whatever it judges.
 #pragma once
 
+#include "control/dram_meter.h"
 #include "output/html.h"
 #include "tuning/bench.h"
 #include "tuning/conditions.h"
@@ -13,6 +14,7 @@ struct Setup {
     Settings settings; // all of them, as they were in the regulated trials
     Conditions conditions;
     std::string tool_version;
+    std::optional<DramUsage> dram{}; // over the regulated trials
 };
 
 // Alone, then contended, then regulated.

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "control/advice.h"
+#include "control/dram_meter.h"
 #include "control/module.h"
 
 #include <algorithm>
@@ -20,6 +21,14 @@ std::optional<CpuList> chosen_cpus(const Arguments& arguments, std::string_view 
 Json limit_json(Rate limit)
 {
     return limit == unlimited ? Json() : Json(limit);
+}
+
+Json dram_json(const std::optional<DramUsage>& usage)
+{
+    return !usage ? Json()
+                  : Json::object()
+                        .set("bytes_per_second", usage->total)
+                        .set("unaccounted_bytes_per_second", usage->unaccounted);
 }
 
 void warn_of_settings(const Module& module, std::optional<Rate> bandwidth)

@@ -9,7 +9,8 @@
 
 namespace memweir {
 class Module;
-}
+struct DramUsage;
+} // namespace memweir
 
 namespace memweir::cli {
 
@@ -18,6 +19,9 @@ std::optional<CpuList> chosen_cpus(const Arguments& arguments, std::string_view 
 
 // Null for no limit.
 Json limit_json(Rate limit);
+
+// Null where no DDR controller can be read.
+Json dram_json(const std::optional<DramUsage>& usage);
 
 // After a change: warns of faulted CPUs and of doubtful settings.
 void warn_of_settings(const Module& module, std::optional<Rate> bandwidth = std::nullopt);

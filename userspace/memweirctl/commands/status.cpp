@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "control/status.h"
 
+#include "base/machine.h"
+#include "control/dram_meter.h"
 #include "control/module.h"
 #include "memweirctl/commands/shared.h"
 #include "memweirctl/commands/status_text.h"
@@ -113,6 +115,17 @@ std::string as_json(const Status& status)
         .pretty();
 }
 
+// A controller counts only while somebody has it open, so this is a sample.
+std::string dram_metrics(const Module& module)
+{
+    DramMeter meter(read_settings(module));
+    if (meter.works()) {
+        sleep_until(now() + 100 * millisecond);
+    }
+    const auto usage = meter.take();
+    return usage ? format_metrics(*usage) : meter.gap().empty() ? "" : "# " + meter.gap() + '\n';
+}
+
 int run(const Arguments& arguments)
 {
     arguments.at_most_one_of({"json", "prometheus"});
@@ -120,7 +133,7 @@ int run(const Arguments& arguments)
     const Module module;
     const Status status = read_status(module, chosen ? *chosen : module.cpus());
     if (arguments.has("prometheus")) {
-        print(format_metrics(status));
+        print(format_metrics(status) + dram_metrics(module));
     } else {
         print(arguments.has("json") ? as_json(status) : status_text(status));
     }

@@ -54,7 +54,7 @@ std::string as_text(const Frame& frame)
     return fmt::format("at {:.2f} s{}\n{}\n{}", to_seconds(frame.time),
                        frame.lost_samples > 0 ? fmt::format(", {} samples lost", frame.lost_samples)
                                               : "",
-                       table.text(),
+                       table.text() + (frame.dram ? frame.dram->text() + '\n' : ""),
                        (frame.groups.empty() ? "" : group_table(frame).text() + '\n') +
                            (frame.processes.empty() ? "" : ranking_table(frame).text() + '\n'));
 }
@@ -75,7 +75,8 @@ std::string as_csv(const Frame& frame, bool first)
                 "write_limit",
                 "read_worst_window_bytes",
                 "write_worst_window_bytes",
-                "cgroup"};
+                "cgroup",
+                "total_bytes_per_second"};
     const std::string time = fmt::format("{:.3f}", to_seconds(frame.time));
     const auto limit = [](Rate rate) { return rate == unlimited ? "" : std::to_string(rate); };
     for (const CoreUsage& core : frame.cores) {
@@ -98,6 +99,13 @@ std::string as_csv(const Frame& frame, bool first)
         table.add({time, "process", format_cpu_list(process.cpus), std::to_string(process.rate[0]),
                    std::to_string(process.rate[1]), std::to_string(process.pid), process.command,
                    fmt::format("{:.4f}", process.share)});
+    }
+    if (const auto& dram = frame.dram) {
+        for (const auto& [kind, rate] :
+             {std::pair("dram", dram->total), std::pair("unaccounted", dram->unaccounted)}) {
+            table.add({time, kind, "", "", "", "", "", "", "", "", "", "", "", "", "",
+                       std::to_string(rate)});
+        }
     }
     return table.csv(first);
 }
@@ -163,6 +171,7 @@ std::string as_json(const Frame& frame)
         .set("groups", groups_json(frame))
         .set("processes", processes)
         .set("cgroups", cgroups_json(frame))
+        .set("dram", dram_json(frame.dram))
         .set("lost_samples", frame.lost_samples)
         .line();
 }
@@ -240,7 +249,8 @@ extern const Command top_command{
     "Show each core's read and write bandwidth against its limits, the part of the time that it "
     "was held, and its worst window since the module was loaded. Below are the groups, with how "
     "many of their tasks were held on average, and then the processes or cgroups that use the "
-    "most, from the module's overflow samples.\n\n"
+    "most, from the module's overflow samples. Where the kernel has a DDR controller's counters, it "
+    "also shows their total, and the part of it that no core accounts for.\n\n"
     "It needs no limit: it has the module count for as long as it runs. A bar is full at the "
     "limit or, with none, at the highest rate seen. c changes between processes and cgroups, and q "
     "quits.",

@@ -210,6 +210,9 @@ void TopScreen::draw()
     for (int i = 0; i < shown; i++, row += 2) {
         draw_core(row, frame_.cores[static_cast<std::size_t>(first_core_) + i]);
     }
+    if (frame_.dram) {
+        put(row++, 0, frame_.dram->text());
+    }
     for (const std::string& note : notes_) {
         put(row++, 0, note, COLOR_PAIR(at_limit));
     }

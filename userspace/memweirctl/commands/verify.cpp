@@ -106,10 +106,12 @@ void measure(Verification& result, Module& module, const Settings& changes, cons
     bench.try_settings(changes);
     result.alone = run_alone(bench);
     result.contended = run_contended(bench, result.alone);
+    DramMeter dram(result.settings);
     for (const CoRunner& co_runner : result.plan.co_runners) {
         result.regulated.push_back(bench.timed(co_runner, changes));
         show_progress("with the limits", result.regulated.back(), result.alone);
     }
+    result.dram = dram.take();
     result.conditions = read_conditions(online_cpus());
     bench.finish();
 }
@@ -123,10 +125,12 @@ void measure(StepVerification& result, Module& module, const Settings& changes,
     survey_and_place(steps, result.plan, critical);
     result.alone = run_alone(steps, result.plan, result.targets);
     result.contended = run_contended(steps, bench, result.targets);
+    DramMeter dram(result.settings);
     for (const CoRunner& co_runner : result.plan.co_runners) {
         result.regulated.push_back(steps.run(co_runner, changes));
         show_progress("with the limits", result.regulated.back(), result.targets);
     }
+    result.dram = dram.take();
     result.conditions = read_conditions(online_cpus());
     bench.finish();
 }
@@ -134,8 +138,13 @@ void measure(StepVerification& result, Module& module, const Settings& changes,
 template <typename Result>
 int report(const Result& result, const Arguments& arguments)
 {
-    print(arguments.has("json") ? as_json(result).set("met", result.met()).pretty()
-                                : trials_table(result).text() + '\n' + wrap(result.verdict(), 0));
+    if (arguments.has("json")) {
+        print(as_json(result).set("dram", dram_json(result.dram)).set("met", result.met()).pretty());
+    } else {
+        print(trials_table(result).text() +
+              (result.dram ? "With the limits, " + result.dram->text() + '\n' : "") + '\n' +
+              wrap(result.verdict(), 0));
+    }
     if (const auto page = arguments.text("html")) {
         replace_file(*page, verification_page(result));
     }
