@@ -6,6 +6,7 @@
 #include "base/format.h"
 #include "base/text.h"
 
+#include <algorithm>
 #include <event_table.h>
 #include <unistd.h>
 
@@ -100,6 +101,27 @@ unsigned Core::bytes_of(std::string_view event) const
     const auto raw = static_cast<long long>(to_code(event).value_or(0));
     const unsigned bytes = memweir_bytes_of(memweir_events_of(id), raw);
     return bytes != 0 ? bytes : line_size;
+}
+
+std::vector<std::string> Core::candidates(bool write_backs) const
+{
+    using Codes = std::vector<std::string>;
+    const auto made_by = [this](unsigned vendor) { return id >> 24 == vendor >> 24; };
+    Codes codes = {write_backs ? write_event : read_event,
+                   write_backs ? write_fallback : read_fallback};
+    Codes more;
+    // A Cortex-A9 has other events under these numbers, and a core with none has no use for them.
+    if (made_by(MEMWEIR_ID_ARM(0, 0)) && read_event != "0x3" && read_event != "none") {
+        // L2, L3 and the bus.
+        more = write_backs ? Codes{"0x18", "0x29", "0x61"} : Codes{"0x17", "0x2a", "0x60"};
+    } else if (made_by(MEMWEIR_ID_INTEL(0, 0)) && !write_backs) {
+        more = {"0x412e", "0x8b0"}; // the latter is off-core data reads
+    }
+    std::erase(codes, "");
+    std::ranges::copy_if(more, std::back_inserter(codes), [&](const std::string& code) {
+        return std::ranges::count(codes, code) == 0;
+    });
+    return codes;
 }
 
 Core core_of(unsigned cpu)

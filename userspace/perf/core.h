@@ -22,6 +22,8 @@ struct Core {
 
     // What the module takes one such event for, unless it is told.
     [[nodiscard]] unsigned bytes_of(std::string_view event) const;
+    // Every event that may count its reads, or its write-backs; the default comes first.
+    [[nodiscard]] std::vector<std::string> candidates(bool write_backs) const;
 };
 
 // Each CPU's identity (see event_table.h) from the text of /proc/cpuinfo; 0 where unknown.

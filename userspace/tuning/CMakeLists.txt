@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 add_library(memweir_tuning STATIC
-    calibration.cpp conditions.cpp load.cpp traffic.cpp
+    calibration.cpp conditions.cpp event_choice.cpp load.cpp traffic.cpp
     bench.cpp step_bench.cpp step_watcher.cpp deadlines.cpp trial.cpp
     choice.cpp choice_search.cpp search.cpp
     report.cpp step_verification.cpp verification.cpp)

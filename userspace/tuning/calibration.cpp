@@ -33,6 +33,15 @@ double bytes_each(const EventCount& count)
 
 } // namespace
 
+double EventCalibration::least_seen() const
+{
+    double least = coverage.empty() ? 0 : 1;
+    for (const auto& [pattern, seen] : coverage) {
+        least = pattern == Pattern::cached ? least : std::min(least, seen);
+    }
+    return least;
+}
+
 EventCalibration judge_counts(const EventCount& dense, const std::vector<EventCount>& counts)
 {
     // A prefetcher can hide the sweep from the event, but not the shuffled walk.
@@ -89,20 +98,28 @@ EventCalibration calibrate_event(EventCode event, bool write_backs, unsigned cpu
     return judge_counts(dense, counts);
 }
 
-Rate measure_bandwidth(Pattern pattern, const CpuList& cpus, std::optional<Bytes> size,
-                       Nanoseconds duration)
+Bandwidth measure_bandwidth(Pattern pattern, const CpuList& cpus, std::optional<Bytes> size,
+                            Nanoseconds duration, DramMeter& meter)
 {
     LoadPlan plan;
     plan.pattern = pattern;
     plan.size = size;
     plan.duration = duration;
     plan.lead_in = duration / 10;
-    Rate total = 0;
-    for (const LoadResult& result : LoadGroup(plan, cpus).wait()) {
-        total += result.rate();
+    LoadGroup group(plan, cpus);
+    Bandwidth found;
+    if (meter.works()) {
+        // Only while all of them run.
+        pause_for(plan.lead_in + millisecond);
+        meter.take();
+        pause_for(duration / 2);
+        found.dram = meter.take();
+    }
+    for (const LoadResult& result : group.wait()) {
+        found.rate += result.rate();
     }
     throw_if_interrupted();
-    return total;
+    return found;
 }
 
 } // namespace memweir

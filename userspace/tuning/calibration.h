@@ -2,7 +2,7 @@
 // Known traffic against what the PMU counts of it.
 #pragma once
 
-#include "perf/event.h"
+#include "control/dram_meter.h"
 #include "tuning/load.h"
 
 namespace memweir {
@@ -26,10 +26,13 @@ struct EventCalibration {
     std::vector<Coverage> coverage;
     std::vector<Pattern> missed;
     bool counts_hits = false;
+
+    // Of the pattern that it counts worst; at most 1.
+    [[nodiscard]] double least_seen() const;
 };
 
 // Counts `event` under each kind of traffic that it should see as reads, or as write-backs.
-// Pins the calling thread to `cpu`.
+// Moves the calling thread to `cpu`.
 EventCalibration calibrate_event(EventCode event, bool write_backs, unsigned cpu,
                                  std::optional<Bytes> size);
 
@@ -40,8 +43,13 @@ EventCalibration judge_counts(const EventCount& dense, const std::vector<EventCo
 inline constexpr Pattern saturating_patterns[] = {Pattern::read, Pattern::write, Pattern::random,
                                                   Pattern::random_write};
 
-// What all of `cpus` move together, by the load's own count.
-Rate measure_bandwidth(Pattern pattern, const CpuList& cpus, std::optional<Bytes> size,
-                       Nanoseconds duration);
+struct Bandwidth {
+    Rate rate = 0; // by the load's own count
+    std::optional<DramUsage> dram;
+};
+
+// What all of `cpus` move together.
+Bandwidth measure_bandwidth(Pattern pattern, const CpuList& cpus, std::optional<Bytes> size,
+                            Nanoseconds duration, DramMeter& meter);
 
 } // namespace memweir

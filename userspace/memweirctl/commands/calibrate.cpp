@@ -9,9 +9,8 @@
 #include "control/request.h"
 #include "memweirctl/commands/shared.h"
 #include "output/table.h"
-#include "perf/core.h"
-#include "tuning/calibration.h"
 #include "tuning/conditions.h"
+#include "tuning/event_choice.h"
 
 #include <algorithm>
 
@@ -20,7 +19,7 @@ namespace {
 
 constexpr Option options[] = {
     {"cpus,cpu,c", "LIST", "only these CPUs (default: all that are online)"},
-    {"read-event", "EVENT", "try this event for reads, instead of the present one"},
+    {"read-event", "EVENT", "try only this event for reads"},
     {"write-event", "EVENT", "the same for write-backs"},
     {"size,s", "SIZE", "the buffer, 1M or more (default: as for 'load')"},
     {"duration,d", "TIME", "how long to measure each pattern's bandwidth (default: 1s)"},
@@ -28,18 +27,15 @@ constexpr Option options[] = {
     json_option,
 };
 
-// One event on CPUs of one kind.
-struct Subject {
-    CpuList cpus;
-    const Direction* direction;
-    std::string event;
-    std::uint64_t assumed_bytes;
-    EventCalibration found;
+struct Load {
+    std::optional<Pattern> pattern; // nothing: idle
+    Rate rate = 0;
+    std::optional<DramUsage> dram;
 };
 
 struct Report {
-    std::vector<Subject> subjects;
-    std::vector<std::pair<Pattern, Rate>> rates;
+    std::vector<EventSubject> subjects;
+    std::vector<Load> loads;
     Rate bandwidth = unlimited;
     Conditions before;
     Conditions after;
@@ -54,35 +50,19 @@ Bytes parse_buffer(std::string_view text)
     return size;
 }
 
-// The events to try: those given, else the module's, else the defaults.
-std::vector<Subject> choose_subjects(const Arguments& arguments, Settings& settings,
-                                     const CpuList& cpus)
+// An event that is given is the only one tried.  Its size is still to be found.
+std::vector<EventSubject> choose_subjects(const Arguments& arguments, Settings& settings,
+                                          const CpuList& cpus)
 {
-    std::vector<Subject> subjects;
     for (const Direction& direction : directions()) {
         if (const auto name = arguments.text(direction.event.option)) {
             settings.put(direction.event, cpus, parse_knob(direction.event, *name));
         }
-        for (const unsigned cpu : cpus) {
-            const Setting* event = settings.find(direction.event, cpu);
-            const Setting* bytes = settings.find(direction.bytes_per_event, cpu);
-            const Subject own{
-                {cpu},
-                &direction,
-                event != nullptr && event->value != "default" ? event->value
-                                                              : default_event(direction.event, cpu),
-                bytes != nullptr ? sysfs_number(bytes->value) : core_of(cpu).line_size,
-                {}};
-            const auto alike = std::ranges::find_if(subjects, [&](const Subject& other) {
-                return other.direction == own.direction && other.event == own.event &&
-                       other.assumed_bytes == own.assumed_bytes &&
-                       core_of(other.cpus.front()).id == core_of(cpu).id;
-            });
-            if (alike != subjects.end()) {
-                alike->cpus.push_back(cpu);
-            } else {
-                subjects.push_back(own);
-            }
+    }
+    std::vector<EventSubject> subjects = event_subjects(settings, cpus);
+    for (EventSubject& subject : subjects) {
+        if (arguments.has(subject.direction->event.option)) {
+            subject.candidates.resize(1);
         }
     }
     return subjects;
@@ -98,13 +78,13 @@ std::vector<std::string> names_of(const std::vector<Pattern>& patterns)
     return names;
 }
 
-std::string describe(const Subject& subject)
+std::string describe(const EventSubject& subject, const Candidate& candidate)
 {
-    const EventCalibration& found = subject.found;
+    const EventCalibration& found = candidate.found;
     const std::string_view name = subject.direction->name;
     std::string text =
-        fmt::format("{}, {} event {}: ", name_cpus(subject.cpus), name, subject.event);
-    if (subject.event == "none") {
+        fmt::format("{}, {} event {}: ", name_cpus(subject.cpus), name, candidate.event);
+    if (candidate.event == "none") {
         return text + "this traffic cannot be limited\n";
     }
     if (found.dead) {
@@ -124,10 +104,27 @@ std::string describe(const Subject& subject)
     if (found.counts_hits) {
         text += "  COUNTS CACHE HITS: a limit would hold tasks that make no memory traffic\n";
     }
-    if (found.bytes_per_event != subject.assumed_bytes) {
-        text += fmt::format("  {} is assumed now: memweirctl set --cpus {} --{} {}\n",
-                            subject.assumed_bytes, format_cpu_list(subject.cpus),
-                            subject.direction->bytes_per_event.option, found.bytes_per_event);
+    return text;
+}
+
+std::string describe(const EventSubject& subject)
+{
+    const Candidate& best = subject.best();
+    std::string text = describe(subject, best);
+    std::vector<std::string> others;
+    for (const Candidate& other : subject.candidates) {
+        if (&other != &best && other.event != "none") {
+            others.push_back(other.found.dead ? other.event + " nothing"
+                                              : fmt::format("{} {:.0f}%", other.event,
+                                                            100 * other.found.least_seen()));
+        }
+    }
+    if (!others.empty()) {
+        text += fmt::format("  other events see, at their worst: {}\n", join(others, ", "));
+    }
+    if (const std::string command = subject.correction(); !command.empty()) {
+        text += fmt::format("  {} of {} bytes is assumed now: {}\n", subject.assumed.name,
+                            subject.assumed.bytes, command);
     }
     return text;
 }
@@ -135,12 +132,21 @@ std::string describe(const Subject& subject)
 std::string as_text(const Report& report, const CpuList& cpus)
 {
     std::string text;
-    for (const Subject& subject : report.subjects) {
+    for (const EventSubject& subject : report.subjects) {
         text += describe(subject);
     }
     Table table{"PATTERN", ">" + name_cpus(cpus) + " TOGETHER"};
-    for (const auto& [pattern, rate] : report.rates) {
-        table.add({std::string(name_of(pattern)), format_rate(rate)});
+    if (report.loads.front().dram) {
+        table.add_column(">DRAM");
+        table.add_column(">UNACCOUNTED");
+    }
+    for (const auto& [pattern, rate, dram] : report.loads) {
+        std::vector<std::string> cells = {std::string(pattern ? name_of(*pattern) : "idle"),
+                                          pattern ? format_rate(rate) : "-"};
+        if (dram) {
+            cells.insert(cells.end(), {format_rate(dram->total), format_rate(dram->unaccounted)});
+        }
+        table.add(cells);
     }
     text += fmt::format("\n{}\nSustainable bandwidth: {}, the worst of these\nConditions: {}",
                         table.text(), format_rate(report.bandwidth), report.before.text());
@@ -150,34 +156,49 @@ std::string as_text(const Report& report, const CpuList& cpus)
     return text + (report.before.frequency_varies() ? "; the clock may have varied\n" : "\n");
 }
 
+Json as_json(const Candidate& candidate)
+{
+    const EventCalibration& found = candidate.found;
+    const bool counts = found.bytes_per_event > 0;
+    Json seen = Json::object();
+    for (const Coverage& coverage : found.coverage) {
+        seen.set(name_of(coverage.pattern), coverage.seen);
+    }
+    return Json::object()
+        .set("event", candidate.event)
+        .set("dead", found.dead)
+        .set("bytes_per_event", counts ? Json(found.bytes_per_event) : Json())
+        .set("measured_bytes", counts ? Json(found.measured_bytes) : Json())
+        .set("seen", seen)
+        .set("missed", names_of(found.missed))
+        .set("counts_cache_hits", found.counts_hits);
+}
+
 std::string as_json(const Report& report)
 {
     Json events = Json::array();
-    for (const Subject& subject : report.subjects) {
-        const EventCalibration& found = subject.found;
-        const bool counts = found.bytes_per_event > 0;
-        Json seen = Json::object();
-        for (const Coverage& coverage : found.coverage) {
-            seen.set(name_of(coverage.pattern), coverage.seen);
+    for (const EventSubject& subject : report.subjects) {
+        Json tried = Json::array();
+        for (const Candidate& candidate : subject.candidates) {
+            tried.push(as_json(candidate));
         }
-        events.push(Json::object()
+        events.push(as_json(subject.best())
                         .set("cpus", subject.cpus)
                         .set("direction", subject.direction->name)
-                        .set("event", subject.event)
-                        .set("dead", found.dead)
-                        .set("bytes_per_event", counts ? Json(found.bytes_per_event) : Json())
-                        .set("measured_bytes", counts ? Json(found.measured_bytes) : Json())
-                        .set("seen", seen)
-                        .set("missed", names_of(found.missed))
-                        .set("counts_cache_hits", found.counts_hits));
+                        .set("candidates", tried));
     }
     Json rates = Json::object();
-    for (const auto& [pattern, rate] : report.rates) {
-        rates.set(name_of(pattern), rate);
+    Json drams = Json::object();
+    for (const auto& [pattern, rate, dram] : report.loads) {
+        if (pattern) {
+            rates.set(name_of(*pattern), rate);
+        }
+        drams.set(pattern ? name_of(*pattern) : "idle", dram_json(dram));
     }
     return Json::object()
         .set("events", events)
         .set("bytes_per_second", rates)
+        .set("dram", report.loads.front().dram ? drams : Json())
         .set("bandwidth", report.bandwidth)
         .set("governors", report.before.governors)
         .set("celsius_before", report.before.celsius)
@@ -185,19 +206,27 @@ std::string as_json(const Report& report)
         .pretty();
 }
 
-void measure(Report& report, const CpuList& cpus, std::optional<Bytes> size, Nanoseconds duration)
+// Puts the events that it finds in `settings`.
+void measure(Report& report, Settings& settings, const CpuList& cpus, std::optional<Bytes> size,
+             Nanoseconds duration)
 {
     report.before = read_conditions(cpus);
-    for (Subject& subject : report.subjects) {
-        if (const auto code = parse_event_code(subject.event)) {
-            subject.found = calibrate_event(*code, subject.direction->name == "write",
-                                            subject.cpus.front(), size);
-        }
+    for (EventSubject& subject : report.subjects) {
+        subject.measure(size);
+        subject.put_best(settings);
+    }
+    DramMeter meter(settings);
+    if (meter.works()) {
+        pause_for(duration);
+        report.loads.push_back({std::nullopt, 0, meter.take()});
+    } else if (!meter.gap().empty()) {
+        warn(meter.gap());
     }
     for (const Pattern pattern : saturating_patterns) {
-        const Rate rate = measure_bandwidth(pattern, cpus, size, duration);
-        report.rates.emplace_back(pattern, rate);
-        report.bandwidth = std::min(report.bandwidth, rate - (rate > MiB ? rate % MiB : 0));
+        const Bandwidth found = measure_bandwidth(pattern, cpus, size, duration, meter);
+        report.loads.push_back({pattern, found.rate, found.dram});
+        report.bandwidth =
+            std::min(report.bandwidth, found.rate - (found.rate > MiB ? found.rate % MiB : 0));
     }
     report.after = read_conditions(cpus);
 }
@@ -214,14 +243,8 @@ Settings out_of_the_way(const Settings& present, const CpuList& cpus)
     return changes;
 }
 
-void write_findings(const std::string& path, const Report& report, Settings settings)
+void write_findings(const std::string& path, const Report& report, const Settings& settings)
 {
-    for (const Subject& subject : report.subjects) {
-        if (subject.found.bytes_per_event > 0) {
-            settings.put(subject.direction->bytes_per_event, subject.cpus,
-                         std::to_string(subject.found.bytes_per_event));
-        }
-    }
     Findings findings = findings_in(path);
     findings.bandwidth = report.bandwidth;
     replace_file(path, format_configuration(settings, findings));
@@ -249,11 +272,11 @@ int run(const Arguments& arguments)
     if (module.loaded()) {
         experiment.emplace(module, Request::Kind::experiment).ask(out_of_the_way(settings, cpus));
     }
-    measure(report, cpus, size, duration);
+    measure(report, settings, cpus, size, duration);
     experiment.reset();
 
     print(arguments.has("json") ? as_json(report) : as_text(report, cpus));
-    if (std::ranges::any_of(report.subjects, [](const Subject& s) { return s.found.dead; })) {
+    if (std::ranges::any_of(report.subjects, [](const EventSubject& s) { return s.best().found.dead; })) {
         if (path) {
             remark(fmt::format("an event is dead, so {} was not written", printable(*path)));
         }
@@ -270,10 +293,12 @@ int run(const Arguments& arguments)
 extern const Command calibrate_command{
     "calibrate",
     "",
-    "measure what the events stand for, and the sustainable bandwidth",
-    "Run known traffic on one CPU of each kind, and report how many bytes each event really "
-    "stands for and which kinds of traffic it misses. Then load all CPUs at once: the sustainable "
-    "bandwidth is the lowest total over the patterns. The exit status is 1 if an event is dead.\n\n"
+    "choose the events, and measure their sizes and the bandwidth",
+    "Run known traffic on one CPU of each kind, under each event that could count it. Choose those "
+    "from which least escapes, and report how many bytes they stand for and what they miss. Then "
+    "load all CPUs at once: the sustainable bandwidth is the lowest total over the patterns. A "
+    "DDR controller's counters, if there are any, show what the chosen events leave out. The exit "
+    "status is 1 if a chosen event is dead.\n\n"
     "It works without the module. With it, limits are lifted for as long as calibrate lives. "
     "Run it on an otherwise idle machine.",
     options,
