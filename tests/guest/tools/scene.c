@@ -52,15 +52,6 @@ struct sweep {
 	size_t offset;
 };
 
-static void *map(size_t size, int flags, int fd)
-{
-	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags | MAP_POPULATE, fd, 0);
-
-	if (memory == MAP_FAILED)
-		err(1, "mmap");
-	return memory;
-}
-
 static void enter_stage(void)
 {
 	int fd = open("/tmp/scene.stage", O_RDWR | O_CREAT, 0600);
@@ -68,7 +59,10 @@ static void enter_stage(void)
 
 	if (fd < 0 || flock(fd, LOCK_EX) || ftruncate(fd, sizeof(*stage)))
 		err(1, "/tmp/scene.stage");
-	stage = map(sizeof(*stage), MAP_SHARED, fd);
+	stage = mmap(NULL, sizeof(*stage), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
+		     fd, 0);
+	if (stage == MAP_FAILED)
+		err(1, "mmap");
 	if (!stage->is_set) {
 		pthread_mutexattr_init(&attr);
 		pthread_mutexattr_setpshared(&attr, PTHREAD_PROCESS_SHARED);
@@ -108,7 +102,7 @@ static void touch(struct sweep *sweep, size_t bytes, int writes)
 /* Leaves the cache as the sweep will keep it: clean for a reader. */
 static struct sweep new_sweep(int writes)
 {
-	struct sweep sweep = { map(BUFFER, MAP_PRIVATE | MAP_ANONYMOUS, -1), 0 };
+	struct sweep sweep = { map(BUFFER), 0 };
 
 	touch(&sweep, BUFFER, writes);
 	return sweep;
