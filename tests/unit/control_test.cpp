@@ -111,19 +111,6 @@ TEST(Transaction, WritesAnUnchangedLimitOnlyToAFaultedCpu)
     EXPECT_EQ(module.writes, 3);
 }
 
-TEST(Transaction, TemporarySettingsArePutBack)
-{
-    ModelModule module;
-    {
-        TemporarySettings temporary(module);
-        temporary.apply(typed({1}, {{"read", "100M"}, {"period", "2ms"}}));
-        temporary.apply(typed({2}, {{"write", "50M"}}));
-        EXPECT_EQ(module.read("cpu1/read/limit"), "max");
-        EXPECT_EQ(module.read("cpu2/write/limit"), "52428800");
-    }
-    EXPECT_TRUE(module.untouched());
-}
-
 TEST(Knobs, KeepToTheirRanges)
 {
     const std::pair<const char*, const char*> cases[] = {

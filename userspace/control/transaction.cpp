@@ -256,36 +256,4 @@ void clear_all(Module& module)
     lift([&] { make_idle(module, "protect_priority", knob("protect_priority")); });
 }
 
-TemporarySettings::TemporarySettings(Module& module)
-    : module_(module), original_(read_settings(module))
-{
-}
-
-TemporarySettings::~TemporarySettings()
-{
-    try {
-        restore();
-    } catch (const std::exception&) {
-        // Another error is already on its way to the user.
-    }
-}
-
-void TemporarySettings::apply(const Settings& changes)
-{
-    Settings wanted = undo_;
-    wanted.merge(changes);
-    apply_settings(module_, wanted);
-    for (const auto& [key, change] : changes.all()) {
-        undo_.put(*original_.find(*change.knob, change.cpu));
-    }
-}
-
-void TemporarySettings::restore()
-{
-    if (!undo_.all().empty()) {
-        apply_settings(module_, undo_);
-        undo_ = Settings();
-    }
-}
-
 } // namespace memweir

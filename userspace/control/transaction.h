@@ -26,24 +26,4 @@ void clear_all(Module& module);
 // The lowest limit that the module accepts.
 Rate lowest_limit(std::uint64_t period_us, std::uint64_t bytes_per_event);
 
-// For experiments: whatever is applied through it is put back when it goes.
-class TemporarySettings {
-public:
-    explicit TemporarySettings(Module& module);
-    ~TemporarySettings();
-    TemporarySettings(const TemporarySettings&) = delete;
-    TemporarySettings& operator=(const TemporarySettings&) = delete;
-
-    [[nodiscard]] const Settings& original() const { return original_; }
-    // Also undoes what earlier calls changed and `changes` does not name.
-    void apply(const Settings& changes);
-    // As the destructor, but a failure is thrown instead of lost.
-    void restore();
-
-private:
-    Module& module_;
-    Settings original_;
-    Settings undo_;
-};
-
 } // namespace memweir
