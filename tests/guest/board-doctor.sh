@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# doctor and dt check, on machines with real faults. FAULT names the boot's.
+# doctor, selftest and dt check, on machines with real faults. FAULT names the boot's.
 # lab: --exact --env FAULT=none
 # lab: --exact --env FAULT=no-pmu --pmu none
 # lab: --exact --env FAULT=no-interrupt --pmu no-irq
@@ -66,3 +66,9 @@ option-off)
 	check "doctor names the timers too" grep CONFIG_HIGH_RES_TIMERS=y report
 	;;
 esac
+
+if [ "$FAULT" != none ]; then
+	memweirctl selftest --size 2M --duration 10ms >report
+	check_eq "selftest's status" 1 $?
+	check "selftest's verdict" grep "^$FAULT  *interrupts, CPU 0" report
+fi

@@ -12,3 +12,6 @@ check_eq "doctor's verdicts" "ok ok wrong-core wrong-core" "$(awk '/^[0-3] / { p
 check "it names where CPU 2's interrupt lands" grep '^CPU 2: IRQ [0-9]* lands on CPU 3\.' report
 check "it names the cure" grep interrupt-affinity report
 check_eq "the kernel has kept the interrupts" "" "$(dmesg | grep 'Disabling IRQ')"
+
+memweirctl selftest --cpus 2 --size 2M --duration 10ms >report
+check "selftest's verdict" grep '^wrong-core  *interrupts, CPU 2' report

@@ -27,6 +27,18 @@ UniqueFd open_as(const char* cure_if_denied)
     }
 }
 
+UniqueFd open_section(long scope)
+{
+    UniqueFd device =
+        open_as("run it with sudo, or have root grant the device: chgrp GROUP " MEMWEIR_DEVICE
+                " && chmod 660 " MEMWEIR_DEVICE);
+    if (ioctl(device.get(), MEMWEIR_IOC_ENTER, scope) != 0) {
+        throw SystemError("cannot enter a protected section", errno,
+                          "the end of 'dmesg' may say why");
+    }
+    return device;
+}
+
 } // namespace
 
 UniqueFd open_device(const Module& module)
@@ -54,15 +66,12 @@ UniqueFd lock_settings(const Module& module)
 
 UniqueFd protect_family()
 {
-    const UniqueFd device =
-        open_as("run it with sudo, or have root grant the device: chgrp GROUP " MEMWEIR_DEVICE
-                " && chmod 660 " MEMWEIR_DEVICE);
-    UniqueFd section = inheritable(device.get());
-    if (ioctl(section.get(), MEMWEIR_IOC_ENTER, static_cast<long>(MEMWEIR_SCOPE_FAMILY)) != 0) {
-        throw SystemError("cannot enter a protected section", errno,
-                          "the end of 'dmesg' may say why");
-    }
-    return section;
+    return inheritable(open_section(MEMWEIR_SCOPE_FAMILY).get());
+}
+
+UniqueFd protect_thread()
+{
+    return open_section(MEMWEIR_SCOPE_THREAD);
 }
 
 UniqueFd inheritable(int fd)

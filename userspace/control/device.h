@@ -18,6 +18,8 @@ UniqueFd open_device(const Module& module);
 // Opens a protected section for this process and its descendants.  The descriptor survives
 // exec(), and the section lasts until the last copy of it is closed.
 UniqueFd protect_family();
+// The same for the calling thread alone, and not over exec().
+UniqueFd protect_thread();
 
 // A copy that survives exec(), and a shell script's redirections.
 UniqueFd inheritable(int fd);

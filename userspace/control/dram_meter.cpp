@@ -52,7 +52,8 @@ DramMeter::DramMeter(const Settings& settings)
             for (const Direction& direction : directions()) {
                 const CoreEvent event = core_event(settings, direction, cpu);
                 if (const auto code = parse_event_code(event.name)) {
-                    cores_.emplace_back(TrafficSource{name_cpus({cpu}), *code, 0, cpu, event.bytes});
+                    cores_.emplace_back(
+                        TrafficSource{name_cpus({cpu}), *code, 0, cpu, event.bytes});
                 }
             }
         }

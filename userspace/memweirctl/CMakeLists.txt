@@ -4,7 +4,7 @@ pkg_check_modules(ncurses REQUIRED IMPORTED_TARGET ncurses>=6)
 
 add_library(memweir_commands STATIC
     arguments.cpp commands.cpp help.cpp manual.cpp commands/shared.cpp
-    commands/doctor.cpp commands/dt.cpp commands/events.cpp
+    commands/doctor.cpp commands/dt.cpp commands/events.cpp commands/selftest.cpp
 
     commands/apply.cpp commands/clear.cpp commands/protect.cpp commands/run.cpp commands/save.cpp
     commands/set.cpp commands/settings_options.cpp commands/status.cpp commands/status_text.cpp

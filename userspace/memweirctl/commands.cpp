@@ -3,7 +3,8 @@
 
 namespace memweir::cli {
 
-extern const Command doctor_command, dt_check_command, dt_fix_command, events_command;
+extern const Command doctor_command, selftest_command, dt_check_command, dt_fix_command,
+    events_command;
 
 extern const Command calibrate_command, tune_command, verify_command, load_command;
 
@@ -19,7 +20,7 @@ std::span<const Command* const> all_commands()
     // In the order in which a new user needs them.
     // clang-format off
     static const Command* const commands[] = {
-        &doctor_command, &dt_check_command, &dt_fix_command,
+        &doctor_command, &selftest_command, &dt_check_command, &dt_fix_command,
         &events_command, &calibrate_command, &top_command, &tune_command,
         &set_command, &clear_command, &run_command, &protect_command,
         &save_command, &apply_command,

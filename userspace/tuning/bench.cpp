@@ -176,8 +176,9 @@ void Bench::change_co_runners(std::optional<CoRunner> co_runner)
         hogs_ = std::make_unique<LoadGroup>(load, plan_.co_runner_cpus);
         pause_for(2 * millisecond); // until the last thread has seen the others ready
     } else if (co_runner && co_runner->kind == CoRunner::Kind::beside) {
-        beside_ = start(beside_command(plan_),
-                        plan_.co_runner_cpus.empty() ? within_reach(online_cpus()) : plan_.co_runner_cpus);
+        beside_ =
+            start(beside_command(plan_), plan_.co_runner_cpus.empty() ? within_reach(online_cpus())
+                                                                      : plan_.co_runner_cpus);
         pause_for(beside_warm_up);
         check_stage();
     }
@@ -225,7 +226,8 @@ std::unique_ptr<Child> Bench::start(const std::vector<std::string>& command,
     const UniqueFd null = open_file("/dev/null", O_RDWR);
     const int output = plan_.show_output ? STDERR_FILENO : null.get();
     return std::make_unique<Child>(
-        command, ChildOptions{.input = null.get(), .output = output, .errors = output, .cpus = cpus});
+        command,
+        ChildOptions{.input = null.get(), .output = output, .errors = output, .cpus = cpus});
 }
 
 std::unique_ptr<Child> Bench::start_command() const

@@ -33,11 +33,13 @@ double bytes_each(const EventCount& count)
 
 } // namespace
 
-double EventCalibration::least_seen() const
+Coverage EventCalibration::worst() const
 {
-    double least = coverage.empty() ? 0 : 1;
-    for (const auto& [pattern, seen] : coverage) {
-        least = pattern == Pattern::cached ? least : std::min(least, seen);
+    Coverage least{Pattern::read, coverage.empty() ? 0.0 : 1.0};
+    for (const Coverage& each : coverage) {
+        if (each.pattern != Pattern::cached && each.seen < least.seen) {
+            least = each;
+        }
     }
     return least;
 }

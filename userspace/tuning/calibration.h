@@ -27,8 +27,8 @@ struct EventCalibration {
     std::vector<Pattern> missed;
     bool counts_hits = false;
 
-    // Of the pattern that it counts worst; at most 1.
-    [[nodiscard]] double least_seen() const;
+    // The pattern that it sees least of, counted as at most 1.
+    [[nodiscard]] Coverage worst() const;
 };
 
 // Counts `event` under each kind of traffic that it should see as reads, or as write-backs.

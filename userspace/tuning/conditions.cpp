@@ -24,6 +24,17 @@ std::string Conditions::text() const
         celsius ? fmt::format("{:.0f} C", *celsius) : "no temperature sensor");
 }
 
+std::string board_name()
+{
+    for (const char* file :
+         {"/sys/firmware/devicetree/base/model", "/sys/class/dmi/id/product_name"}) {
+        if (const auto name = read_value(file)) {
+            return name->substr(0, name->find('\0'));
+        }
+    }
+    return "unknown";
+}
+
 Conditions read_conditions(const CpuList& cpus)
 {
     Conditions conditions;

@@ -17,6 +17,9 @@ struct Conditions {
     [[nodiscard]] std::string text() const;
 };
 
+// As its firmware gives it.
+std::string board_name();
+
 Conditions read_conditions(const CpuList& cpus);
 
 } // namespace memweir

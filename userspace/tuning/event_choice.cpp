@@ -17,7 +17,7 @@ constexpr double clearly_more = 0.05;
 // An event that holds tasks for their cache hits is better only than a dead one.
 double merit(const EventCalibration& found)
 {
-    return found.bytes_per_event == 0 ? -2 : found.least_seen() - (found.counts_hits ? 1.5 : 0);
+    return found.bytes_per_event == 0 ? -2 : found.worst().seen - (found.counts_hits ? 1.5 : 0);
 }
 
 } // namespace

@@ -14,17 +14,6 @@
 namespace memweir {
 namespace {
 
-std::string board_name()
-{
-    for (const char* file :
-         {"/sys/firmware/devicetree/base/model", "/sys/class/dmi/id/product_name"}) {
-        if (const auto name = read_value(file)) {
-            return name->substr(0, name->find('\0'));
-        }
-    }
-    return "unknown";
-}
-
 std::string record_table(const Setup& setup)
 {
     utsname system{};
@@ -104,9 +93,10 @@ std::string not_covered_html(const Setup& setup, std::vector<std::string> items)
         items.emplace_back("True solitude: the co-runners were not ours to stop, so \"alone\" has "
                            "them at the lowest limit.");
     }
-    items.emplace_back("Traffic that no core counts, such as a GPU's or DMA. It is not regulated, "
-                       "and was only as heavy as it happened to be." +
-                       (setup.dram ? " Over the regulated trials, " + setup.dram->text() + '.' : ""));
+    items.emplace_back(
+        "Traffic that no core counts, such as a GPU's or DMA. It is not regulated, "
+        "and was only as heavy as it happened to be." +
+        (setup.dram ? " Over the regulated trials, " + setup.dram->text() + '.' : ""));
     items.emplace_back(
         "Shared caches are not divided; other inputs to the program may need more of "
         "them.");

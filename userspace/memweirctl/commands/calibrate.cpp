@@ -41,15 +41,6 @@ struct Report {
     Conditions after;
 };
 
-Bytes parse_buffer(std::string_view text)
-{
-    const Bytes size = parse_size(text);
-    if (size < MiB) {
-        throw UsageError(quote(text) + " would stay in the cache", "give 1M or much more");
-    }
-    return size;
-}
-
 // An event that is given is the only one tried.  Its size is still to be found.
 std::vector<EventSubject> choose_subjects(const Arguments& arguments, Settings& settings,
                                           const CpuList& cpus)
@@ -116,7 +107,7 @@ std::string describe(const EventSubject& subject)
         if (&other != &best && other.event != "none") {
             others.push_back(other.found.dead ? other.event + " nothing"
                                               : fmt::format("{} {:.0f}%", other.event,
-                                                            100 * other.found.least_seen()));
+                                                            100 * other.found.worst().seen));
         }
     }
     if (!others.empty()) {
@@ -276,7 +267,8 @@ int run(const Arguments& arguments)
     experiment.reset();
 
     print(arguments.has("json") ? as_json(report) : as_text(report, cpus));
-    if (std::ranges::any_of(report.subjects, [](const EventSubject& s) { return s.best().found.dead; })) {
+    if (std::ranges::any_of(report.subjects,
+                            [](const EventSubject& s) { return s.best().found.dead; })) {
         if (path) {
             remark(fmt::format("an event is dead, so {} was not written", printable(*path)));
         }

@@ -71,7 +71,8 @@ void leave_out_uncounted_writes(const Settings& present, Settings& changes)
     const Direction& write = directions()[1];
     CpuList uncounted = present.cpus();
     std::erase_if(uncounted, [&](unsigned cpu) {
-        return present.value(write.event, cpu) != "none" || changes.find(write.event, cpu) != nullptr;
+        return present.value(write.event, cpu) != "none" ||
+               changes.find(write.event, cpu) != nullptr;
     });
     Settings kept;
     std::set<std::string> owners;

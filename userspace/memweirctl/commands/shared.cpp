@@ -18,6 +18,15 @@ std::optional<CpuList> chosen_cpus(const Arguments& arguments, std::string_view 
     return arguments.get(option, parse_cpu_list);
 }
 
+Bytes parse_buffer(std::string_view text)
+{
+    const Bytes size = parse_size(text);
+    if (size < MiB) {
+        throw UsageError(quote(text) + " would stay in the cache", "give 1M or much more");
+    }
+    return size;
+}
+
 Json limit_json(Rate limit)
 {
     return limit == unlimited ? Json() : Json(limit);

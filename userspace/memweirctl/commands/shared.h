@@ -17,6 +17,9 @@ namespace memweir::cli {
 // Nothing if the option is absent or says "all".
 std::optional<CpuList> chosen_cpus(const Arguments& arguments, std::string_view option = "cpus");
 
+// The size of a buffer that must not fit in the cache.
+Bytes parse_buffer(std::string_view text);
+
 // Null for no limit.
 Json limit_json(Rate limit);
 

@@ -139,7 +139,8 @@ template <typename Result>
 int report(const Result& result, const Arguments& arguments)
 {
     if (arguments.has("json")) {
-        print(as_json(result).set("dram", dram_json(result.dram)).set("met", result.met()).pretty());
+        print(
+            as_json(result).set("dram", dram_json(result.dram)).set("met", result.met()).pretty());
     } else {
         print(trials_table(result).text() +
               (result.dram ? "With the limits, " + result.dram->text() + '\n' : "") + '\n' +
