@@ -11,8 +11,10 @@
 
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(5, 10, 0)
+#if LINUX_VERSION_CODE < KERNEL_VERSION(4, 0, 0)
 #include "legacy.h"
+#elif LINUX_VERSION_CODE < KERNEL_VERSION(5, 10, 0)
+#include "older.h"
 #endif
 
 #include <linux/hrtimer.h>
@@ -28,6 +30,12 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	hrtimer_init(timer, clock, mode);
 	timer->function = function;
 }
+#endif
+
+/* We wait only for code that is not preemptible, which until 4.20 has a call of its own. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(4, 20, 0)
+#undef synchronize_rcu
+#define synchronize_rcu synchronize_sched
 #endif
 
 #ifndef IRQ_WORK_INIT_HARD

@@ -7,7 +7,7 @@
 #define MEMWEIR_LEGACY_H
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(3, 0, 0) || LINUX_VERSION_CODE >= KERNEL_VERSION(3, 9, 0)
-#error "memweir needs Linux 5.10 or later, or 3.0 to 3.8"
+#error "memweir needs Linux 4.9 or later, or 3.0 to 3.8"
 #endif
 
 #include <linux/cpu.h>

@@ -10,7 +10,8 @@
 
 #if !defined(MW_LEGACY_KERNEL) && defined(CONFIG_TRACEPOINTS)
 #define MW_HAVE_HOOKS
-#ifdef CONFIG_CGROUPS
+/* Before 4.19 the cgroups' tracepoints carry no path. */
+#if defined(CONFIG_CGROUPS) && LINUX_VERSION_CODE >= KERNEL_VERSION(4, 19, 0)
 #define MW_HAVE_CGROUPS
 #endif
 #endif
@@ -52,7 +53,6 @@ static inline struct cgroup *mw_task_cgroup(struct task_struct *task)
 
 #define mw_cgroup_parent cgroup_parent
 #define mw_cgroup_online(cgroup) (READ_ONCE((cgroup)->self.flags) & CSS_ONLINE)
-#define mw_task_frozen(task) ((task)->frozen)
 
 #else
 
@@ -60,8 +60,13 @@ struct cgroup;
 #define mw_task_cgroup(task) ((struct cgroup *)NULL)
 #define mw_cgroup_parent(child) ((struct cgroup *)NULL)
 #define mw_cgroup_online(cgroup) false
-#define mw_task_frozen(task) false
 
+#endif
+
+#if defined(MW_HAVE_CGROUPS) && LINUX_VERSION_CODE >= KERNEL_VERSION(5, 2, 0)
+#define mw_task_frozen(task) ((task)->frozen)
+#else
+#define mw_task_frozen(task) false
 #endif
 
 #endif /* MEMWEIR_COMPAT_TASKS_H */

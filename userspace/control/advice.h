@@ -18,7 +18,7 @@ inline constexpr std::string_view cost_of_thread_holds =
     "The module holds whole cores here, not tasks, with a SCHED_FIFO thread. So every task on a "
     "held core stalls, and so does whoever waits for their locks; holds use up the core's "
     "real-time allowance; and there are no groups and no protect_priority. Keep critical work off "
-    "limited cores. Holding tasks needs Linux 5.10 or later, and hold_thread=0.";
+    "limited cores. Holding tasks needs Linux 4.9 or later, and hold_thread=0.";
 
 // A line for each event of `cpu` that the module has measured far from its assumed size.
 std::vector<std::string> doubts_of_scale(const CpuStatus& cpu);
