@@ -1,16 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // The only user of libtracefs.
 //
-// An instance is called memweir-PID, or memweir-PID@CPUS if it turned on those CPUs' monitors, and
-// its probes are in the group memweir_PID.  Its owner holds a lock on its folder, which the kernel
-// drops however the owner dies.
+// An instance is called memweir-PID, and its probes are in the group memweir_PID.  Its owner holds
+// a lock on its folder, which the kernel drops however the owner dies.
 #include "trace/record/instance.h"
 
 #include "base/error.h"
 #include "base/format.h"
 #include "base/machine.h"
 #include "base/text.h"
-#include "control/module.h"
 
 #include <cerrno>
 #include <sys/file.h>
@@ -37,36 +35,18 @@ std::string tracing_folder()
     return folder;
 }
 
-// The module's refusal, if there is one.
-std::string set_monitors(const CpuList& cpus, const char* value)
-{
-    std::string fault;
-    for (const unsigned cpu : cpus) {
-        try {
-            Module().write(cpu_file(cpu, "monitor"), value);
-        } catch (const Error& error) {
-            fault = error.what();
-        }
-    }
-    return fault;
-}
-
 void clear_away(const std::string& name)
 {
     if (tracefs_instance* instance = tracefs_instance_create(name.c_str())) {
         tracefs_instance_destroy(instance);
         tracefs_instance_free(instance);
     }
-    const auto parts = split(std::string_view(name).substr(prefix.size()), '@');
-    const std::string group = fmt::format("memweir_{}", parts[0]);
+    const std::string group = "memweir_" + name.substr(prefix.size());
     for (const std::string& event : list_directory(tracing_folder() + "/events/" + group)) {
         if (event != "enable" && event != "filter") {
             tracefs_instance_file_append(nullptr, "dynamic_events",
                                          fmt::format("-:{}/{}", group, event).c_str());
         }
-    }
-    if (parts.size() == 2) {
-        set_monitors(parse_cpu_list(parts[1]), "0");
     }
 }
 
@@ -74,8 +54,7 @@ void clear_away_orphans(const std::string& instances)
 {
     for (const std::string& name : list_directory(instances)) {
         const UniqueFd folder(open((instances + name).c_str(), O_RDONLY | O_CLOEXEC));
-        if (name.starts_with(prefix) &&
-            name.find_first_not_of("0123456789@,-", prefix.size()) == name.npos &&
+        if (name.starts_with(prefix) && to_unsigned(name.substr(prefix.size())) &&
             flock(folder.get(), LOCK_EX | LOCK_NB) == 0) {
             clear_away(name);
         }
@@ -92,14 +71,7 @@ Instance::Instance(bool monitor)
     flock(turn.get(), LOCK_EX);
     clear_away_orphans(instances);
 
-    CpuList unwatched;
-    if (const Module module; monitor && module.loaded()) {
-        unwatched = online_cpus();
-        std::erase_if(unwatched,
-                      [&](unsigned cpu) { return module.number(cpu_file(cpu, "monitor")) != 0; });
-    }
-    name_ = fmt::format("{}{}{}", prefix, getpid(),
-                        unwatched.empty() ? "" : '@' + format_cpu_list(unwatched));
+    name_ = fmt::format("{}{}", prefix, getpid());
     folder_ = instances + name_;
     instance_ = tracefs_instance_create(name_.c_str());
     if (instance_ == nullptr) {
@@ -108,7 +80,13 @@ Instance::Instance(bool monitor)
     }
     claim_ = open_file(folder_, O_RDONLY);
     flock(claim_.get(), LOCK_EX);
-    monitor_fault = set_monitors(unwatched, "1");
+    try {
+        if (monitor && module_.loaded()) {
+            request_.emplace(module_, Request::Kind::addition).ask(monitoring(online_cpus()));
+        }
+    } catch (const Error& error) {
+        monitor_fault = error.what();
+    }
 }
 
 Instance::~Instance()

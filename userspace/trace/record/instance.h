@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 // A private tracefs instance, with the probes and the module's monitors that were set up for it.
-// All of that is undone by the destructor or, after a kill, by the next instance's constructor.
+// After a kill the monitors end at once, and the next instance's constructor clears away the rest.
 #pragma once
 
-#include "base/cpu_list.h"
 #include "base/file.h"
+#include "control/module.h"
+#include "control/request.h"
 
 #include <cstdint>
 
@@ -36,6 +37,8 @@ private:
     std::string name_;
     std::string folder_;
     UniqueFd claim_;
+    Module module_;
+    std::optional<Request> request_;
     unsigned probes_ = 0;
 };
 
