@@ -32,6 +32,10 @@ UniqueFd open_section(long scope)
     UniqueFd device =
         open_as("run it with sudo, or have root grant the device: chgrp GROUP " MEMWEIR_DEVICE
                 " && chmod 660 " MEMWEIR_DEVICE);
+    // The module knows a family by the number under which it has the descriptor.
+    if (scope == MEMWEIR_SCOPE_FAMILY) {
+        device = inheritable(device.get());
+    }
     if (ioctl(device.get(), MEMWEIR_IOC_ENTER, scope) != 0) {
         throw SystemError("cannot enter a protected section", errno,
                           "the end of 'dmesg' may say why");
@@ -66,7 +70,7 @@ UniqueFd lock_settings(const Module& module)
 
 UniqueFd protect_family()
 {
-    return inheritable(open_section(MEMWEIR_SCOPE_FAMILY).get());
+    return open_section(MEMWEIR_SCOPE_FAMILY);
 }
 
 UniqueFd protect_thread()
