@@ -37,6 +37,7 @@ check "its file applies" memweirctl apply found.toml
 check_eq "with the bus events and their size" "0x60 $BEAT 0x61 $BEAT" \
 	"$(cd "$M/cpu1" && cat read/event read/bytes_per_event write/event write/bytes_per_event | xargs)"
 
+taskset -p 1 $$ >/dev/null
 for pattern in read random chase write random-write zero; do
 	case $pattern in
 	*write | zero) direction='write' ;;
@@ -44,7 +45,7 @@ for pattern in read random chase write random-write zero; do
 	esac
 	for mib in 20 200 2000; do
 		put "cpu1/$direction/limit" ${mib}M
-		rate=$(memweirctl load --cpus 1 --pattern $pattern --size 1M --duration 20ms --csv |
+		rate=$(memweirctl load --cpus 1 --pattern $pattern --size 1M --duration 50ms --csv |
 			awk -F , 'NR == 2 { print int($5 / 1024) }')
 		check_rate "$pattern at $mib MiB/s" $mib 5
 	done
@@ -64,6 +65,7 @@ for pattern in read random chase write random-write zero; do
 	wait
 done
 
+taskset -p 3 $$ >/dev/null
 hostname secret-host
 memweirctl set --cgroup /secret-group --read 50M 2>/dev/null
 memweirctl save before.toml

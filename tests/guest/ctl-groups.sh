@@ -15,19 +15,19 @@ inside() {
 load period_us=1000
 says "a cgroup that is not there yet is waited for" 'no cgroup /batch now' \
 	memweirctl set --cgroup $C/batch/ --read 200MiB/s --write 50M --protected-read 5M
-says "status shows that, and the bursts" '/batch waiting 200 MiB/s 50 MiB/s .* 410 KiB 102 KiB' \
+says "status shows that, and the bursts" '/batch waiting 200 MiB/s 50 MiB/s .* 409.6 KiB 102.4 KiB' \
 	memweirctl status
+memweirctl set --cgroup /batch --write max 2>/dev/null # a reader starts with a dirty cache
 mkdir -p $C/batch/night $C/free
 usleep 20000
-inside batch/night hog -c 1 -t 100 >/tmp/hog.batch
-result batch
+measure -c 1 -t 100 -g $C/batch/night
 check_rate "it binds a descendant once it is" 200 2
 says "Prometheus has it" 'memweir_group_holds_total{cgroup="/batch"} [1-9]' \
 	su nobody -c 'memweirctl status --prometheus'
 says "and so has JSON" '"path": "/batch", "state": "limited".*"burst_bytes": 419430' \
 	memweirctl status --json
 
-inside batch/night hog -c 1 -t 150 >/dev/null &
+inside batch/night hog -c 1 -t 900 >/dev/null &
 inside free memweirctl load --cpus=0 --size=4M --rate=600M >/dev/null &
 usleep 120000
 memweirctl top --cgroups --csv --interval 60ms --count 1 >top.csv

@@ -1,14 +1,14 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # tune and verify judge the steps of a loop that knows nothing of memweir, as the loop itself does.
-# lab: --dram --cpus 4 --cache-kib 256
+# lab: --dram --cpus 4
 # kernels: arm64-6.1
 # tiers: test
 . /lib/test.sh
 # shellcheck source=tests/guest/tools/scene.sh
 . /lib/scene.sh
 
-hogs_of='--patterns write --size 1M'
+hogs_of='--patterns write --size 2M'
 
 # refused WHAT STATUS PATTERN ARGUMENT...
 refused() {

@@ -45,7 +45,8 @@ killed() {
 	for round in $(seq 20); do
 		seed=$(((seed * 1103515245 + 12345) % 2147483648))
 		signal=KILL
-		[ $((round % 4)) != 0 ] || signal=USR1
+		# For the recorder, that is a normal end.
+		[ $((round % 4)) != 0 ] || [ "$1" = trace ] || signal=USR1
 		memweirctl "$@" >/dev/null 2>&1 &
 		usleep $((seed / 16 % life_us))
 		kill -$signal $!

@@ -45,7 +45,7 @@ found=$(settings)
 
 	# Its sleep stands for interference that no limit on bandwidth cures.
 	memweirctl tune $bench -o never.toml -- \
-		sh -c "[ \$(ls /proc/\$PPID/task | wc -l) = 1 ] || usleep 10000" >report 2>&1
+		sh -c "[ \$(ps -T | grep -c '[m]emweirctl') -lt 4 ] || usleep 10000" >report 2>&1
 	check_eq "tune fails where no limit helps" 1 $?
 	check "and says so" grep 'No limit can meet the target' report
 	check "and writes nothing" test ! -e never.toml

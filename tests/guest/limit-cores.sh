@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Each core has its own limit, and one without a limit is left alone.
 # lab: --exact --cpus 4
+# boot: own
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
@@ -21,7 +22,9 @@ for mib in $limits; do
 done
 
 # Timer and PMU interrupts on CPU 3 while it idles for 100 ms, and two others are held.
-taskset -p 1 $$ >/dev/null
+for pid in $$ $(pgrep '^rcu'); do
+	taskset -p 1 "$pid" >/dev/null 2>&1
+done
 idle_interrupts() {
 	sleep 1 # loading leaves the kernel some work
 	before=$(interrupts 3 'arch_timer|pmu')

@@ -54,12 +54,13 @@ echo bw_lock 1 50 >$D/limit
 echo bw_unlock 2 >$D/limit
 check_eq "bw_lock and bw_unlock" "200 50 max 800" "$(in_mib read)"
 
+taskset -p 4 $$ >/dev/null # CPU 2 has no limit
 echo 0 >$D/failcnt
 measure -c 1 -t 20
 check_between "failcnt counts holds" 20 "$(get cpu1/nr_throttled)" \
 	"$(awk '/^throttled/ { print $3 }' $D/failcnt)"
 echo 0 >$D/failcnt
-check_between "until it is reset" 0 2 "$(awk '/^throttled/ { print $3 }' $D/failcnt)"
+check_eq "until it is reset" 0 "$(awk '/^throttled/ { print $3 }' $D/failcnt)"
 
 for refusal in "control:exclusive 1:stays 0" "control:taskprio 1:memweirctl run" \
 	"control:bwlockmode 1:memweirctl protect" "control:maxbw 0:nothing was changed" \

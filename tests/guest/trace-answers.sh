@@ -89,7 +89,10 @@ check_between "us held, by the report" $((held * 98 / 100)) $((held * 102 / 100)
 check_between "us held in its main call" 180000 200000 \
 	"$(trace calls hog memweir.trace --csv | cell ^hog held_ns)"
 
-# It wakes on a core that is held most of the time.
+# It wakes on a core that is held, as a whole, most of the time.
+limit=$(cat $sys/cpu1/read/limit)
+rmmod memweir
+insmod /lib/memweir.ko hold_thread=1 "read_limit=max,$limit"
 taskset 2 trace-known hog 1000 &
 hog=$!
 trace record --last 50ms --threshold 300us --task trace-known -- \

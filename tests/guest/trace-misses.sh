@@ -53,9 +53,9 @@ memweirctl trace record -- trace-plant 1 ..m.m.m. >planted 2>err
 check_eq "misses after the cure" "" "$(verdicts memweir.trace)"
 memweirctl clear >/dev/null
 
-# Each miss is further from the next than a file reaches.
+# Each miss is further from the next than a file reaches, and than saving one takes.
 mkdir caught
-gap=............
+gap=$(repeat 20 .)
 memweirctl trace record --last 80ms --on-miss -o caught/a.trace -- \
 	trace-plant 1 "$(for kind in h p l L m s x; do printf %s $gap$kind; done)$gap" >planted 2>err
 check_eq "files of the flight recorder" 7 "$(find caught -type f | wc -l)"
@@ -63,7 +63,7 @@ check_eq "that explain their miss, the last of which never ends" 7 \
 	"$(for file in caught/*; do verdicts "$file"; done | right 1-4)"
 
 memweirctl trace record --last 30ms --on-miss --keep 2 -o caught/a.trace --task control -- \
-	trace-plant 1 ...s......s......z.. >planted 2>err
+	trace-plant 1 "...s${gap}s${gap}z.." >planted 2>err
 check_eq "the newest files stay, and an earlier run's" "9 a.10.trace a.9.trace" \
 	"$(find caught -type f | wc -l) $(cd caught && echo a.1?.trace a.[89].trace)"
 check_eq "a thread that never gets to run" 1 "$(verdicts caught/a.10.trace | right 1-3)"

@@ -159,6 +159,8 @@ int main(int argc, char **argv)
 	param.sched_priority = atoi(argv[3]);
 	if (param.sched_priority && sched_setscheduler(0, SCHED_FIFO, &param))
 		err(1, "SCHED_FIFO");
+	/* A priority is protected from the next wake-up. */
+	usleep(50);
 	if (!strcmp(what, "spin"))
 		spin(span_ns);
 	else if (!strcmp(what, "filler"))
