@@ -42,6 +42,7 @@
 #define callback_head rcu_head
 #endif
 #define TASK_NOLOAD 0
+#define single_task_running() false
 #define synchronize_rcu_tasks synchronize_sched
 #define smp_mb__before_atomic smp_mb
 

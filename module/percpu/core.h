@@ -24,6 +24,7 @@ struct mw_core {
 	u64 timer_ns;		/* when the timer is set to fire; 0 if it is off */
 	u64 next_call_ns;	/* the next in the queue is not woken before then */
 	const void *admitted;	/* the task that last came out of a hold; only compared */
+	u64 section_ns;		/* since when others' sections bind here; 0 if none does */
 	u64 hold_start_ns;
 	u64 held_until_ns;	/* the hold is in throttled_ns up to here */
 	struct u64_stats_sync totals_sync;

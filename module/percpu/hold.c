@@ -16,6 +16,7 @@
 #include <linux/percpu.h>
 #include <linux/ptrace.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/stat.h>
 #include <linux/sched/task.h>
 #include <linux/spinlock.h>
 #include <asm/irq_regs.h>
@@ -248,6 +249,21 @@ static bool must_leave(void)
 	return waited_for || fatal_signal_pending(current) || (current->flags & PF_EXITING);
 }
 
+/*
+ * A hog has flushed the scheduler's lines from its cache, so a switch to idle makes
+ * the very traffic that a short section is to be spared.  If nothing else wants the
+ * CPU, wait on it, preemptibly.  Returns whether the task was woken meanwhile.
+ */
+static bool linger(const struct mw_sleeper *sleeper)
+{
+	u64 until_ns = min_not_zero(sleeper->linger_until_ns, sleeper->until_ns);
+
+	while (sleeper->linger_until_ns && mw_task_is_held(current) && !need_resched() &&
+	       single_task_running() && ktime_get_ns() < until_ns)
+		cpu_relax();
+	return task_is_running(current);
+}
+
 static void hold_current(void)
 {
 	struct mw_sleeper sleeper = { .task = current };
@@ -267,7 +283,8 @@ static void hold_current(void)
 			break;
 
 		until = ns_to_ktime(sleeper.until_ns);
-		mw_sleep_held(sleeper.until_ns ? &until : NULL);
+		if (!linger(&sleeper))
+			mw_sleep_held(sleeper.until_ns ? &until : NULL);
 		dequeue(&sleeper);
 	}
 	if (sleeper.since_ns)

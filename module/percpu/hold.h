@@ -28,6 +28,7 @@ struct mw_sleeper {
 	unsigned int passes;		/* turns that came to nothing */
 	u64 hog_window_nr;		/* of a window whose budget it used up */
 	u64 until_ns;			/* 0: no timer */
+	u64 linger_until_ns;		/* until then it need not leave the CPU */
 	u64 since_ns;
 	u64 slept_ns;			/* when it last went to sleep */
 	struct mw_cause cause;		/* with no group: the core's limit */

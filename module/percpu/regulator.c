@@ -27,6 +27,9 @@
 /* How long a task that was woken has the budget to itself, if others wait too. */
 #define TURN_NS 100000
 
+/* A section that lasts longer hardly feels the misses of a few task switches. */
+#define LINGER_NS 200000
+
 DEFINE_PER_CPU_ALIGNED(struct mw_core, mw_cores);
 static void (*raise_alarm)(unsigned int cpu, enum mw_alarm alarm);
 
@@ -182,8 +185,10 @@ static void decide(struct mw_core *core, struct look *look)
 
 	core->totals.nr_interrupts += !sleeper;
 	mw_policy_charge(policy, look->now_ns, look->counts);
-	if (core->protectable || core->groups_protectable)
+	if (core->protectable || core->groups_protectable) {
 		mw_protect_look(current, &look->protection);
+		core->section_ns = look->protection.groups ? core->section_ns ?: look->now_ns : 0;
+	}
 	policy->protecting = core->protectable && look->protection.core;
 	if (core->shares)
 		mw_share_update(policy, look->now_ns);
@@ -371,6 +376,7 @@ static bool admit(struct mw_sleeper *sleeper)
 	look.now_ns = look.now_ns ?: ktime_get_ns();
 	mw_tenant_note_waking(sleeper, look.now_ns);
 	set_timer(core, timer_ns);
+	sleeper->linger_until_ns = look.protection.groups ? core->section_ns + LINGER_NS : 0;
 
 	if (look.core_refuses) {
 		wait_for_core(core, &look);
