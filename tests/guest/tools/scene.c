@@ -8,7 +8,8 @@
  *
  * The loop is a thread "control" at SCHED_FIFO 80 on CPU 0, which reads 128 KiB a step.  With -l it
  * also takes the logger's mutex.  -v adds a thread "vision" at SCHED_FIFO 50 on CPU 1, which reads
- * 16 MiB 30 times a second.  With -x a miss gives exit status 1.  It prints shell assignments:
+ * and works on 8 MiB 30 times a second.  With -x a miss gives exit status 1.  It prints shell
+ * assignments:
  *
  *   steps, misses, worst   from each release to the end of its work; ns
  *   close                  steps within 2 us of the deadline
@@ -40,7 +41,7 @@ static struct stage {
 
 struct job {
 	const char *name;
-	int cpu, priority, takes_lock;
+	int cpu, priority, takes_lock, computes;
 	size_t bytes;
 	uint64_t period_ns, deadline_ns, worst_ns;
 	unsigned int steps, misses, close;
@@ -99,6 +100,19 @@ static void touch(struct sweep *sweep, size_t bytes, int writes)
 	}
 }
 
+/* About 40 instructions for each line. */
+static void analyse(struct sweep *sweep, size_t bytes)
+{
+	int i;
+
+	for (; bytes; bytes -= LAB_LINE) {
+		(void)sweep->buffer[sweep->offset];
+		sweep->offset = (sweep->offset + LAB_LINE) % BUFFER;
+		for (i = 0; i < 16; i++)
+			__asm__ volatile("");
+	}
+}
+
 /* Leaves the cache as the sweep will keep it: clean for a reader. */
 static struct sweep new_sweep(int writes)
 {
@@ -150,7 +164,10 @@ static void *run_job(void *argument)
 		sleep_until(release_ns);
 		if (!step)
 			start_kib = __atomic_load_n(&stage->hog_kib, __ATOMIC_RELAXED);
-		touch(&sweep, job->bytes, 0);
+		if (job->computes)
+			analyse(&sweep, job->bytes);
+		else
+			touch(&sweep, job->bytes, 0);
 		if (job->takes_lock) {
 			lock_log();
 			pthread_mutex_unlock(&stage->log_lock);
@@ -171,8 +188,8 @@ static int loop(int argc, char **argv)
 {
 	struct job control = { .name = "control", .priority = 80, .bytes = 128 << 10,
 			       .period_ns = 1013000, .deadline_ns = 90000, .steps = 1000 };
-	struct job vision = { .name = "vision", .cpu = 1, .priority = 50, .bytes = 16 << 20,
-			      .period_ns = FRAME_NS };
+	struct job vision = { .name = "vision", .cpu = 1, .priority = 50, .bytes = 8 << 20,
+			      .period_ns = FRAME_NS, .computes = 1 };
 	int option, fails = 0;
 	pthread_t threads[2];
 
@@ -192,6 +209,8 @@ static int loop(int argc, char **argv)
 		else
 			return 2;
 	}
+	/* Or khugepaged stops both threads for milliseconds, to collapse their buffers. */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	if (vision.deadline_ns) {
 		vision.steps = control.steps * control.period_ns / FRAME_NS;
 		pthread_create(&threads[1], NULL, run_job, &vision);
