@@ -38,6 +38,7 @@ DECLARE_PER_CPU_ALIGNED(struct mw_core, mw_cores);
 
 /* For the calling CPU, with interrupts off. */
 void mw_core_look(void);
+void mw_core_look_at(struct mw_core *core, u64 latest_ns);
 void mw_core_stop(struct mw_core *core);
 bool mw_core_stop_counters(struct mw_core *core, u32 *counts);
 void mw_core_start_counters(struct mw_core *core);

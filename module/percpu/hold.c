@@ -158,7 +158,11 @@ static void wake(struct mw_sleeper *sleeper, bool called)
 {
 	list_del_init(&sleeper->node);
 	sleeper->called = called;
-	wake_up_process(sleeper->task);
+	/* A wake-up of a task that never slept would look like the start of its next step. */
+	if (sleeper->task == current && mw_task_is_held(current))
+		__set_current_state(TASK_RUNNING);
+	else
+		wake_up_process(sleeper->task);
 }
 
 /* Takes no lock. */
@@ -258,9 +262,16 @@ static bool linger(const struct mw_sleeper *sleeper)
 {
 	u64 until_ns = min_not_zero(sleeper->linger_until_ns, sleeper->until_ns);
 
-	while (sleeper->linger_until_ns && mw_task_is_held(current) && !need_resched() &&
-	       single_task_running() && ktime_get_ns() < until_ns)
+	if (!sleeper->linger_until_ns)
+		return false;
+	while (mw_task_is_held(current) && !need_resched() && single_task_running() &&
+	       ktime_get_ns() < until_ns)
 		cpu_relax();
+	/* A boost ends that loop before its wake-up comes. */
+	local_irq_disable();
+	if (must_leave())
+		__set_current_state(TASK_RUNNING);
+	local_irq_enable();
 	return task_is_running(current);
 }
 

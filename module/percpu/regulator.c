@@ -334,6 +334,16 @@ void mw_core_look(void)
 	set_timer(core, regulate(core, &look));
 }
 
+/* Safe under a run-queue lock. */
+void mw_core_look_at(struct mw_core *core, u64 latest_ns)
+{
+	core->turn_until_ns = 0;
+	if (!core->timer_ns || latest_ns < core->timer_ns) {
+		core->timer_ns = latest_ns;
+		hrtimer_start(&core->timer, ns_to_ktime(latest_ns), HRTIMER_MODE_ABS_PINNED_HARD);
+	}
+}
+
 static void overflowed(struct irq_work *work)
 {
 	mw_core_look();

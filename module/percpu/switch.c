@@ -2,15 +2,18 @@
 /*
  * What a core does when the scheduler changes its task, or a task's priority.
  *
- * This runs under a run-queue lock, so it wakes nothing and sets no timer: where
- * that is needed, it asks for a full look.  It only reads the counters, and arms
- * one anew only if it would overflow too late for the next task's group.  One that
- * overflows too early costs a look, and no more.
+ * This runs under a run-queue lock, so it wakes nothing: where that is needed, it
+ * asks for a full look.  It only reads the counters, and arms one anew only if it
+ * would overflow too late for the next task's group.  One that overflows too early
+ * costs a look, and no more.
  */
 #include "core.h"
 #include "counter.h"
 #include "kick.h"
 #include "protect.h"
+
+/* For a task that gives up a mutex to wake its waiter, and for that to get its CPU. */
+#define HANDOVER_NS 20000
 
 static void shorten_grant(struct mw_core *core, enum mw_dir dir, u32 count)
 {
@@ -76,12 +79,12 @@ void mw_regulator_switch(struct task_struct *next)
 /* @task is about to inherit a priority, or to lose one. */
 void mw_regulator_boost(struct task_struct *task)
 {
-	const struct mw_core *core = this_cpu_ptr(&mw_cores);
+	struct mw_core *core = this_cpu_ptr(&mw_cores);
 
 	if (task != current) {
 		if (mw_task_is_held(task))
 			mw_hold_wake_later(task);
 	} else if (core->policy.through_ns || core->tenant.unchecked || core->tenant.is_protected) {
-		mw_kick_self_later();
+		mw_core_look_at(core, ktime_get_mono_fast_ns() + HANDOVER_NS);
 	}
 }
