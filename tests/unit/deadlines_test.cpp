@@ -78,6 +78,12 @@ TEST(Choices, OnlyTheCoRunnersAreLimited)
     EXPECT_EQ(present.number(knob("read"), 3), 300 * MiB);
     EXPECT_EQ(present.number(knob("protect_priority")), 80U);
     EXPECT_EQ(present.number(knob("period")), 500U);
+
+    const Choice further{500, unlimited, Protection{Protection::Kind::priority, 80, {1}}, 2 * MiB};
+    present.merge(settings_for(further, plan, present));
+    EXPECT_EQ(present.number(knob("protected_read"), 0), unlimited);
+    EXPECT_EQ(present.number(knob("protected_read"), 1), 2 * MiB);
+    EXPECT_EQ(describe(further), "2 MiB/s while priority 80 runs (CPU 1 too)");
 }
 
 TEST(Deadlines, ThePageHasWhatAReviewNeedsAndKeepsNamesAsText)

@@ -17,9 +17,11 @@ Settings settings_for(const Choice& choice, const BenchPlan& plan, const Setting
     }
     put_co_runner_limit(changes, plain_limit, choice.limit, plan, present);
     if (choice.protection) {
-        // One critical task's section must not slow another.
+        // One critical task's section slows another only if that was chosen.
         changes.put_unlimited(plan.critical_cpus);
         put_co_runner_limit(changes, protected_limit, choice.protected_limit, plan, present);
+        changes.put_limit(knob("protected_read"), choice.protection->yielding,
+                          choice.protected_limit);
         changes.put(knob("protect_priority"), {}, std::to_string(choice.protection->priority));
         const bool protect = choice.protection->kind == Protection::Kind::group;
         if (plan.group && (protect || present.number(knob("protect"), *plan.group) != 0)) {
@@ -39,6 +41,9 @@ std::string describe(const Choice& choice)
                          : protection.kind == Protection::Kind::group
                              ? " while its cgroup runs"
                              : " while priority " + std::to_string(protection.priority) + " runs"));
+    }
+    if (!protection.yielding.empty()) {
+        parts.back() += " (" + name_cpus(protection.yielding) + " too)";
     }
     if (choice.limit != unlimited) {
         parts.push_back(format_rate(choice.limit) + " always, period " +

@@ -2,6 +2,7 @@
 // The few things that "tune" chooses, and the settings that they come to.
 #pragma once
 
+#include "base/cpu_list.h"
 #include "base/units.h"
 
 #include <optional>
@@ -17,6 +18,7 @@ struct Protection {
 
     Kind kind = Kind::none;
     int priority = 0;
+    CpuList yielding{}; // of threads with a deadline and a lower priority, which are bound too
 };
 
 // The limits are for each of the co-runners' CPUs or groups, in both directions.

@@ -131,7 +131,7 @@ const Survey& StepBench::survey()
         for (const auto& [tid, allowed] : kind.threads) {
             const CpuList& known = allowed.empty() ? plan_.critical_cpus : allowed;
             cpus.insert(known.begin(), known.end());
-            survey_.priorities.insert(kind.priorities.at(tid));
+            survey_.priorities[kind.priorities.at(tid)].insert(known.begin(), known.end());
         }
     }
     survey_.cpus.assign(cpus.begin(), cpus.end());

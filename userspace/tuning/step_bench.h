@@ -6,15 +6,17 @@
 #include "tuning/deadlines.h"
 #include "tuning/step_watcher.h"
 
+#include <map>
 #include <set>
 
 namespace memweir {
 
 // What a first look at the subject shows of the threads that have deadlines.
 struct Survey {
-    CpuList cpus;                             // where they may run
-    std::set<int, std::greater<>> priorities; // 0 for a normal thread
-    std::vector<bool> by_scope;               // for each deadline: its steps are scopes
+    CpuList cpus; // where they may run
+    // The same by priority, which is 0 for a normal thread.
+    std::map<int, std::set<unsigned>, std::greater<>> priorities;
+    std::vector<bool> by_scope; // for each deadline: its steps are scopes
 };
 
 class StepBench {

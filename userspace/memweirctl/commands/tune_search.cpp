@@ -90,6 +90,7 @@ Json choice_json(const Choice& choice)
         .set("period_us", choice.period_us)
         .set("protection", kinds[static_cast<int>(protection.kind)])
         .set("protect_priority", protection.priority)
+        .set("yielding_cpus", protection.yielding)
         .set("protected_limit", limit_json(choice.protected_limit));
 }
 
@@ -357,9 +358,15 @@ Tuned tune_deadlines(Module& module, BenchPlan& plan, const Settings& present,
         problem.protections.push_back({Protection::Kind::own_sections});
     }
     if (module.holds_tasks()) {
-        for (const int priority : survey.priorities) {
+        CpuList lower = survey.cpus;
+        for (const auto& [priority, cpus] : survey.priorities) {
+            lower = without(lower, {cpus.begin(), cpus.end()});
             if (priority > 0) {
-                problem.protections.push_back({Protection::Kind::priority, std::min(priority, 99)});
+                const Protection by{Protection::Kind::priority, std::min(priority, 99)};
+                problem.protections.push_back(by);
+                if (!lower.empty()) {
+                    problem.protections.push_back({by.kind, by.priority, lower});
+                }
             } else if (plan.group) {
                 problem.protections.push_back({Protection::Kind::group});
             }
