@@ -155,9 +155,14 @@ StepTrial StepBench::run(CoRunner co_runner, Settings changes, const Targets* cu
 }
 
 // Our system calls would delay a step, so we sit among the co-runners: unless a limit would starve
-// us there for longer than a step lasts.
+// us there for longer than a step lasts.  A group's limits would not bind our traffic there, so
+// then we sit below the highest real-time thread.
 CpuList StepBench::own_cpus(const Settings& changes) const
 {
+    if (const auto highest = survey_.priorities.begin();
+        !plan_.limited_groups.empty() && highest != survey_.priorities.end() && highest->first > 0) {
+        return {highest->second.begin(), highest->second.end()};
+    }
     const Settings settings = check_settings(bench_.module(), changes);
     const bool brief_sections = settings.number(knob("protect_priority")) != 0;
     CpuList cpus = without(online_cpus(), plan_.critical_cpus);
