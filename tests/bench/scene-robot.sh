@@ -24,8 +24,9 @@ start_batch
 robot_row "no limits" 400
 full=$hogs
 
+# Being watched adds 20 us to a step that waits for the mutex, and tune keeps a tenth of the slack.
 # shellcheck disable=SC2086 # several words
-memweirctl tune --deadline control=150us --deadline vision=33ms --limit-cgroup /batch \
+memweirctl tune --deadline control=185us --deadline vision=33ms --limit-cgroup /batch \
 	-o tuned.toml -- scene loop -n 200 $robot
 check_eq "tune" 0 $?
 memweirctl apply tuned.toml
