@@ -33,7 +33,7 @@ kill -KILL $!
 await test -s /tmp/hog.orphan
 result orphan
 check_rate "a child stays limited after clear, and after SIGKILL" 200 2
-xargs -r kill <$C/memweir-run-$!/cgroup.procs
+cat $C/memweir-run-$!/cgroup.procs 2>/dev/null | xargs -r kill
 check "nothing is left after it" await is_clean
 
 memweirctl run --read 200M -- hog -c 1 -t 100 >/tmp/hog.alone &

@@ -66,7 +66,8 @@ void wait_until_empty(const std::string& folder)
         if (std::string_view(text, size).find("populated 1") == std::string_view::npos) {
             return;
         }
-        poll(&changed, 1, -1);
+        // If another removes the cgroup at once, the kernel drops the notice that it had put off.
+        poll(&changed, 1, 1000);
     }
 }
 
