@@ -318,7 +318,7 @@ Tuned tune_deadlines(Module& module, BenchPlan& plan, const Settings& present,
 {
     Bench bench(module, plan);
     StepBench steps(bench, targets, live_scopes());
-    const Survey& survey = survey_and_place(steps, plan, {0});
+    const Survey survey = survey_and_place(steps, plan, {0});
     try_limits(bench, present, means);
     bench.try_settings(bench.solitude());
     const std::uint64_t sections = module.number("nr_sections");
