@@ -22,7 +22,7 @@ for mib in $limits; do
 done
 
 # Timer and PMU interrupts on CPU 3 while it idles for 100 ms, and two others are held.
-for pid in $$ $(pgrep '^rcu'); do
+for pid in $$ $(pidof rcu_sched rcu_preempt); do
 	taskset -p 1 "$pid" >/dev/null 2>&1
 done
 idle_interrupts() {

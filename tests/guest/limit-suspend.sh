@@ -1,7 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # Limits hold after suspend to RAM, which takes the other CPUs offline and resets them all.
-# lab: --exact --cpus 2 --timeout 120
+# Exact time would stand still meanwhile, so limit-sleep.sh has the rates.
+# lab: --cpus 2 --timeout 120
 # kernels: amd64-*
 # tiers: matrix
 # shellcheck source=tests/guest/tools/module.sh

@@ -20,5 +20,6 @@ prepare_machine() {
 		-L "$CACHE/firmware/usr/share/qemu")
 	add_cache_model
 	# The check of the timer interrupt fails on a busy host.
-	CMDLINE+=(console=ttyS0 no_timer_check mitigations=off)
+	# Until it trusts the TSC, a second after boot, the kernel has no high-resolution timers.
+	CMDLINE+=(console=ttyS0 no_timer_check tsc=reliable mitigations=off)
 }
