@@ -94,7 +94,7 @@ int mw_cpu_prove_event(struct mw_cpu *cpu, enum mw_dir dir, u64 event)
 
 	if (event == MW_EVENT_NONE || event == cpu->proved_event[dir])
 		return 0;
-	bytes = mw_probe_event(cpu->number, event,
+	bytes = mw_probe_event(cpu->number, dir, event,
 			       min(cpu->counter[MW_READ] ? in_force[MW_READ].limit : MW_NO_LIMIT,
 				   cpu->counter[MW_WRITE] ? in_force[MW_WRITE].limit :
 							    MW_NO_LIMIT));

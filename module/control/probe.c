@@ -130,6 +130,7 @@ struct sweep {
 	struct trial *trial;
 	struct list_head pages;		/* the longest untouched first */
 	unsigned int cpu;
+	enum mw_dir dir;
 	u64 limit;
 	u64 start_ns;
 	size_t bytes;
@@ -176,7 +177,7 @@ static int sweep_step(struct sweep *sweep, bool fresh)
 static int sweep_rounds(struct sweep *sweep)
 {
 	const struct trial *trial = sweep->trial;
-	u32 events, before = 0;
+	u32 events, total, before = 0;
 	size_t goal;
 	int i, err;
 
@@ -190,11 +191,16 @@ static int sweep_rounds(struct sweep *sweep)
 			if (err)
 				return err == -ENOMEM && trial->total ? 0 : err;
 		}
+		total = trial->total;
 		for (i = 0, events = 0; i < SLICE_CALLS; i++, events += trial->events) {
 			err = sweep_step(sweep, false);
 			if (err)
 				return err;
 		}
+		/* Other work on the core evicts our lines between the steps, and we its clean ones. */
+		if (sweep->dir == MW_WRITE &&
+		    trial->total - total - events > events / 4 + SLICE_CALLS * PAGES_PER_CALL)
+			return 0;
 		/* Fewer than one a page is background, or a slice that was still cached. */
 		if (events >= SLICE_CALLS * PAGES_PER_CALL &&
 		    abs((s32)(events - before)) <= events >> ALIKE_SHIFT)
@@ -207,10 +213,10 @@ static int sweep_rounds(struct sweep *sweep)
 	return 0;
 }
 
-static int measure_scale(unsigned int cpu, struct trial *trial, u64 limit)
+static int measure_scale(unsigned int cpu, enum mw_dir dir, struct trial *trial, u64 limit)
 {
 	struct sweep sweep = {
-		.trial = trial, .cpu = cpu, .limit = limit, .start_ns = ktime_get_ns()
+		.trial = trial, .cpu = cpu, .dir = dir, .limit = limit, .start_ns = ktime_get_ns()
 	};
 	struct page *page, *next;
 	int bytes;
@@ -228,7 +234,7 @@ static int measure_scale(unsigned int cpu, struct trial *trial, u64 limit)
  * Returns the bytes of a stream that one @event stands for on @cpu, 0 if a trial
  * within @limit cannot tell, or -errno unless it counts memory traffic.
  */
-int mw_probe_event(unsigned int cpu, u64 event, u64 limit)
+int mw_probe_event(unsigned int cpu, enum mw_dir dir, u64 event, u64 limit)
 {
 	struct trial trial = { .counter = mw_counter_create(cpu, event, MW_COUNT_PROBE) };
 	int bytes = 0;
@@ -236,7 +242,7 @@ int mw_probe_event(unsigned int cpu, u64 event, u64 limit)
 	if (IS_ERR(trial.counter))
 		return PTR_ERR(trial.counter);
 	if (mw_event_type(event) != PERF_TYPE_SOFTWARE)
-		bytes = check_still(cpu, &trial) ?: measure_scale(cpu, &trial, limit);
+		bytes = check_still(cpu, &trial) ?: measure_scale(cpu, dir, &trial, limit);
 	mw_counter_release(trial.counter);
 	return bytes;
 }

@@ -4,7 +4,9 @@
 
 #include <linux/types.h>
 
-int mw_probe_event(unsigned int cpu, u64 event, u64 limit);
+#include "types.h"
+
+int mw_probe_event(unsigned int cpu, enum mw_dir dir, u64 event, u64 limit);
 bool mw_probe_interrupt(unsigned int cpu, bool presumed);
 
 #endif /* MEMWEIR_PROBE_H */

@@ -16,6 +16,13 @@ load read_limit=max,100M
 check_eq "the trial measures a beat" "$BEAT" "$(get cpu1/read/measured_bytes)"
 check_logged "and has nothing to say" 0 "in the trial"
 
+start_hog busy -c 1 -t 5000
+usleep 50000
+put cpu1/write/limit 100M
+check_logged "nor on a busy core" 0 "in the trial"
+kill $!
+wait
+
 load read_event=0x17 write_event=0x61 bytes_per_event=64 read_limit=max,100M write_limit=max,100M
 check_logged "the log doubts an event that omits prefetches" 1 "cpu1: a read event stood for"
 check_logged "and beats that are taken for lines" 1 "cpu1: a write event stood for $BEAT bytes"
