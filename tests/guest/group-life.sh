@@ -38,7 +38,10 @@ for life in first second; do
 done
 
 make_cgroup /later
-start_hog moved -c 1 -s 80 -k 64 -t 20 -n 20 -w 20000
+# On PREEMPT_RT a FIFO hog would starve RCU, for which the move waits.
+class=-s80
+[ ! -e /sys/kernel/realtime ] || class=-z
+start_hog moved -c 1 $class -k 64 -t 20 -n 20 -w 20000
 usleep 40000
 echo $! >$G/later/cgroup.procs
 wait

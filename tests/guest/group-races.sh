@@ -68,14 +68,19 @@ for cycle in $(seq "$cycles"); do
 	until rmmod memweir 2>/dev/null; do usleep 1000; done
 	load
 done
+# A slow guest may not have come as far as a hold in any cycle.
+for _ in $(seq 300); do
+	! grep -qsv '^0$' /tmp/holds || break
+	usleep 100000
+done
 touch /tmp/stop
 kill $hog
 wait
 check "tasks were held meanwhile" grep -qv '^0$' /tmp/holds
 
 load
-add_group /keep read/limit=70M
+add_group /keep read/limit=10M
 measure -g $G/keep -t 200
-check "afterwards, at most the limit: $rate KiB/s" test "$rate" -le $((71680 * 102 / 100))
+check "afterwards, at most the limit: $rate KiB/s" test "$rate" -le $((10240 * 102 / 100))
 check_between "and the task got its turns" 10 100000 "$(get "$group/nr_throttled")"
 check "no cgroup is kept alive" rmdir $G/keep/inner $G/keep

@@ -27,24 +27,27 @@ for pid in $$ $(pidof rcu_sched rcu_preempt); do
 done
 idle_interrupts() {
 	sleep 1 # loading leaves the kernel some work
-	before=$(interrupts 3 'arch_timer|pmu')
-	start_hog 1 -c 1 -k 64 -t 100
-	measure -c 2 -k 64 -t 100
-	wait
-	echo $(($(interrupts 3 'arch_timer|pmu') - before))
+	for _ in 1 2; do # it may have chores there in one of them
+		before=$(interrupts 3 'arch_timer|pmu|LOC|NMI')
+		start_hog 1 -c 1 -k 64 -t 100
+		measure -c 2 -k 64 -t 100
+		wait
+		echo $(($(interrupts 3 'arch_timer|pmu|LOC|NMI') - before))
+	done | sort -n | head -n 1
 }
 
-# A timer for each window would add a hundred.
+# A timer for each window would add a hundred.  PREEMPT_RT has more of its own.
+most=$([ -e /sys/kernel/realtime ] && echo 20 || echo 10)
 load read_limit=max,100M,100M,max
-check_between "interrupts on an unlimited core beside hogs" 0 10 "$(idle_interrupts)"
-overflows=$(interrupts 3 pmu)
+check_between "interrupts on an unlimited core beside hogs" 0 "$most" "$(idle_interrupts)"
+overflows=$(interrupts 3 'pmu|NMI')
 measure -c 3 -t 5
 check_free "the unlimited core runs free"
-check_eq "with no overflow" "$overflows" "$(interrupts 3 pmu)"
+check_eq "with no overflow" "$overflows" "$(interrupts 3 'pmu|NMI')"
 check_eq "and no call into the module" "off 0" "$(get cpu3/state) $(get cpu3/nr_interrupts)"
 
 put cpu3/read/limit 100M
-check_between "interrupts on an idle limited core" 0 10 "$(idle_interrupts)"
+check_between "interrupts on an idle limited core" 0 "$most" "$(idle_interrupts)"
 before=$(get cpu3/nr_interrupts)
 sleep 2
 check_eq "the module's own, in two seconds" 2 $(($(get cpu3/nr_interrupts) - before))

@@ -8,9 +8,11 @@
 
 load read_limit=100M
 check_eq "overflows arrive" overflow "$(get cpu0/mode)"
+put cpu0/read/limit 200M # the rival's own traffic comes out of it
 rival stat &
-check_holds "beside perf stat" 0
+check_holds "beside perf stat" 0 200
 kill $!
+put cpu0/read/limit 100M
 
 max_rate=/proc/sys/kernel/perf_event_max_sample_rate
 saved=$(cat $max_rate)

@@ -54,6 +54,8 @@ check_clear "memweirctl clear" 2000 "" irq_hold_us=1000
 
 taskset -p 1 $$ >/dev/null
 for limit in max 100M; do
+	# There a FIFO task that never sleeps starves RCU, and so the unloading of any module.
+	[ ! -e /sys/kernel/realtime ] || break
 	load read_limit=max,$limit
 	start_hog fifo -c 1 -k 64 -t 60000 -w 100000 -s 80
 	usleep 130000

@@ -21,7 +21,9 @@ check_between "one hog beside an idle core, KiB/s" $((204800 * 90 / 100)) $((204
 result late
 check_rate "the lender, once it is busy" 100 2
 if [ "$TIER" != debug ]; then
-	check_between "in the window in which it wakes, bytes" $((104857 * 90 / 100)) 110000 "$first"
+	# The wake-up's own misses are charged too, and PREEMPT_RT has more.
+	least=$([ -e /sys/kernel/realtime ] && echo 85 || echo 90)
+	check_between "in the window in which it wakes, bytes" $((104857 * least / 100)) 110000 "$first"
 	check_between "in the next, bytes" $((104857 * 97 / 100)) 110000 "$second"
 fi
 lender=$rate

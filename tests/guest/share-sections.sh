@@ -77,7 +77,13 @@ load protect_priority=80
 make_cgroup /batch /robot/arm
 add_group /batch read/limit=200M read/protected_limit=50M
 check_hog "with no section a group has its normal limit" 200 -g $G/batch
-beside "in one, its protected limit wherever it runs" 50 "-g $G/batch" bystander spin 3 80 5000
+# On PREEMPT_RT, joining a cgroup would wait for the FIFO task.
+start_hog joined -g $G/batch -a $(($(hog now) + 500)) -z -t 20
+usleep 400000
+bystander spin 3 80 150 >/dev/null
+wait
+result joined
+check_rate "in one, its protected limit wherever it runs" 50 "$tolerance"
 put protect_priority 0
 add_group /robot protect=1
 beside "a protected group's task opens a section" 50 "-c 1 -g $G/batch" \
