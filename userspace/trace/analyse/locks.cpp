@@ -176,16 +176,19 @@ private:
         }
     }
 
-    // A signal restarts a wait, and it is still the same deadlock.
+    // A signal restarts a wait, or ends the threads one by one, and it is still the same deadlock.
     void keep(Cycle cycle)
     {
-        std::erase_if(cycles_, [&](const Cycle& known) {
-            return std::find_first_of(known.begin(), known.end(), cycle.begin(), cycle.end(),
-                                      [](const auto& one, const auto& other) {
-                                          return one.tid == other.tid;
-                                      }) != known.end();
-        });
-        cycles_.push_back(std::move(cycle));
+        const auto overlaps = [&](const Cycle& known) {
+            return std::ranges::find_first_of(known, cycle, {}, &LockWait::tid, &LockWait::tid) !=
+                   known.end();
+        };
+        if (std::ranges::none_of(cycles_, [&](const Cycle& known) {
+                return overlaps(known) && known.size() > cycle.size();
+            })) {
+            std::erase_if(cycles_, overlaps);
+            cycles_.push_back(std::move(cycle));
+        }
     }
 
     void note(std::uint64_t lock, int tid, const char* action, int owner, Nanoseconds waited)
