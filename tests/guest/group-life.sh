@@ -58,11 +58,13 @@ start_held() {
 		[ "$(state_of $!)" != I ] || break
 	done
 }
+idle=I
+case $(uname -r) in [45].*) idle=D ;; esac
 start_held
-check_eq "a held task is idle" I "$(state_of $!)"
+check_eq "a held task is idle" $idle "$(state_of $!)"
 kill -CONT $!
 usleep 5000
-check_eq "a signal that it ignores leaves it held" I "$(state_of $!)"
+check_eq "a signal that it ignores leaves it held" $idle "$(state_of $!)"
 kill -TERM $!
 usleep "$([ "$TIER" = debug ] && echo 200000 || echo 10000)"
 check_eq "a fatal one ends it at once" "" "$(state_of $! | tr -d Z)"
@@ -78,7 +80,7 @@ usleep 5000
 check_eq "so does the end of its group" R "$(state_of $!)"
 add_group /later read/limit=2M
 usleep 20000
-check_eq "held again" I "$(state_of $!)"
+check_eq "held again" $idle "$(state_of $!)"
 check "and the module can be unloaded" rmmod memweir
 check_eq "which releases it" R "$(state_of $!)"
 kill $!

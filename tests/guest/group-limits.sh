@@ -89,7 +89,7 @@ sed -i 1d /tmp/hog.b*
 check_sum "writes, with reads limited too" b 50
 
 before=$(get "$a/read/bytes")
-measure -g $G/a/x -t 100 -z
+measure -c 2 -g $G/a/x -t 100 -z
 check_between "bytes is what the hog made" $((rate * 1024 / 10)) $((rate * 1024 * 103 / 1000)) \
 	$(($(get "$a/read/bytes") - before))
 

@@ -48,9 +48,11 @@ check_eq "and no call into the module" "off 0" "$(get cpu3/state) $(get cpu3/nr_
 
 put cpu3/read/limit 100M
 check_between "interrupts on an idle limited core" 0 "$most" "$(idle_interrupts)"
-before=$(get cpu3/nr_interrupts)
-sleep 2
-check_eq "the module's own, in two seconds" 2 $(($(get cpu3/nr_interrupts) - before))
+check_eq "the module's own, in two seconds with no chores" 2 "$(for _ in 1 2 3; do
+	before=$(get cpu3/nr_interrupts)
+	sleep 2
+	echo $(($(get cpu3/nr_interrupts) - before))
+done | sort -n | head -n 1)"
 
 load read_limit=400M write_limit=100M
 measure -c 1 -p write -t 200

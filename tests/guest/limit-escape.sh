@@ -49,12 +49,12 @@ done
 load read_limit=100M irq_hold_us=0
 measure -s 99 -t 10
 check_free "FIFO 99 with irq_hold_us=0"
-# A run that is 20 ms longer shows what escapes in 20 ms.
+# A run that is 50 ms longer shows what escapes in 50 ms.
 short=$(get cpu0/read/escaped)
-measure -s 99 -t 30
+measure -s 99 -t 60
 rate=$((rate - 102400))
 check_between "what escaped is counted, KiB/s" $((rate * 95 / 100)) $((rate * 105 / 100)) \
-	$((($(get cpu0/read/escaped) - 2 * short) * 64 * 50 / 1024))
+	$((($(get cpu0/read/escaped) - 2 * short) * 64 * 20 / 1024))
 check_eq "with no wait in an interrupt" 0 "$(get cpu0/nr_irq_holds)"
 
 [ "$KERNEL" != arm64-5.10 ] || exit 0

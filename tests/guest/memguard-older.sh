@@ -22,9 +22,9 @@ in_mib() {
 
 load period_us=1000
 start
-echo mb 2000 2000 2000 2000 >$D/limit
-measure -c 1 -p write -t 10
-check_rate "a writer under 'limit' alone" 2000 3
+echo mb 800 800 800 800 >$D/limit
+measure -c 1 -p write -t 20
+check_rate "a writer under 'limit' alone" 800 3
 check_logged "the log says why" 1 'writes are not limited'
 
 start

@@ -12,6 +12,7 @@ check_eq "loaded with a CPU offline" offline "$(get cpu1/state)"
 put cpu1/read/limit 200M
 put cpu1/read/limit 100M
 set_online 1 1
+usleep 600000 # the trial of its event shares the budget meanwhile
 check_holds "once it is online" 1
 
 # Going offline moves the hog away, so it is sent back each time.

@@ -42,11 +42,13 @@ traced cpu1/read/limit 100M
 check_between "the hog's samples, as KiB/s" $((rate * 97 / 100)) $((rate * 103 / 100)) "$(sampled_kib_s)"
 check_between "holds that name it" 100 104 "$(grep -c 'memweir_hold: cpu=1 write=0 .*comm=hog' /tmp/trace)"
 held_us=$(($(sum held_ns memweir_release) / 1000))
-check_between "time held, us" 90000 110000 $held_us
+# In each window it runs until its first stall.
+least_us=$(((1000 - stall) * 97))
+check_between "time held, us" $least_us 102000 $held_us
 check_between "throttled_usec" $((held_us * 98 / 100)) $((held_us * 102 / 100)) "$throttled_us"
 check_eq "each time the hog slept" "$(grep -c 'memweir_task_hold: .*group= comm=hog' /tmp/trace)" \
 	"$(grep -c 'hog-.*memweir_task_release' /tmp/trace)"
-check_between "for so long, us" 95000 100000 $(($(sum held_ns 'hog-.*memweir_task_release') / 1000))
+check_between "for so long, us" $least_us 100000 $(($(sum held_ns 'hog-.*memweir_task_release') / 1000))
 check_between "its worst window: a budget and one step, events" 1638 $((1639 + 8)) $((worst / 64))
 check_between "max_window, with the first credit and the way into a hold" 1638 \
 	$((1639 + 1638 / 8 + 128)) "$max_window"
