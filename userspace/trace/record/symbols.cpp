@@ -180,6 +180,11 @@ bool ElfFile::may_return_to_thumb(std::uint64_t address) const
     const auto with_sign = [](std::uint32_t bits, int width) {
         return bits - ((bits >> (width - 1)) << width);
     };
+    // The instruction that sees the program counter at `offset`: Thumb's ADD, or Arm's.
+    const auto adds_pc = [&](std::uint64_t offset) {
+        return (peek<std::uint16_t>(file, offset - 4) & 0xff78) == 0x4478 ||
+               (peek<std::uint32_t>(file, offset - 8) & 0x0fef0ff0) == 0x008f0000;
+    };
     bool called = false;
     for (const Segment& segment : segments_) {
         for (std::uint64_t at = 0; at + 4 <= segment.size && segment.offset + at < size; at += 2) {
@@ -198,8 +203,10 @@ bool ElfFile::may_return_to_thumb(std::uint64_t address) const
                 continue;
             }
             // Its address, as it is or from the program counter; and Arm's B and BL.
+            const std::uint32_t behind = here - (target - word);
             const bool pointer =
-                word == target || (segment.code && word > 4096 && here - (target - word) < 4096);
+                word == target || (segment.code && behind < 4096 && behind + 8 <= at &&
+                                   adds_pc(segment.offset + at - behind));
             const bool branch = segment.code && (word >> 25 & 7) == 5 &&
                                 here + 8 + with_sign((word & 0xffffff) << 2, 26) == target;
             if (pointer || (branch && (word >> 24 & 1) == 0)) {
