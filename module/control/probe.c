@@ -32,7 +32,7 @@
  * The cache's size is unknown.  So the traffic doubles, and after each round a
  * slice of the oldest pages is swept again, until two slices count alike.
  */
-#define FIRST_ROUND_BYTES (1 << 20)
+#define FIRST_ROUND_BYTES (1024 * 1024)
 #define SLICE_CALLS 16
 #define ALIKE_SHIFT 3
 /* Under a low limit, the scale is not worth a longer wait. */
@@ -197,7 +197,7 @@ static int sweep_rounds(struct sweep *sweep)
 			if (err)
 				return err;
 		}
-		/* Other work on the core evicts our lines between the steps, and we its clean ones. */
+		/* Other work there evicts our lines between the steps, and we its clean ones. */
 		if (sweep->dir == MW_WRITE &&
 		    trial->total - total - events > events / 4 + SLICE_CALLS * PAGES_PER_CALL)
 			return 0;

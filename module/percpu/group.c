@@ -59,6 +59,7 @@ struct mw_group *mw_group_find(struct cgroup *cgroup)
 }
 
 void mw_group_lock(struct mw_moment *at, u64 now_ns)
+	__acquires(&groups_lock)
 {
 	raw_spin_lock(&groups_lock);
 	at->now_ns = now_ns;
@@ -66,6 +67,7 @@ void mw_group_lock(struct mw_moment *at, u64 now_ns)
 }
 
 void mw_group_unlock(void)
+	__releases(&groups_lock)
 {
 	raw_spin_unlock(&groups_lock);
 }

@@ -57,7 +57,7 @@ memweirctl clear >/dev/null
 mkdir caught
 gap=$(repeat 20 .)
 memweirctl trace record --last 80ms --on-miss -o caught/a.trace -- \
-	trace-plant 1 "$(for kind in h p l L m s x; do printf %s $gap$kind; done)$gap" >planted 2>err
+	trace-plant 1 "$(for kind in h p l L m s x; do printf %s "$gap$kind"; done)$gap" >planted 2>err
 check_eq "files of the flight recorder" 7 "$(find caught -type f | wc -l)"
 check_eq "that explain their miss, the last of which never ends" 7 \
 	"$(for file in caught/*; do verdicts "$file"; done | right 1-4)"

@@ -11,7 +11,8 @@ namespace memweir {
 // A cgroup as the module names it, from the root: "/batch".  It need not exist.
 struct Group {
     explicit Group(std::string from_root) : path(std::move(from_root)) {}
-    auto operator<=>(const Group&) const = default;
+    auto operator<=>(const Group& other) const { return path <=> other.path; }
+    bool operator==(const Group&) const = default;
 
     // True for itself and for its descendants.
     [[nodiscard]] bool holds(const Group& other) const;

@@ -159,8 +159,9 @@ StepTrial StepBench::run(CoRunner co_runner, Settings changes, const Targets* cu
 // then we sit below the highest real-time thread.
 CpuList StepBench::own_cpus(const Settings& changes) const
 {
-    if (const auto highest = survey_.priorities.begin();
-        !plan_.limited_groups.empty() && highest != survey_.priorities.end() && highest->first > 0) {
+    if (const auto highest = survey_.priorities.begin(); !plan_.limited_groups.empty() &&
+                                                         highest != survey_.priorities.end() &&
+                                                         highest->first > 0) {
         return {highest->second.begin(), highest->second.end()};
     }
     const Settings settings = check_settings(bench_.module(), changes);

@@ -84,14 +84,14 @@ double turns_beside(Traffic& traffic, Rate pace, Nanoseconds duration)
     const auto gap = static_cast<Nanoseconds>(lines * traffic.line_size() * second / pace);
     Nanoseconds due = now();
     const Nanoseconds end = due + duration;
-    double turns = 0;
+    std::uint64_t turns = 0;
     for (Nanoseconds time = due; time < end; time = now(), turns++) {
         if (time >= due) {
             traffic.run(lines);
             due += gap;
         }
     }
-    return turns;
+    return static_cast<double>(turns);
 }
 
 // The sum of the last column of "load --csv", as a user would run it; nothing if that fails.
