@@ -17,6 +17,8 @@ namespace memweir {
 namespace {
 
 constexpr Nanoseconds poll_interval = 20 * millisecond;
+// The kernel frees what the last run left a few ticks later, in an interrupt on the critical CPU.
+constexpr Nanoseconds settling_time = 40 * millisecond;
 // What we need to keep up with the events.
 constexpr Rate own_need = 32 * MiB;
 
@@ -223,6 +225,9 @@ StepTrial StepBench::measure(std::optional<CoRunner> co_runner, const Settings& 
 // One run.  It fills in all of `trial` but the steps.
 void StepBench::watch(StepTrial& trial, const CpuList& own_cpus, const Sink& sink)
 {
+    if (!plan_.command.empty()) {
+        pause_for(settling_time);
+    }
     watcher_.restart();
     const std::unique_ptr<Child> child = plan_.command.empty() ? nullptr : bench_.start_command();
     for (const int tid : child ? std::vector{child->pid()} : running_threads()) {
