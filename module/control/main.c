@@ -205,3 +205,4 @@ module_exit(memweir_exit);
 
 MODULE_DESCRIPTION("Memory bandwidth limits for cores and cgroups");
 MODULE_LICENSE("GPL");
+MODULE_VERSION("0.1.0");

@@ -25,7 +25,8 @@ table { display: block; overflow-x: auto; border-collapse: collapse; white-space
   font-variant-numeric: tabular-nums }
 th, td { padding: .2em 1.4em .2em 0; text-align: left; border-bottom: 1px solid var(--rule) }
 th { font-size: .8em; color: var(--soft) } .right { text-align: right }
-svg { width: 100%; font-size: 13px; fill: var(--ink) } svg line { stroke: var(--rule) }
+svg { width: 100%; overflow: visible; font-size: 13px; fill: var(--ink) }
+svg line { stroke: var(--rule) }
 svg .mark { stroke: var(--bad); stroke-width: 1.5; stroke-dasharray: 5 3 }
 svg circle { fill-opacity: .55 } svg .note { fill: var(--soft) }
 )";
