@@ -71,7 +71,9 @@ memweirctl set --cpus 1-3 --read 200M --write 200M
 	memweirctl verify --deadline 90us $bench --json --verbose -- scene loop -n 300 >report 2>said
 	check_eq "verify fails the limits of 200M" 1 $?
 	heard said
-	check_eq "and counts the misses that the loop does" "$misses" "$(field missed report)"
+	# Its steps end at the task switch, a little after the loop's own.
+	check_between "and counts the loop's misses, and at most its close calls" "$misses" \
+		$((misses + close)) "$(field missed report)"
 	memweirctl verify --config tuned.toml $bench --html /out/loop.html -- scene loop -n 300 2>/dev/null
 	check_eq "verify passes the tuned settings" 0 $?
 }

@@ -68,5 +68,16 @@ check_eq "the newest files stay, and an earlier run's" "9 a.10.trace a.9.trace" 
 	"$(find caught -type f | wc -l) $(cd caught && echo a.1?.trace a.[89].trace)"
 check_eq "a thread that never gets to run" 1 "$(verdicts caught/a.10.trace | right 1-3)"
 
+ran_ns() {
+	cat /proc/$!/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f", sum }'
+}
+memweirctl trace record --last 1s --on-miss -o caught/quiet.trace -- trace-plant 1 "$(repeat 300 .)" \
+	>planted 2>err &
+usleep 1500000
+before=$(ran_ns)
+sleep 1
+check_between "the recorder's own time in a second, us" 1 20000 $((($(ran_ns) - before) / 1000))
+wait
+
 memweirctl trace record --last 1s --on-miss --task nobody -- true 2>err
 check "a task that does not exist" grep "no thread is called 'nobody'" err
