@@ -4,6 +4,9 @@
 set(MEMWEIR_FUZZ_SECONDS 8 CACHE STRING "How long ctest runs each fuzzer")
 set(userspace ${PROJECT_SOURCE_DIR}/userspace)
 
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libelf REQUIRED IMPORTED_TARGET libelf)
+
 add_custom_target(fuzzers)
 file(GLOB fuzzers CONFIGURE_DEPENDS *.cpp)
 
@@ -21,7 +24,8 @@ foreach(source ${fuzzers})
 
     add_executable(fuzz_${name} ${source} ${extra})
     target_link_libraries(fuzz_${name} PRIVATE memweir_base module_headers memweir::headers found::fmt
-                          found::fdt PkgConfig::traceevent $<$<STREQUAL:${name},config>:memweir_toml>)
+                          found::fdt PkgConfig::libelf PkgConfig::traceevent
+                          $<$<STREQUAL:${name},config>:memweir_toml>)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzzers fuzz_${name})
 
