@@ -13,6 +13,7 @@
 #endif
 
 #include <linux/cpu.h>
+#include <linux/delay.h>
 #include <linux/hrtimer.h>
 #include <linux/irq_work.h>
 #include <linux/rcupdate.h>
@@ -38,7 +39,11 @@ static inline int sched_setattr_nocheck(struct task_struct *task, const struct s
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(5, 8, 0)
-#define fsleep(us) usleep_range(us, 2 * (us))
+#define fsleep compat_fsleep
+static inline void fsleep(unsigned long us)
+{
+	usleep_range(us, 2 * us);
+}
 #endif
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(5, 4, 0)
