@@ -20,6 +20,8 @@
 
 /* Enough for the return from an interrupt, so that a paced task still progresses. */
 #define PACED_CREDIT_MIN 8
+/* A larger event is a page fault, which that return does not cause. */
+#define LINE_MAX_BYTES 256
 
 #define PACE_SHIFT 8
 #define PACE_MAX 0x3fffffff
@@ -108,7 +110,8 @@ void mw_policy_configure(struct mw_policy *policy, const struct mw_policy_config
 		/* One such credit for each wait is an eighth of the limit. */
 		account->paced_credit = mw_clamp(mw_div(budget * config->irq_hold_us,
 							8ULL * config->period_us),
-						 PACED_CREDIT_MIN, MW_GRANT_MAX);
+						 bytes > LINE_MAX_BYTES ? 1 : PACED_CREDIT_MIN,
+						 MW_GRANT_MAX);
 	}
 }
 

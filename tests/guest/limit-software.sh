@@ -22,7 +22,16 @@ put period_us 4096
 measure -t 200 -w 4096
 check_rate "at 4096 us" 100 2
 
-# The least grant for a wait is 8 faults, so the waits must be long.
+# The least grant for a wait is a whole page, so the waits must be long.
 put irq_hold_us 1000
 measure -t 200 -w 4096 -s 99
 check_rate "FIFO 99" 100 2
+
+# Kernel code gets one fault for each wait.
+put irq_hold_us 200
+echo never >/sys/kernel/mm/transparent_hugepage/enabled
+uptime_cs
+began=$now_cs
+dd if=/dev/zero of=/dev/null bs=50M count=1 2>/dev/null
+uptime_cs
+check_between "one call that takes 50 MiB, ms" 490 560 $(((now_cs - began) * 10))

@@ -16,10 +16,11 @@ list_files() {
 
 set_limit() {
 	echo page-faults >$cpu/read/event && echo 4096 >$cpu/read/bytes_per_event &&
-		"$1" set --cpus 1 --read 64MiB/s
+		"$1" set --cpus 1 --read 64MiB/s --irq-hold 200us
 }
 
 # dd touches each page of its buffer for the first time.
+# One long call in the kernel, which only waits in interrupts can hold: a page for each.
 check_limit_holds() {
 	start=$(date +%s%N)
 	taskset -c 1 dd if=/dev/zero of=/dev/null bs=256M count=1 2>/dev/null
