@@ -100,8 +100,10 @@ trace record --last 50ms --threshold 300us --task trace-known -- \
 kill $hog
 check_between "calls before a late wake-up stops the flight recorder" 1 6 \
 	"$(trace report memweir.trace --only latency --csv | cell trace-known,arch count)"
+# The recorder may stop before the hold ends.
 check_eq "why it was late" "held by memweir" \
-	"$(trace report memweir.trace --only worst --csv | cell trace-known cause)"
+	"$(trace report memweir.trace --only worst --csv |
+		sed 's/"\(.*\), and still waiting"$/\1/' | cell trace-known cause)"
 memweirctl clear >/dev/null
 
 trace record -- insmod /lib/trace-logger.ko 2>/dev/null
