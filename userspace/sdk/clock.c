@@ -37,7 +37,9 @@ static void read_both(uint64_t *ticks, uint64_t *ns)
 	uint64_t best = UINT64_MAX;
 
 	for (int try = 0; try < 8; try++) {
-		uint64_t before = memweir_ticks_(), now = read_ns(), took = memweir_ticks_() - before;
+		uint64_t before = memweir_ticks_();
+		uint64_t now = read_ns();
+		uint64_t took = memweir_ticks_() - before;
 
 		if (took <= best) {
 			best = took;
