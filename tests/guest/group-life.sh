@@ -25,6 +25,7 @@ refused() {
 	check_eq "$file: $error" "" "$wrong"
 }
 
+taskset -p 1 $$ >/dev/null # or this shell may wait behind a FIFO hog
 load
 make_cgroup
 add_group /later read/limit=100M
