@@ -81,3 +81,14 @@ before=$state
 	killed 20000 run --read 100M -- ./lasting
 	killed 100000 trace record -o killed.trace -- ./lasting
 }
+
+# While the kernel allocates its buffers, which a fatal signal turns into a warning.
+for us in $(seq 0 200 6000); do
+	memweirctl trace record -o killed.trace -- ./lasting 2>/dev/null &
+	usleep "$us"
+	kill -KILL $!
+	wait $! 2>/dev/null
+	usleep 20000
+	rmdir /sys/kernel/tracing/instances/memweir-* 2>/dev/null
+done
+check "the recorder works after kills at its start" memweirctl trace record -o killed.trace -- true

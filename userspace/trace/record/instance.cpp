@@ -12,6 +12,8 @@
 
 #include <cerrno>
 #include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 // Version 1.6 passes 0 as an enum to this function, which is not C++.  We never call it.
@@ -61,6 +63,19 @@ void clear_away_orphans(const std::string& instances)
     }
 }
 
+// The kernel warns, or panics under panic_on_warn, if the task that makes an instance is killed
+// meanwhile.  So a child does it, which our death spares.
+void make_in_child(const std::string& folder)
+{
+    const pid_t child = fork();
+    if (child == 0) {
+        _exit(mkdir(folder.c_str(), 0750));
+    }
+    if (child > 0) {
+        TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
+    }
+}
+
 } // namespace
 
 Instance::Instance(bool monitor)
@@ -73,7 +88,8 @@ Instance::Instance(bool monitor)
 
     name_ = fmt::format("{}{}", prefix, getpid());
     folder_ = instances + name_;
-    instance_ = tracefs_instance_create(name_.c_str());
+    make_in_child(folder_);
+    instance_ = tracefs_instance_create(name_.c_str()); // opens it, or finds why that failed
     if (instance_ == nullptr) {
         const int code = errno;
         throw SystemError("cannot create " + folder_, code);
