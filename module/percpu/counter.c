@@ -1,11 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Pinned per-CPU counters: the only file that uses perf_event.
- *
- * perf's own calls for changing a period take a mutex, so a counter is re-armed
- * through its PMU's stop and start methods, on its own CPU with interrupts off,
- * which is how perf's tick does it.
- */
+/* The life of a pinned per-CPU counter, and its overflows.  counter.h reads and re-arms it. */
 #include <linux/err.h>
 #include <linux/irq_work.h>
 #include <linux/percpu.h>
@@ -13,10 +7,6 @@
 
 #include "counter.h"
 #include "event.h"
-#include "policy/policy.h"
-
-/* Keeps a section with interrupts off from taking an NMI every few events. */
-#define RELOAD_MIN 256
 
 struct overflow_state {
 	struct irq_work work;
@@ -79,12 +69,6 @@ static int check_event(u64 event)
 	default:
 		return 0;
 	}
-}
-
-/* A pinned event that loses its counter, or its CPU, gets no callback. */
-static bool is_alive(const struct perf_event *counter)
-{
-	return READ_ONCE(counter->state) == PERF_EVENT_STATE_ACTIVE;
 }
 
 /* Uncore and probe PMUs take an event too, but do not count one core's own work. */
@@ -150,7 +134,7 @@ struct perf_event *mw_counter_create(unsigned int cpu, u64 event, enum mw_counte
 
 	if (!counts_own_core(counter, cpu))
 		err = -ENODEV;
-	else if (!is_alive(counter))
+	else if (!mw_counter_alive(counter))
 		err = -EBUSY;
 	if (err) {
 		mw_counter_release(counter);
@@ -178,52 +162,6 @@ bool mw_counter_may_interrupt(const struct perf_event *counter)
 #else
 	return true;
 #endif
-}
-
-/* Leaves it running.  A lost counter stands still, and the next stop finds out. */
-u32 mw_counter_read(struct perf_event *counter)
-{
-	if (likely(is_alive(counter)))
-		counter->pmu->read(counter);
-	return local64_read(&counter->count);
-}
-
-/*
- * Returns the count, or -EBUSY if the counter is lost.  The caller starts it again
- * before it enables interrupts.  32 bits are enough: no grant is larger than 31.
- */
-s64 mw_counter_stop(struct perf_event *counter)
-{
-	if (unlikely(!is_alive(counter)))
-		return -EBUSY;
-	/*
-	 * x86 and RISC-V warn if a counter is stopped twice.  perf's rate limit may
-	 * have stopped it already, or would from an NMI inside the driver's stop.
-	 * But perf ignores the overflows of an event that does not sample.
-	 */
-	WRITE_ONCE(counter->attr.sample_period, 0);
-	barrier();
-	if (likely(~counter->hw.state & (PERF_HES_STOPPED | PERF_HES_UPTODATE)))
-		counter->pmu->stop(counter, PERF_EF_UPDATE);
-	return (u32)local64_read(&counter->count);
-}
-
-void mw_counter_start(struct perf_event *counter, u32 grant)
-{
-	struct hw_perf_event *hw = &counter->hw;
-
-	/* Or perf's rate limit would stop the counter, and its tick start it twice. */
-	hw->interrupts = 0;
-	counter->attr.sample_period = MW_GRANT_MAX;
-	/*
-	 * The driver reloads this when deep idle or perf's own scheduling stops
-	 * the counter with an overflow pending, and that overflow is lost.
-	 */
-	hw->sample_period = max_t(u32, grant, RELOAD_MIN);
-	/* Software events count up to zero. */
-	local64_set(&hw->period_left,
-		    counter->attr.type == PERF_TYPE_SOFTWARE ? -(s64)grant : (s64)grant);
-	counter->pmu->start(counter, PERF_EF_RELOAD);
 }
 
 /* Whether a counter overflowed since the last call.  All must be stopped. */

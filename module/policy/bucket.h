@@ -59,14 +59,20 @@ void mw_bucket_configure(struct mw_bucket *bucket, u64 limit, u32 bytes,
 			 const struct mw_change *change, s64 used);
 u64 mw_bucket_due(const struct mw_bucket *bucket, const struct mw_window *window);
 
+/* Adds a window's fraction.  Returns whether the fractions have made a whole. */
+static inline bool mw_bucket_carry(struct mw_bucket *bucket)
+{
+	bucket->carry += bucket->fraction;
+	if (bucket->carry < bucket->unit)
+		return false;
+	bucket->carry -= bucket->unit;
+	return true;
+}
+
 static inline void mw_bucket_refill(struct mw_bucket *bucket, u64 windows)
 {
-	bucket->balance = mw_refill(bucket->balance, bucket->whole, windows);
-	bucket->carry += bucket->fraction;
-	if (bucket->carry >= bucket->unit) {
-		bucket->carry -= bucket->unit;
-		bucket->balance++;
-	}
+	bucket->balance = mw_refill(bucket->balance, bucket->whole, windows) +
+			  mw_bucket_carry(bucket);
 }
 
 /* Returns what is written off.  @booked is taken from the balance, but not yet used. */

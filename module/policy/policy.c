@@ -28,15 +28,6 @@
 #define POLL_GAP_MIN_NS 10000
 #define POLL_GAP_HELD_NS 2000
 
-static inline void account_count(struct mw_account *account, u32 events)
-{
-	account->count += events;
-	account->unsampled += events;
-	account->used += events;
-	account->totals.events += events;
-	account->totals.max_window = mw_max(account->totals.max_window, account->used);
-}
-
 static void account_charge(struct mw_account *account, u32 count, bool protecting)
 {
 	u32 events = count - account->count;
@@ -52,7 +43,7 @@ static void account_charge(struct mw_account *account, u32 count, bool protectin
 	account->charged = events;
 	account->sample_due = events >= account->grant;
 	account->overrun = account->sample_due ? events - account->grant : 0;
-	account_count(account, events);
+	mw_account_count(account, events);
 }
 
 static inline void account_next_window(struct mw_account *account, u64 windows)
@@ -113,24 +104,6 @@ void mw_policy_configure(struct mw_policy *policy, const struct mw_policy_config
 						 bytes > LINE_MAX_BYTES ? 1 : PACED_CREDIT_MIN,
 						 MW_GRANT_MAX);
 	}
-}
-
-/*
- * A short cut for the commonest look by far: the timer ends a window in which a
- * busy direction kept within its grant.  It stands for a charge and a decision,
- * on a core that is not held and has nothing but plain limits.  The other
- * direction, if quiet, is left as it is armed.  False means take the long way.
- */
-bool mw_account_turn(struct mw_account *account, u32 count)
-{
-	u32 events = count - account->count;
-
-	if (events >= account->grant || account->used + events < account->quiet_grant)
-		return false;
-	account_count(account, events);
-	account_next_window(account, 1);
-	account->grant = mw_min(account->normal.balance, MW_GRANT_MAX);
-	return true;
 }
 
 /* Charges the events up to @counts, and opens the window that holds @now_ns. */
