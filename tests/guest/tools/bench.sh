@@ -4,9 +4,10 @@
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 
-# About 50 MiB/s for 100 ms, and as long inside the cache.
+# About 50 MiB/s for 100 ms, and as long inside the cache. Nine runs, since the first writes back
+# what mapping has dirtied, and in about one of five the kernel's chores take the core over its limit.
 # shellcheck disable=SC2034
-HALF_LOAD="4096 81920 110" CACHED_LOAD="64 81920 110"
+HALF_LOAD="4096 81920 110 9" CACHED_LOAD="64 81920 110 9"
 
 # regulate WHO PERIOD_US READ_MIB WRITE_MIB: on one CPU, in place of whatever ran before.
 regulate() {

@@ -19,21 +19,21 @@
 
 static void cost(int fd)
 {
-	uint64_t enter_ns = 0, leave_ns = 0, start_ns;
+	uint64_t enter_ns[ROUNDS], leave_ns[ROUNDS], start_ns;
 	int i;
 
 	for (i = 0; i < ROUNDS; i++) {
 		start_ns = now_ns();
 		memweir_protect_enter(fd);
-		enter_ns += now_ns() - start_ns;
+		enter_ns[i] = now_ns() - start_ns;
 		usleep(100);
 		start_ns = now_ns();
 		memweir_protect_leave(fd);
-		leave_ns += now_ns() - start_ns;
+		leave_ns[i] = now_ns() - start_ns;
 		usleep(100);
 	}
-	printf("enter=%u leave=%u\n", (unsigned int)(enter_ns / ROUNDS),
-	       (unsigned int)(leave_ns / ROUNDS));
+	printf("enter=%u leave=%u\n", (unsigned int)median(enter_ns, ROUNDS),
+	       (unsigned int)median(leave_ns, ROUNDS));
 }
 
 int main(int argc, char **argv)

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -24,6 +25,19 @@ static inline void sleep_until(uint64_t until_ns)
 	struct timespec until = { until_ns / 1000000000, until_ns % 1000000000 };
 
 	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}
+
+static inline int compare_ns(const void *a, const void *b)
+{
+	uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+
+	return (first > second) - (first < second);
+}
+
+static inline uint64_t median(uint64_t *times_ns, size_t count)
+{
+	qsort(times_ns, count, sizeof(*times_ns), compare_ns);
+	return times_ns[count / 2];
 }
 
 static inline void pin(int cpu)

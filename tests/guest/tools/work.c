@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * work CPU KIB LINES FILLER: reads LINES lines of a buffer of KIB, with FILLER
- * turns of an empty loop after each, and prints the nanoseconds that it took.
- * It does so three times and takes the middle one, which leaves out the kernel's
- * rarer chores.  In exact mode, a nanosecond lost is an instruction lost.
- * With "irqs" after these, it also prints CPU 0's interrupts a second.
+ * work CPU KIB LINES FILLER [RUNS [irqs]]: reads LINES lines of a buffer of KIB, with
+ * FILLER turns of an empty loop after each, and prints the nanoseconds that it took.
+ * It does so RUNS times, or three, and takes the middle one, which leaves out the
+ * kernel's rarer chores.  In exact mode, a nanosecond lost is an instruction lost.
+ * With "irqs", it also prints CPU 0's interrupts a second.
  */
 #define _GNU_SOURCE
 #include <stdio.h>
@@ -14,14 +14,7 @@
 #include "kmod/lab.h"
 #include "task.h"
 
-#define RUNS 3
-
-static int compare(const void *a, const void *b)
-{
-	uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
-
-	return (first > second) - (first < second);
-}
+#define RUNS_MAX 99
 
 /* All that CPU 0 has taken. */
 static unsigned long irq_count(void)
@@ -54,14 +47,15 @@ static void work(volatile char *buffer, size_t size, size_t lines, unsigned int 
 
 int main(int argc, char **argv)
 {
+	int runs = argc > 5 ? atoi(argv[5]) : 3;
+	uint64_t took_ns[RUNS_MAX], middle_ns;
 	size_t size, lines;
-	uint64_t took_ns[RUNS];
 	unsigned long taken;
 	char *buffer;
 	int i;
 
-	if (argc < 5)
-		errx(2, "usage: work CPU KIB LINES FILLER [irqs]");
+	if (argc < 5 || runs < 1 || runs > RUNS_MAX)
+		errx(2, "usage: work CPU KIB LINES FILLER [RUNS [irqs]]");
 	pin(atoi(argv[1]));
 	size = atoi(argv[2]) * 1024UL;
 	lines = atoi(argv[3]);
@@ -71,17 +65,17 @@ int main(int argc, char **argv)
 	irq_count();
 	work(buffer, size, lines / 4, atoi(argv[4]));
 	taken = irq_count();
-	for (i = 0; i < RUNS; i++) {
+	for (i = 0; i < runs; i++) {
 		uint64_t start_ns = now_ns();
 
 		work(buffer, size, lines, atoi(argv[4]));
 		took_ns[i] = now_ns() - start_ns;
 	}
 	taken = irq_count() - taken;
-	qsort(took_ns, RUNS, sizeof(*took_ns), compare);
-	printf("%llu", (unsigned long long)took_ns[RUNS / 2]);
-	if (argc > 5)
-		printf(" %.0f", taken * 1e9 / RUNS / took_ns[RUNS / 2]);
+	middle_ns = median(took_ns, runs);
+	printf("%llu", (unsigned long long)middle_ns);
+	if (argc > 6)
+		printf(" %.0f", taken * 1e9 / runs / middle_ns);
 	printf("\n");
 	return 0;
 }
