@@ -92,6 +92,19 @@ static int begin_experiment(struct descriptor *descriptor)
 	return err;
 }
 
+/* Out of line, so that a section does not pay for its stack frame. */
+static noinline long administer(struct descriptor *descriptor, unsigned int command)
+{
+	switch (command) {
+	case MEMWEIR_IOC_LOCK:
+		return capable(CAP_SYS_ADMIN) ? lock_writers(descriptor) : -EPERM;
+	case MEMWEIR_IOC_EXPERIMENT:
+		return capable(CAP_SYS_ADMIN) ? begin_experiment(descriptor) : -EPERM;
+	default:
+		return -ENOTTY;
+	}
+}
+
 static long device_ioctl(struct file *file, unsigned int command, unsigned long argument)
 {
 	struct descriptor *descriptor = file->private_data;
@@ -101,12 +114,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return mw_section_enter(&descriptor->section, argument, file);
 	case MEMWEIR_IOC_LEAVE:
 		return mw_section_leave(&descriptor->section, false);
-	case MEMWEIR_IOC_LOCK:
-		return capable(CAP_SYS_ADMIN) ? lock_writers(descriptor) : -EPERM;
-	case MEMWEIR_IOC_EXPERIMENT:
-		return capable(CAP_SYS_ADMIN) ? begin_experiment(descriptor) : -EPERM;
 	default:
-		return -ENOTTY;
+		return administer(descriptor, command);
 	}
 }
 
