@@ -5,7 +5,7 @@
 . /lib/module.sh
 
 # About 50 MiB/s for 100 ms, and as long inside the cache. Nine runs, since the first writes back
-# what mapping has dirtied, and in about one of five the kernel's chores take the core over its limit.
+# what mapping has dirtied, and in some the kernel's chores take the core over its limit.
 # shellcheck disable=SC2034
 HALF_LOAD="4096 81920 110 9" CACHED_LOAD="64 81920 110 9"
 
