@@ -8,6 +8,15 @@
 # shellcheck source=tests/guest/tools/ctl.sh
 . /lib/ctl.sh
 
+T=/sys/kernel/tracing
+
+# A kernel thread that wakes on a spent core is paced, and counts in nr_irq_holds too.
+waits_of_kernel_threads() {
+	sed -n 's/.*memweir_irq_hold: .* pid=\([0-9]*\) .*/\1/p' $T/trace | while read -r pid; do
+		grep -s '^PPid:.2$' "/proc/$pid/status"
+	done | wc -l
+}
+
 selftest() {
 	memweirctl selftest --size 1M --duration 30ms "$@" >report 2>verdicts
 }
@@ -45,6 +54,7 @@ check_eq "with the bus events and their size" "0x60 $BEAT 0x61 $BEAT" \
 	"$(cd "$M/cpu1" && cat read/event read/bytes_per_event write/event write/bytes_per_event | xargs)"
 
 taskset -p 1 $$ >/dev/null
+echo 1 >$T/events/memweir/memweir_irq_hold/enable
 for pattern in read random chase write random-write zero; do
 	case $pattern in
 	*write | zero) direction='write' ;;
@@ -61,6 +71,7 @@ for pattern in read random chase write random-write zero; do
 	# A program starts and ends in the kernel, where it is paced.
 	memweirctl load --cpus 1 --pattern $pattern --size 1M --duration 60ms >/dev/null &
 	usleep 20000
+	: >$T/trace
 	waits=$(get cpu1/nr_irq_holds) holds=$(get cpu1/nr_throttled)
 	for mib in 2000 200 20; do
 		put "cpu1/$direction/limit" ${mib}M
@@ -68,7 +79,8 @@ for pattern in read random chase write random-write zero; do
 	done
 	put "cpu1/$direction/limit" max
 	check_between "$pattern in user mode is held" 20 40 $(($(get cpu1/nr_throttled) - holds))
-	check_eq "with no wait in interrupt context" "$waits" "$(get cpu1/nr_irq_holds)"
+	check_eq "with no wait in interrupt context" $((waits + $(waits_of_kernel_threads))) \
+		"$(get cpu1/nr_irq_holds)"
 	wait
 done
 
