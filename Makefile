@@ -21,7 +21,7 @@ no_headers = no kernel headers in $(KDIR): install linux-headers-$(shell uname -
 .NOTPARALLEL:
 .PHONY: all deps tool module static install install-tool install-unit install-module deb clean help
 .PHONY: demo test test-unit test-fuzz test-matrix test-debug test-stress
-.PHONY: test-newest test-install lint bench
+.PHONY: test-newest test-install tool-under-test lint bench
 
 all: tool ## Build build/memweirctl, and the module if the kernel's headers are there
 	@$(if $(have_headers),$(MAKE) module,echo "Module not built: $(no_headers)")
@@ -67,6 +67,11 @@ test: test-unit test-fuzz ## Run the host's tests, and the guest tests on one ke
 	$(need) lab
 	tests/lab/selftest
 	tests/guest/run --tier test
+
+# Tests install what they need; "make tool" installs nothing.
+tool-under-test:
+	$(need) build
+	@$(MAKE) tool
 
 test-unit: ## Run only the host's unit tests
 	$(need) build test
@@ -125,7 +130,7 @@ test: test-app
 test-matrix: test-gdb
 lint: $(if $(CHECKS),,lint-python)
 
-test-app: tool ## Run only the tests of the instrumentation library
+test-app: tool-under-test ## Run only the tests of the instrumentation library
 	$(need) test app trace lab matrix
 	tests/host/app/sites.sh
 	tests/host/app/rings.sh
@@ -133,7 +138,7 @@ test-app: tool ## Run only the tests of the instrumentation library
 	tests/host/app/lab.sh
 	tests/host/app/sdk.sh
 
-test-gdb: tool ## Test the GDB commands on a halted guest; downloads a kernel's debug package
+test-gdb: tool-under-test ## Test the GDB commands on a halted guest; downloads a kernel's debug package
 	$(need) lab app
 	tests/host/app/gdb.sh
 
@@ -150,7 +155,7 @@ LINUX ?= 6.1
 
 test: test-board
 
-test-board: tool ## Run only the tests of board-patches/ and dts/
+test-board: tool-under-test ## Run only the tests of board-patches/ and dts/
 	$(need) lab test
 	tests/host/board/apply.sh
 	tests/host/board/checkpatch.sh
@@ -166,7 +171,7 @@ test-hotplug: ## Show the Exynos4412's hotplug fault, and its cure [LINUX=6.1 or
 	@echo "Linux $(LINUX) with our patch: they stay"
 	EXYNOS_PATCH=$(wildcard board-patches/mainline/*.patch) $(replug) --env HOTPLUG=keeps
 
-scan-boards: tool ## Run "dt check" on every Arm board of Linux 6.12; lists them in build/boards.txt
+scan-boards: tool-under-test ## Run "dt check" on every Arm board of Linux 6.12; lists them in build/boards.txt
 	$(need) lab matrix
 	tests/host/board/scan.sh build/memweirctl build/boards.txt
 
@@ -176,11 +181,11 @@ scan-boards: tool ## Run "dt check" on every Arm board of Linux 6.12; lists them
 
 test: test-trace
 
-test-trace: tool ## Run only the tests of trace export and trace serve
+test-trace: tool-under-test ## Run only the tests of trace export and trace serve
 	$(need) trace
 	tests/host/trace/readers.sh build/memweirctl
 	tests/host/trace/serve.sh build/memweirctl
 
-test-browser: tool ## Open a trace in Perfetto's UI, in Chromium; takes build/perfetto.png
+test-browser: tool-under-test ## Open a trace in Perfetto's UI, in Chromium; takes build/perfetto.png
 	$(need) trace browser
 	tests/host/trace/browser.js build/memweirctl tests/host/trace/version-1.trace build/perfetto.png
