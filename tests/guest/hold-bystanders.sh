@@ -10,10 +10,7 @@
 US=1000
 mean='' share=''
 taskset -p 1 $$ >/dev/null
-# With or without memweir, 6.12 keeps a CPU for 300 us each second in vmstat_update(), and
-# the boot leaves work for its fifth second.
-echo 3600 >/proc/sys/vm/stat_interval
-sleep 6
+postpone_chores
 insmod /lib/lab.ko
 load
 

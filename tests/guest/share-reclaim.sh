@@ -1,12 +1,14 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # Reclaim lends what a core does not use, once, and a lender loses nothing.
-# lab: --exact --cpus 4
+# lab: --exact --cpus 4 --append isolcpus=2
 # kernels: !amd64-*
 # tiers: test matrix debug
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 
+# The kernel's chores on the idle lender would be charged to the window in which it wakes.
+postpone_chores
 load read_limit=max,100M,100M reclaim=1
 start=$(($(hog now) + 200))
 start_hog early -c 1 -a $start -t 100 -n 3

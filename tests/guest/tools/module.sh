@@ -81,6 +81,13 @@ interrupts() {
 		'NR > 1 && $0 ~ pattern { sum += $column } END { print sum + 0 }' /proc/interrupts
 }
 
+# With or without memweir, 6.12 keeps a CPU for 300 us each second in vmstat_update(), and
+# the boot leaves work for its fifth second.
+postpone_chores() {
+	echo 3600 >/proc/sys/vm/stat_interval
+	sleep 6
+}
+
 # by_tier SHORT LONG: LONG in the stress tier.
 by_tier() {
 	if [ "$TIER" = stress ]; then echo "$2"; else echo "$1"; fi
