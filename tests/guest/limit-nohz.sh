@@ -7,6 +7,8 @@
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 
+# Beside the task, this script would bring the tick back itself.
+taskset -p 1 $$ >/dev/null
 check_eq "CPU 1 is tickless" 1 "$(cat /sys/devices/system/cpu/nohz_full)"
 load read_limit=max,100M
 check_holds "a normal task" 1

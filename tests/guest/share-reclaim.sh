@@ -7,6 +7,7 @@
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 
+taskset -p 1 $$ >/dev/null
 # The kernel's chores on the idle lender would be charged to the window in which it wakes.
 postpone_chores
 load read_limit=max,100M,100M reclaim=1
