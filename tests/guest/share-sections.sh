@@ -76,9 +76,9 @@ check_between "each wake-up is a section" 53 56 $(($(get nr_sections) - before))
 load protect_priority=80
 make_cgroup /batch /robot/arm
 add_group /batch read/limit=200M read/protected_limit=50M
-check_hog "with no section a group has its normal limit" 200 -g $G/batch
+check_hog "with no section a group has its normal limit" 200 -c 1 -g $G/batch
 # On PREEMPT_RT, joining a cgroup would wait for the FIFO task.
-start_hog joined -g $G/batch -a $(($(hog now) + 500)) -z -t 20
+start_hog joined -c 2 -g $G/batch -a $(($(hog now) + 500)) -z -t 20
 usleep 400000
 bystander spin 3 80 150 >/dev/null
 wait
@@ -88,5 +88,5 @@ put protect_priority 0
 add_group /robot protect=1
 beside "a protected group's task opens a section" 50 "-c 1 -g $G/batch" \
 	sh -c "echo 0 >$G/robot/arm/cgroup.procs; exec bystander spin 3 0 5000"
-check_hog "which ends with it" 200 -g $G/batch
+check_hog "which ends with it" 200 -c 1 -g $G/batch
 rmdir $G/batch $G/robot/arm $G/robot
