@@ -78,9 +78,10 @@ kill $hog
 wait
 check "tasks were held meanwhile" grep -qv '^0$' /tmp/holds
 
-load
+# In real time the debug kernel is too slow to spend a budget in a window of 1 ms.
+load period_us=20000
 add_group /keep read/limit=10M
-measure -g $G/keep -t 200
+measure -g $G/keep -t 2000 -w 20000
 check "afterwards, at most the limit: $rate KiB/s" test "$rate" -le $((10240 * 102 / 100))
 check_between "and the task got its turns" 10 100000 "$(get "$group/nr_throttled")"
 check "no cgroup is kept alive" rmdir $G/keep/inner $G/keep
