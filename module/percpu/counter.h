@@ -68,7 +68,9 @@ static __always_inline s64 mw_counter_stop(struct perf_event *counter)
 	 * x86 and RISC-V warn if a counter is stopped twice.  perf's rate limit may
 	 * have stopped it already, or would from an NMI inside the driver's stop.
 	 * But perf ignores the overflows of an event that does not sample.
+	 * Nor does it limit their rate, so the driver must reload a long period.
 	 */
+	WRITE_ONCE(counter->hw.sample_period, MW_GRANT_MAX);
 	WRITE_ONCE(counter->attr.sample_period, 0);
 	barrier();
 	if (likely(~counter->hw.state & (PERF_HES_STOPPED | PERF_HES_UPTODATE)))
