@@ -20,6 +20,8 @@ in_mib() {
 	cat $M/cpu*/"$1"/limit | awk '{ print $1 == "max" ? $1 : $1 / 1048576 }' | xargs
 }
 
+# Away from the hog, and on the CPU whose limit is lifted below.
+taskset -p 4 $$ >/dev/null
 load period_us=1000
 start
 echo mb 800 800 800 800 >$D/limit
@@ -54,7 +56,6 @@ echo bw_lock 1 50 >$D/limit
 echo bw_unlock 2 >$D/limit
 check_eq "bw_lock and bw_unlock" "200 50 max 800" "$(in_mib read)"
 
-taskset -p 4 $$ >/dev/null # CPU 2 has no limit
 echo 0 >$D/failcnt
 measure -c 1 -t 20
 check_between "failcnt counts holds" 20 "$(get cpu1/nr_throttled)" \
