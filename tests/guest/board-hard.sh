@@ -68,10 +68,11 @@ for pattern in read random chase write random-write zero; do
 	done
 	put "cpu1/$direction/limit" max
 
+	# This takes 35 ms, for which the program below has no time.
+	: >$T/trace
 	# A program starts and ends in the kernel, where it is paced.
 	memweirctl load --cpus 1 --pattern $pattern --size 1M --duration 60ms >/dev/null &
 	usleep 20000
-	: >$T/trace
 	waits=$(get cpu1/nr_irq_holds) holds=$(get cpu1/nr_throttled)
 	for mib in 2000 200 20; do
 		put "cpu1/$direction/limit" ${mib}M
