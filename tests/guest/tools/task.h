@@ -63,6 +63,8 @@ static inline void *map(size_t size)
 
 	if (memory == MAP_FAILED)
 		err(1, "mmap");
+	/* Or khugepaged may copy it during a measurement, out of the core's budget. */
+	madvise(memory, size, MADV_NOHUGEPAGE);
 	return memory;
 }
 
