@@ -1,7 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # Holding a hog stalls no one else, with the scheduler's settings as they are.
-# lab: --exact --cpus 2 --debian rt-tests
+# RCU's callbacks would add up to 130 us to the kernel's own worst case, at some phases only.
+# lab: --exact --cpus 2 --debian rt-tests --append rcu_nocbs=1
 # kernels: arm64-* !arm64-debug
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
