@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # Each core has its own limit, and one without a limit is left alone.
-# lab: --exact --cpus 4
+# lab: --exact --cpus 4 --append isolcpus=3
 # boot: own
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
