@@ -22,7 +22,7 @@ repeat() {
 			echo $path >$M/groups/add
 		done
 		for file in "$M"/groups/*/read/limit "$M"/groups/*/read/protected_limit; do
-			echo 70M >"$file"
+			echo 10M >"$file"
 		done
 		usleep 50000
 		cat "$M"/groups/*/nr_throttled >>/tmp/holds
@@ -66,7 +66,8 @@ for cycle in $(seq "$cycles"); do
 	[ $((cycle % $(by_tier 4 20))) -ne 0 ] || { set_online 1 0 && set_online 1 1; }
 	# An open /dev/memweir keeps the module in, as it should.
 	until rmmod memweir 2>/dev/null; do usleep 1000; done
-	load
+	# In real time the debug kernel is too slow to spend a budget in a window of 1 ms.
+	load period_us=$((cycle % 2 ? 1000 : 20000))
 done
 # A slow guest may not have come as far as a hold in any cycle.
 for _ in $(seq 300); do
@@ -78,7 +79,6 @@ kill $hog
 wait
 check "tasks were held meanwhile" grep -qv '^0$' /tmp/holds
 
-# In real time the debug kernel is too slow to spend a budget in a window of 1 ms.
 load period_us=20000
 add_group /keep read/limit=10M
 measure -g $G/keep -t 2000 -w 20000
