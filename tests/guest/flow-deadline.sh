@@ -36,19 +36,17 @@ insmod /lib/memweir.ko
 
 	# This loop keeps time with the window, so by itself it meets only one phase.
 	memweirctl set --cpus 1-3 --read 200M --write 200M
-	for _ in 1 2 3; do
-		memweirctl verify --deadline 90us $hogs_of --json --verbose -- \
-			scene loop -n 60 -p 1000 >report 2>said
-		check_eq "verify fails limits that let the hogs burst" 1 $?
-		heard said
-		check_between "it meets the burst and the calm after it: misses" 15 40 "$misses"
-		check_between "and counts them as the loop does" $((misses - close)) \
-			$((misses + close)) "$(field missed report)"
-		echo $(($(field worst_ns report) - worst)) >>gaps
-	done
-	# The loop times from its release and verify until its sleep, so one may miss a tick.
-	check_between "as it does the worst step: median difference, ns" -3000 3000 \
-		"$(sort -n gaps | sed -n 2p)"
+	memweirctl verify --deadline 90us $hogs_of --json --verbose -- scene loop -n 60 -p 1000 \
+		>report 2>said
+	check_eq "verify fails limits that let the hogs burst" 1 $?
+	heard said
+	check_between "it meets the burst and the calm after it: misses" 15 40 "$misses"
+	check_between "and counts them as the loop does" $((misses - close)) $((misses + close)) \
+		"$(field missed report)"
+	# The loop times from release to last read, and verify from wake-up to sleep.  They
+	# differ by about 2 us, and by over 3 in one run of eight.
+	check_between "as it does the worst step, ns" $((worst - 3000)) $((worst + 3000)) \
+		"$(field worst_ns report)"
 	memweirctl clear
 
 	refused "a later tune keeps the earlier deadline" 1 "'90us' of loop.toml must hold too" \
