@@ -19,11 +19,14 @@
 
 #include "percpu/counter.h"
 #include "event.h"
+#include "event_table.h"
 #include "policy/policy.h"
 #include "probe.h"
 
 /* Write-backs begin only once the cache is full.  A live event ends the trial early. */
 #define TRAFFIC_MAX_BYTES (64 << 20)
+#define SERVER_TRAFFIC_MAX_BYTES (1 << 30)
+#define RAM_FOR_EACH_BYTE 32
 #define TRAFFIC_STRIDE 32
 #define PAGES_PER_CALL 2
 #define PACE_SLACK_US 100
@@ -34,6 +37,7 @@
  */
 #define FIRST_ROUND_BYTES (1024 * 1024)
 #define SLICE_CALLS 16
+#define SLICE_BYTES (SLICE_CALLS * PAGES_PER_CALL * PAGE_SIZE)
 #define ALIKE_SHIFT 3
 /* Under a low limit, the scale is not worth a longer wait. */
 #define SCALE_MAX_MS 500
@@ -173,6 +177,21 @@ static int sweep_step(struct sweep *sweep, bool fresh)
 	return run_step(sweep->cpu, count_traffic, sweep->trial);
 }
 
+static bool seems_dead(const struct sweep *sweep)
+{
+	return !sweep->trial->total || memweir_event_is_dead(sweep->trial->total, sweep->bytes);
+}
+
+/* An event that counts a little may be behind a server's cache, which has memory to match. */
+static u64 most_traffic(const struct trial *trial)
+{
+	struct sysinfo memory;
+
+	si_meminfo(&memory);
+	return mw_clamp(trial->total ? (u64)memory.totalram * PAGE_SIZE / RAM_FOR_EACH_BYTE : 0,
+			TRAFFIC_MAX_BYTES, SERVER_TRAFFIC_MAX_BYTES);
+}
+
 /* Returns the bytes that an event stands for, 0 if that stays unknown, or -errno. */
 static int sweep_rounds(struct sweep *sweep)
 {
@@ -181,11 +200,12 @@ static int sweep_rounds(struct sweep *sweep)
 	size_t goal;
 	int i, err;
 
-	for (goal = FIRST_ROUND_BYTES; goal <= TRAFFIC_MAX_BYTES; goal *= 2) {
-		bool patient = due_us(sweep, goal) <= SCALE_MAX_MS * USEC_PER_MSEC;
+	for (goal = FIRST_ROUND_BYTES; goal <= most_traffic(trial); goal *= 2) {
+		bool patient = goal <= TRAFFIC_MAX_BYTES &&
+			       due_us(sweep, goal) <= SCALE_MAX_MS * USEC_PER_MSEC;
 
 		while (sweep->bytes < goal) {
-			if (trial->total && !patient)
+			if (!seems_dead(sweep) && !patient)
 				return 0;
 			err = sweep_step(sweep, true);
 			if (err)
@@ -198,19 +218,16 @@ static int sweep_rounds(struct sweep *sweep)
 				return err;
 		}
 		/* Other work there evicts our lines between the steps, and we its clean ones. */
-		if (sweep->dir == MW_WRITE &&
+		if (sweep->dir == MW_WRITE && !seems_dead(sweep) &&
 		    trial->total - total - events > events / 4 + SLICE_CALLS * PAGES_PER_CALL)
 			return 0;
-		/* Fewer than one a page is background, or a slice that was still cached. */
-		if (events >= SLICE_CALLS * PAGES_PER_CALL &&
+		/* A slice that was still cached looks dead too. */
+		if (!memweir_event_is_dead(events, SLICE_BYTES) &&
 		    abs((s32)(events - before)) <= events >> ALIKE_SHIFT)
-			return DIV_ROUND_CLOSEST(SLICE_CALLS * PAGES_PER_CALL * PAGE_SIZE, events);
+			return DIV_ROUND_CLOSEST(SLICE_BYTES, events);
 		before = events;
 	}
-	if (!trial->total)
-		return -ENODATA;
-	/* Either it sees next to nothing of a stream, or the cache is larger still. */
-	return 0;
+	return seems_dead(sweep) ? -ENODATA : 0;
 }
 
 static int measure_scale(unsigned int cpu, enum mw_dir dir, struct trial *trial, u64 limit)

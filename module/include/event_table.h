@@ -21,6 +21,15 @@
 #define MEMWEIR_CODE_NONE (-1)
 #define MEMWEIR_CODE_GENERIC (-2)
 
+/* Prefetchers and caches hide many lines from a live event, but not all of a page. */
+#define MEMWEIR_DEAD_BYTES 4096
+
+/* Whether @events, counted under a load of @bytes, are no more than background. */
+static inline int memweir_event_is_dead(unsigned long long events, unsigned long long bytes)
+{
+	return events * MEMWEIR_DEAD_BYTES < bytes;
+}
+
 struct memweir_event {
 	long long code;
 	unsigned int bytes;	/* 0: a cache line */

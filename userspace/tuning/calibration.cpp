@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <event_table.h>
 
 namespace memweir {
 namespace {
@@ -56,8 +57,7 @@ EventCalibration judge_counts(const EventCount& dense, const std::vector<EventCo
             result.measured_bytes = bytes_each(count);
         }
     }
-    // Less than one event a page is background, not this traffic.
-    if (result.measured_bytes > 4096) {
+    if (result.measured_bytes > MEMWEIR_DEAD_BYTES) {
         return {true, 0, 0, {}, {}, false};
     }
     const double line = std::exp2(std::round(std::log2(result.measured_bytes)));

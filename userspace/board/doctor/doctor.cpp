@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <ctime>
+#include <event_table.h>
 #include <linux/perf_event.h>
 
 namespace memweir::doctor {
@@ -21,8 +22,6 @@ namespace {
 
 constexpr std::uint64_t lines_read = 1 << 16;
 constexpr std::uint64_t lines_a_step = 1 << 10;
-// Prefetchers and larger caches hide many lines from a live event, but not 99 in 100.
-constexpr std::uint64_t most_lines_an_event = 100;
 constexpr std::uint64_t overflows_due = 8;
 constexpr std::uint64_t shortest_period = 128;
 // For a core that is limited just now.
@@ -140,7 +139,7 @@ Diagnosis Examiner::count(Pattern pattern, EventCode event, unsigned cpu,
     } catch (const Error&) {
         return diagnose(Verdict::counters_taken, "other users have pinned every counter");
     }
-    if (tally->events * most_lines_an_event < tally->lines) {
+    if (memweir_event_is_dead(tally->events, tally->lines * load.line_size()) != 0) {
         return diagnose(Verdict::dead_event,
                         fmt::format("event {} counts next to nothing under a load that {}",
                                     spell_event(event), writes(pattern) ? "writes" : "reads"));
