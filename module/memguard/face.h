@@ -18,6 +18,7 @@
 struct face_cpu {
 	u64 limit[MW_NR_DIRS];		/* in force unless rt */
 	u64 next_limit;			/* see face_begin() */
+	u64 assigned;			/* the read budgets so far, added up */
 	bool rt;
 };
 
@@ -27,6 +28,7 @@ DECLARE_PER_CPU(struct face_cpu, face_cpus);
 u64 face_period_us(void);
 u64 face_budget(unsigned int cpu, enum mw_dir dir);
 u64 face_limit_of(unsigned int cpu, enum mw_dir dir, u64 budget);
+u64 face_add_up_budgets(void);
 void face_begin(enum mw_dir dir);
 int face_commit(enum mw_dir dir);
 int face_set_limits(enum mw_dir dir, int argc, char **argv);
@@ -47,7 +49,6 @@ void face_show_control(struct seq_file *out);
 int face_write_control(int argc, char **argv);
 
 /* usage.c */
-void face_add_up_budgets(void);
 void face_reset_usage(void);
 void face_show_usage(struct seq_file *out);
 void face_show_failcnt(struct seq_file *out);

@@ -2,6 +2,7 @@
 /* Each CPU's limits as the script has set them, and their way into memweir. */
 #include <linux/cpumask.h>
 #include <linux/kernel.h>
+#include <linux/ktime.h>
 #include <linux/string.h>
 
 #include "face.h"
@@ -26,6 +27,21 @@ u64 face_limit_of(unsigned int cpu, enum mw_dir dir, u64 budget)
 {
 	return mw_budget_to_limit(budget, face_period_us(),
 				  memweir_get(MEMWEIR_BYTES_PER_EVENT, cpu, dir));
+}
+
+/* Call it before a budget changes.  Returns how many windows are added up. */
+u64 face_add_up_budgets(void)
+{
+	static u64 nr_windows, counted_until_ns;
+	u64 period_ns = face_period_us() * NSEC_PER_USEC;
+	u64 windows = mw_div(ktime_get_ns() - counted_until_ns, period_ns);
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(face_cpus, cpu).assigned += windows * face_budget(cpu, MW_READ);
+	counted_until_ns += windows * period_ns;
+	nr_windows += windows;
+	return nr_windows;
 }
 
 static int enforce(unsigned int cpu, enum mw_dir dir, u64 limit)

@@ -2,7 +2,6 @@
 /* The statistics of "usage" and "failcnt". */
 #include <linux/cpumask.h>
 #include <linux/delay.h>
-#include <linux/ktime.h>
 
 #include "face.h"
 
@@ -11,37 +10,24 @@
 struct usage {
 	u64 first_events;
 	u64 first_holds;
-	u64 assigned;		/* the read budgets of nr_windows, added up */
+	u64 first_assigned;
 	u64 history[HISTORY];
 };
 
 static DEFINE_PER_CPU(struct usage, usages);
-static u64 nr_windows, counted_until_ns;
-
-/* Call it before a budget changes. */
-void face_add_up_budgets(void)
-{
-	u64 period_ns = face_period_us() * NSEC_PER_USEC;
-	u64 windows = mw_div(ktime_get_ns() - counted_until_ns, period_ns);
-	unsigned int cpu;
-
-	for_each_possible_cpu(cpu)
-		per_cpu(usages, cpu).assigned += windows * face_budget(cpu, MW_READ);
-	nr_windows += windows;
-	counted_until_ns += windows * period_ns;
-}
+static u64 first_window;
 
 void face_reset_usage(void)
 {
 	unsigned int cpu;
 
+	first_window = face_add_up_budgets();
 	for_each_possible_cpu(cpu)
 		per_cpu(usages, cpu) = (struct usage){
+			.first_assigned = per_cpu(face_cpus, cpu).assigned,
 			.first_events = memweir_get(MEMWEIR_EVENTS, cpu, MW_READ),
 			.first_holds = memweir_get(MEMWEIR_NR_THROTTLED, cpu, MW_READ),
 		};
-	nr_windows = 0;
-	counted_until_ns = ktime_get_ns();
 }
 
 static u64 percent(u64 part, u64 whole)
@@ -77,17 +63,18 @@ void face_show_usage(struct seq_file *out)
 	for_each_online_cpu(cpu) {
 		const struct usage *usage = per_cpu_ptr(&usages, cpu);
 		u64 events = memweir_get(MEMWEIR_EVENTS, cpu, MW_READ) - usage->first_events;
+		u64 assigned = per_cpu(face_cpus, cpu).assigned - usage->first_assigned;
 
-		seq_printf(out, "%llu ", percent(events, usage->assigned));
+		seq_printf(out, "%llu ", percent(events, assigned));
 	}
 	seq_putc(out, '\n');
 }
 
 void face_show_failcnt(struct seq_file *out)
 {
+	u64 nr_windows = face_add_up_budgets() - first_window;
 	unsigned int cpu;
 
-	face_add_up_budgets();
 	seq_puts(out, "throttled: ");
 	for_each_online_cpu(cpu)
 		seq_printf(out, "%llu ", memweir_get(MEMWEIR_NR_THROTTLED, cpu, MW_READ) -
