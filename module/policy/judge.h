@@ -2,7 +2,7 @@
 #ifndef MEMWEIR_JUDGE_H
 #define MEMWEIR_JUDGE_H
 
-#include "policy.h"
+#include "account.h"
 
 void mw_judge(struct mw_policy *policy, u64 now_ns, const struct mw_runner *runner,
 	      struct mw_decision *decision);

@@ -2,87 +2,7 @@
 #ifndef MEMWEIR_POLICY_H
 #define MEMWEIR_POLICY_H
 
-#include "bucket.h"
-
-/* The longest period that every PMU takes. */
-#define MW_GRANT_MAX 0x7fffffff
-
-/* A quiet core looks at its counters this often, to notice that one is lost. */
-#define MW_HEARTBEAT_NS 1000000000
-
-struct mw_totals {
-	u64 events;
-	u64 last_window;
-	u64 max_window;
-	u64 escaped;
-	u64 reclaimed;
-};
-
-/* One direction of one core. */
-struct mw_account {
-	bool counted;
-	bool timed;		/* busy: the timer closes its windows */
-	bool sample_due;	/* the last charge used up the grant */
-	u32 count;		/* the counter when it was last charged */
-	u32 charged;		/* size of the last charge */
-	u32 overrun;		/* and how far it went past the grant */
-	u32 grant;		/* events from there to the next overflow */
-	u32 cap;		/* in: the largest grant that the running task's group allows */
-	u32 quiet_grant;
-	u32 paced_credit;
-	u32 bytes_per_event;
-	u32 pace;		/* polling: ns for 256 events, at the recent peak */
-	u64 window_nr;		/* of the window that the balances are for */
-	s64 used;		/* charged to this window */
-	s64 last_balance;	/* what the window before left of the normal budget */
-	u64 unsampled;
-	struct mw_bucket normal;
-	struct mw_totals totals;
-	s64 credit;		/* while spent: events until the running task is judged */
-	s64 drawn;		/* of that credit */
-	s64 overdrawn;		/* on all credits of this window */
-	struct mw_bucket protected_budget;	/* pays only while protecting */
-};
-
-enum mw_runner_kind {
-	MW_RUNNER_IDLE,
-	MW_RUNNER_HOLD,		/* a task in its hold, or the hold thread */
-	MW_RUNNER_NORMAL,
-	MW_RUNNER_URGENT,	/* of throttle_priority or more */
-	MW_RUNNER_SLEEPLESS,	/* a kernel thread, or marked and still in the kernel */
-	MW_RUNNER_EXEMPT,	/* others wait for it */
-};
-
-/* The task that was interrupted. */
-struct mw_runner {
-	unsigned long id;
-	unsigned long naps;	/* rises when it blocks */
-	enum mw_runner_kind kind;
-	bool yielding;		/* in the kernel, and the scheduler wants its CPU */
-};
-
-struct mw_policy {
-	struct mw_window window;
-	u64 window_nr;
-	u64 armed_ns;		/* when the counters last got their grants */
-	u32 irq_hold_ns;
-	u32 poll_ns;		/* 0: overflow interrupts work */
-	u32 sample_events;	/* 0: not monitored */
-	bool busy;		/* some direction is timed */
-	bool held;		/* some direction is spent */
-	bool protecting;	/* in: another core runs protected work */
-	struct mw_account account[MW_NR_DIRS];
-
-	/* Who overspends: see judge.c. */
-	u64 decided_nr;
-	u64 credit_ns;		/* when the credits were given */
-	u64 through_ns;		/* if not 0, the runner has been let through since then */
-	unsigned long suspect;
-	u64 suspect_nr;
-	unsigned long hog;
-	unsigned long hog_naps;
-	u64 hog_nr;
-};
+#include "account.h"
 
 struct mw_policy_config {
 	u32 period_us;
@@ -95,15 +15,6 @@ struct mw_policy_config {
 		u64 limit;
 		u64 protected_limit;
 	} dir[MW_NR_DIRS];
-};
-
-/* The rest of a decision is policy->held and each account's grant. */
-struct mw_decision {
-	u64 timer_ns;		/* call again by then */
-	u64 wait_until_ns;	/* if not 0, first wait here with interrupts off */
-	enum mw_dir spent;	/* while held: a direction that ran out */
-	bool mark;		/* the runner is to sleep, on its way to user mode */
-	bool futile;		/* the last window repaid nothing, though its hogs slept */
 };
 
 void mw_policy_configure(struct mw_policy *policy, const struct mw_policy_config *config,
@@ -149,21 +60,6 @@ static inline u64 mw_policy_turn(struct mw_policy *policy)
 	policy->window_nr++;
 	policy->window.end_ns += policy->window.period_ns;
 	return policy->window.end_ns;
-}
-
-/* The bucket that has less left, of those that apply. */
-static inline const struct mw_bucket *mw_binding(const struct mw_policy *policy, int dir)
-{
-	const struct mw_account *account = &policy->account[dir];
-
-	if (policy->protecting && account->protected_budget.balance < account->normal.balance)
-		return &account->protected_budget;
-	return &account->normal;
-}
-
-static inline bool mw_dir_spent(const struct mw_policy *policy, int dir)
-{
-	return policy->account[dir].counted && mw_binding(policy, dir)->balance <= 0;
 }
 
 bool mw_policy_spent(const struct mw_policy *policy);
