@@ -27,23 +27,10 @@
 #define CORE_FILTER_SHARED_FILES 0x8
 
 int memweir_level_ = MEMWEIR_LEVEL_OFF;
-struct memweir_header *memweir_rings;
-struct memweir_shape memweir_shape;
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool enabled;
 static size_t file_size;
 static char folder[PATH_MAX], path[PATH_MAX];
-
-void memweir_lock(void)
-{
-	pthread_mutex_lock(&mutex);
-}
-
-void memweir_unlock(void)
-{
-	pthread_mutex_unlock(&mutex);
-}
 
 /* Returns -1 for a name that is not a level's. */
 int memweir_parse_level(void)

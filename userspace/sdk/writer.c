@@ -32,8 +32,6 @@ struct writer {
 	uint64_t events;	/* that the ring took before this block */
 };
 
-__thread struct memweir_thread_ memweir_self_ __attribute__((tls_model("initial-exec")));
-
 static __thread __attribute__((tls_model("initial-exec"))) struct {
 	struct writer writer[MAX_DEPTH];
 	struct memweir_cursor_ handlers[MAX_DEPTH - 1];

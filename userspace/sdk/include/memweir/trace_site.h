@@ -24,6 +24,7 @@
 
 MW_API_ int memweir_level_;
 MW_API_ void memweir_write_(uint32_t id, const struct memweir_arg_* args, unsigned int count);
+MW_API_ void memweir_write_pair_(uint64_t head, uint64_t first, uint64_t second);
 MW_API_ void memweir_add_object_(void (*function)(void));
 MW_API_ void memweir_text_(const char* kind, const char* name, const struct memweir_arg_* args,
                            unsigned int count);
@@ -148,6 +149,16 @@ typedef uint64_t memweir_scope_; /* the head of its end record */
         }                                                                                          \
         MW_EVENT_("L", level, tag, MW_COUNT_(__VA_ARGS__), __VA_ARGS__);                           \
     } while (0)
+
+MW_INLINE_ void memweir_pair_(uint64_t head, uint64_t first, uint64_t second)
+{
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+    if (memweir_try_pair_(head, first, second)) {
+        return;
+    }
+#endif
+    memweir_write_pair_(head, first, second);
+}
 
 /* Folds to one of the two. */
 MW_INLINE_ void memweir_emit_(uint32_t id, const struct memweir_arg_* args, unsigned int count)

@@ -29,7 +29,6 @@ struct memweir_thread_ {
 
 /* Initial-exec, because the other models may allocate on first use. */
 MW_API_ __thread struct memweir_thread_ memweir_self_ __attribute__((tls_model("initial-exec")));
-MW_API_ void memweir_write_pair_(uint64_t head, uint64_t first, uint64_t second);
 
 MW_INLINE_ uint64_t memweir_ticks_(void)
 {
@@ -88,16 +87,6 @@ MW_INLINE_ int memweir_try_pair_(uint64_t head, uint64_t first, uint64_t second)
     (void)head, (void)first, (void)second;
 #endif
     return 0;
-}
-
-MW_INLINE_ void memweir_pair_(uint64_t head, uint64_t first, uint64_t second)
-{
-#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
-    if (memweir_try_pair_(head, first, second)) {
-        return;
-    }
-#endif
-    memweir_write_pair_(head, first, second);
 }
 
 #endif /* MEMWEIR_TRACE_WRITER_H */
