@@ -2,8 +2,8 @@
 #include "perf/controller.h"
 
 #include "base/file.h"
+#include "measure/event_choice.h"
 #include "perf/core.h"
-#include "tuning/event_choice.h"
 
 #include <cstdlib>
 #include <event_table.h>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/file.h"
+#include "measure/load.h"
 #include "perf/core.h"
 #include "perf/pmu.h"
 #include "refusal.h"
-#include "tuning/load.h"
 
 #include <event_table.h>
 
@@ -121,7 +121,7 @@ TEST(Load, EveryPatternVisitsEachLineOnceBeforeAnyAgain)
     constexpr std::size_t lines = 1000;
     for (const char* name :
          {"read", "write", "random", "random-write", "chase", "zero", "cached"}) {
-        Traffic traffic(parse_pattern(name), lines * 32, 32);
+        LoadBuffer traffic(parse_pattern(name), lines * 32, 32);
         std::vector<bool> seen(lines);
         for (std::size_t step = 0; step < lines; step++, traffic.run(1)) {
             ASSERT_FALSE(seen.at(traffic.position())) << name;

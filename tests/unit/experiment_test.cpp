@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "control/frame.h"
+#include "measure/calibration.h"
 #include "model_module.h"
 #include "refusal.h"
-#include "tuning/calibration.h"
 #include "tuning/search.h"
 #include "tuning/verification.h"
 

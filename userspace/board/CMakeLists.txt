@@ -5,4 +5,4 @@ add_library(memweir_board STATIC
     doctor/cures.cpp doctor/doctor.cpp doctor/irq_lines.cpp doctor/sampler.cpp
     dt/coverage.cpp dt/edit.cpp dt/interrupts.cpp dt/load.cpp dt/repair.cpp dt/tree.cpp
     selftest/promises.cpp selftest/selftest.cpp)
-target_link_libraries(memweir_board PUBLIC memweir_tuning PRIVATE module_headers found::fmt found::fdt)
+target_link_libraries(memweir_board PUBLIC memweir_measure PRIVATE module_headers found::fmt found::fdt)

@@ -12,7 +12,7 @@ add_library(memweir_commands STATIC
 
     commands/bench_options.cpp commands/calibrate.cpp commands/live_scopes.cpp commands/load.cpp
     commands/tune.cpp commands/tune_search.cpp commands/verify.cpp)
-target_link_libraries(memweir_commands PUBLIC memweir_board
+target_link_libraries(memweir_commands PUBLIC memweir_board memweir_tuning
     PRIVATE module_headers memweir::headers found::fmt Boost::program_options PkgConfig::ncurses)
 if(MEMWEIR_TRACE)
     target_sources(memweir_commands PRIVATE

@@ -10,7 +10,7 @@
 #include "control/module.h"
 #include "control/status.h"
 #include "control/transaction.h"
-#include "tuning/load.h"
+#include "measure/load.h"
 
 #include <algorithm>
 #include <fcntl.h>

@@ -3,16 +3,16 @@
 #pragma once
 
 #include "control/dram_meter.h"
+#include "measure/climate.h"
 #include "output/html.h"
 #include "tuning/bench.h"
-#include "tuning/conditions.h"
 
 namespace memweir {
 
 struct Setup {
     BenchPlan plan;
     Settings settings; // all of them, as they were in the regulated trials
-    Conditions conditions;
+    Climate conditions;
     std::string tool_version;
     std::optional<DramUsage> dram{}; // over the regulated trials
 };

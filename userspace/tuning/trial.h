@@ -2,7 +2,7 @@
 // Timings of the user's program under one condition, and what can be concluded from them.
 #pragma once
 
-#include "tuning/traffic.h"
+#include "measure/traffic.h"
 
 #include <optional>
 #include <vector>

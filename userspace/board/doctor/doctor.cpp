@@ -48,7 +48,7 @@ int refusal_of(EventCode event, unsigned cpu)
     }
 }
 
-std::uint64_t run_lines(Traffic& traffic, std::uint64_t lines)
+std::uint64_t run_lines(LoadBuffer& traffic, std::uint64_t lines)
 {
     const Nanoseconds deadline = now() + longest_load;
     std::uint64_t done = 0;
@@ -111,12 +111,12 @@ std::vector<Diagnosis> examine_kernel()
     return found;
 }
 
-Traffic& Examiner::traffic(Pattern pattern, unsigned cpu)
+LoadBuffer& Examiner::traffic(Pattern pattern, unsigned cpu)
 {
     auto& traffic = writes(pattern) ? writes_ : reads_;
     if (!traffic) {
-        traffic = std::make_unique<Traffic>(pattern, default_buffer_size(pattern, cpu),
-                                            core_of(cpu).line_size);
+        traffic = std::make_unique<LoadBuffer>(pattern, default_buffer_size(pattern, cpu),
+                                               core_of(cpu).line_size);
     }
     return *traffic;
 }
@@ -127,7 +127,7 @@ Diagnosis Examiner::count(Pattern pattern, EventCode event, unsigned cpu,
     if (const int code = refusal_of(event, cpu)) {
         return explain_refusal(event, cpu, code);
     }
-    Traffic& load = traffic(pattern, cpu);
+    LoadBuffer& load = traffic(pattern, cpu);
     // Nothing is written back until the caches are full.
     const std::uint64_t lines =
         writes(pattern) ? default_buffer_size(pattern, cpu) / load.line_size() / 2 : lines_read;

@@ -2,8 +2,8 @@
 // Finds out, by trying it, whether a CPU can be regulated.  Needs no module.
 #pragma once
 
+#include "measure/traffic.h"
 #include "perf/event.h"
-#include "tuning/traffic.h"
 
 #include <memory>
 
@@ -54,13 +54,13 @@ public:
     CpuReport examine(unsigned cpu, std::optional<EventCode> read, std::optional<EventCode> write);
 
 private:
-    Traffic& traffic(Pattern pattern, unsigned cpu);
+    LoadBuffer& traffic(Pattern pattern, unsigned cpu);
     Diagnosis count(Pattern pattern, EventCode event, unsigned cpu, std::optional<Tally>& tally);
     Diagnosis overflow(Pattern pattern, const Tally& tally, CpuReport& report);
 
     // Filling a buffer takes longer than a test, so the CPUs share them.
-    std::unique_ptr<Traffic> reads_;
-    std::unique_ptr<Traffic> writes_;
+    std::unique_ptr<LoadBuffer> reads_;
+    std::unique_ptr<LoadBuffer> writes_;
 };
 
 } // namespace memweir::doctor

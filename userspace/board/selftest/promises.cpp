@@ -78,7 +78,7 @@ Nanoseconds worst_wake_up(Nanoseconds duration)
 }
 
 // How often it can read the clock, while it also makes traffic at `pace`.
-double turns_beside(Traffic& traffic, Rate pace, Nanoseconds duration)
+double turns_beside(LoadBuffer& traffic, Rate pace, Nanoseconds duration)
 {
     constexpr std::size_t lines = 16;
     const auto gap = static_cast<Nanoseconds>(lines * traffic.line_size() * second / pace);
@@ -314,8 +314,8 @@ Check Promises::cost(unsigned cpu)
     Check check{"cost", "", {cpu}};
     move_to({cpu});
     experiment_.ask(free_);
-    Traffic traffic(Pattern::read, plan_.size.value_or(default_buffer_size(Pattern::read, cpu)),
-                    core_of(cpu).line_size);
+    LoadBuffer traffic(Pattern::read, plan_.size.value_or(default_buffer_size(Pattern::read, cpu)),
+                       core_of(cpu).line_size);
     double free = 1;
     double limited = 0;
     for (int i = 0; i < tries; i++) {

@@ -4,7 +4,7 @@
 
 #include "board/selftest/check.h"
 #include "control/request.h"
-#include "tuning/load.h"
+#include "measure/load.h"
 
 namespace memweir::selftest {
 

@@ -7,8 +7,8 @@
 #include "board/doctor/doctor.h"
 #include "board/selftest/promises.h"
 #include "control/module.h"
+#include "measure/event_choice.h"
 #include "perf/core.h"
-#include "tuning/event_choice.h"
 
 #include <algorithm>
 #include <memweir_ranges.h>

@@ -5,9 +5,9 @@
 #include "base/machine.h"
 #include "base/text.h"
 #include "control/unit.h"
+#include "measure/calibration.h"
+#include "measure/climate.h"
 #include "memweirctl/commands/shared.h"
-#include "tuning/calibration.h"
-#include "tuning/conditions.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -98,8 +98,7 @@ void parse_co_runners(BenchPlan& plan, const Arguments& arguments)
 
 void announce(const BenchPlan& plan)
 {
-    if (const Conditions conditions = read_conditions(online_cpus());
-        conditions.frequency_varies()) {
+    if (const Climate conditions = read_climate(online_cpus()); conditions.frequency_varies()) {
         warn(conditions.text() + ": co-runners may change the clock; 'performance' keeps it still");
     }
     remark(fmt::format("timing {} on {}, {} run{} a line, beside {}", quote(plan.subject()),

@@ -7,10 +7,10 @@
 #include "control/configuration.h"
 #include "control/module.h"
 #include "control/request.h"
+#include "measure/climate.h"
+#include "measure/event_choice.h"
 #include "memweirctl/commands/shared.h"
 #include "output/table.h"
-#include "tuning/conditions.h"
-#include "tuning/event_choice.h"
 
 #include <algorithm>
 
@@ -37,8 +37,8 @@ struct Report {
     std::vector<EventSubject> subjects;
     std::vector<Load> loads;
     Rate bandwidth = unlimited;
-    Conditions before;
-    Conditions after;
+    Climate before;
+    Climate after;
 };
 
 // An event that is given is the only one tried.  Its size is still to be found.
@@ -201,7 +201,7 @@ std::string as_json(const Report& report)
 void measure(Report& report, Settings& settings, const CpuList& cpus, std::optional<Bytes> size,
              Nanoseconds duration)
 {
-    report.before = read_conditions(cpus);
+    report.before = read_climate(cpus);
     for (EventSubject& subject : report.subjects) {
         subject.measure(size);
         subject.put_best(settings);
@@ -219,7 +219,7 @@ void measure(Report& report, Settings& settings, const CpuList& cpus, std::optio
         report.bandwidth =
             std::min(report.bandwidth, found.rate - (found.rate > MiB ? found.rate % MiB : 0));
     }
-    report.after = read_conditions(cpus);
+    report.after = read_climate(cpus);
 }
 
 // Nothing holds `cpus` or takes their counters.  A group counts on every CPU.

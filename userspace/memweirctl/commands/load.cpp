@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "tuning/load.h"
+#include "measure/load.h"
 
 #include "base/format.h"
 #include "base/interrupt.h"

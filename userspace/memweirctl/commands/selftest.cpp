@@ -8,11 +8,11 @@
 #include "base/text.h"
 #include "control/module.h"
 #include "control/settings.h"
+#include "measure/climate.h"
+#include "measure/load.h"
 #include "memweirctl/commands/shared.h"
 #include "perf/controller.h"
 #include "perf/core.h"
-#include "tuning/conditions.h"
-#include "tuning/load.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -95,7 +95,7 @@ Json machine_json(const CpuList& cpus)
     for (const TrafficSource& source : controller_sources()) {
         controllers.insert(source.pmu);
     }
-    const Conditions conditions = read_conditions(cpus);
+    const Climate climate = read_climate(cpus);
     return Json::object()
         .set("board", board_name())
         .set("kernel", static_cast<const char*>(system.release))
@@ -105,8 +105,8 @@ Json machine_json(const CpuList& cpus)
         .set("module", read_value("/sys/module/memweir/version"))
         .set("hold", module.loaded() ? Json(module.read("hold")) : Json())
         .set("settings", knobs)
-        .set("governors", conditions.governors)
-        .set("celsius", conditions.celsius)
+        .set("governors", climate.governors)
+        .set("celsius", climate.celsius)
         .set("controllers", std::vector(controllers.begin(), controllers.end()))
         .set("cpus", cores);
 }

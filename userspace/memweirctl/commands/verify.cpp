@@ -112,7 +112,7 @@ void measure(Verification& result, Module& module, const Settings& changes, cons
         show_progress("with the limits", result.regulated.back(), result.alone);
     }
     result.dram = dram.take();
-    result.conditions = read_conditions(online_cpus());
+    result.conditions = read_climate(online_cpus());
     bench.finish();
 }
 
@@ -131,7 +131,7 @@ void measure(StepVerification& result, Module& module, const Settings& changes,
         show_progress("with the limits", result.regulated.back(), result.targets);
     }
     result.dram = dram.take();
-    result.conditions = read_conditions(online_cpus());
+    result.conditions = read_climate(online_cpus());
     bench.finish();
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "tuning/load.h"
+#include "measure/load.h"
 
 #include "base/cpuset.h"
 #include "base/file.h"
@@ -60,7 +60,7 @@ Nanoseconds keep_pace(Nanoseconds due, Nanoseconds time, Bytes bytes, Rate pace,
 
 // Counts the chunks that finish within `duration` of `start`.  A core that is held at the end
 // learns of it late, but has done nothing meanwhile, so the span still ends on time.
-void measure(Traffic& traffic, const LoadPlan& plan, Nanoseconds start, Control& control,
+void measure(LoadBuffer& traffic, const LoadPlan& plan, Nanoseconds start, Control& control,
              LoadResult& result)
 {
     const Nanoseconds end = start + std::min(plan.duration.value_or(INT64_MAX), INT64_MAX - start);
@@ -97,7 +97,7 @@ LoadResult run(const LoadPlan& plan, std::optional<unsigned> cpu, Control& contr
     result.cpu = cpu;
     result.size = plan.size ? *plan.size : default_buffer_size(plan.pattern, here);
     result.line_size = core_of(here).line_size;
-    Traffic traffic(plan.pattern, result.size, result.line_size);
+    LoadBuffer traffic(plan.pattern, result.size, result.line_size);
     wait_for_start();
     measure(traffic, plan, now() + plan.lead_in, control, result);
     return result;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "tuning/traffic.h"
+#include "measure/traffic.h"
 
 #include "base/error.h"
 #include "base/format.h"
@@ -98,7 +98,7 @@ Bytes default_buffer_size(Pattern pattern, unsigned cpu)
     return std::max(32 * MiB, 4 * last_level_cache_size(cpu).value_or(0));
 }
 
-Traffic::Traffic(Pattern pattern, Bytes size, unsigned line_size)
+LoadBuffer::LoadBuffer(Pattern pattern, Bytes size, unsigned line_size)
     : pattern_(pattern), line_size_(line_size), lines_(count_lines(size, line_size)),
       mask_(std::bit_ceil(lines_) - 1), buffer_(map_buffer(lines_ * line_size))
 {
@@ -113,12 +113,12 @@ Traffic::Traffic(Pattern pattern, Bytes size, unsigned line_size)
     }
 }
 
-Traffic::~Traffic()
+LoadBuffer::~LoadBuffer()
 {
     munmap(buffer_, lines_ * line_size_);
 }
 
-void Traffic::run(std::size_t lines)
+void LoadBuffer::run(std::size_t lines)
 {
     if (pattern_ == Pattern::random || pattern_ == Pattern::random_write ||
         pattern_ == Pattern::chase) {
@@ -133,7 +133,7 @@ void Traffic::run(std::size_t lines)
     }
 }
 
-void Traffic::run_in_order(std::size_t lines)
+void LoadBuffer::run_in_order(std::size_t lines)
 {
     const std::size_t step = line_size_;
     char* address = buffer_ + position_ * step;
@@ -151,7 +151,7 @@ void Traffic::run_in_order(std::size_t lines)
     }
 }
 
-void Traffic::run_shuffled(std::size_t lines)
+void LoadBuffer::run_shuffled(std::size_t lines)
 {
     // Copies, or each volatile store would make the compiler load the members again.
     char* const buffer = buffer_;

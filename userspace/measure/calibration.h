@@ -3,7 +3,7 @@
 #pragma once
 
 #include "control/dram_meter.h"
-#include "tuning/load.h"
+#include "measure/load.h"
 
 namespace memweir {
 

@@ -17,14 +17,14 @@ bool writes(Pattern pattern);
 // Large enough to miss every cache of `cpu`; for Pattern::cached, small enough to miss none.
 Bytes default_buffer_size(Pattern pattern, unsigned cpu);
 
-class Traffic {
+class LoadBuffer {
 public:
     // Maps the buffer and brings the cache to the state in which the pattern keeps it, so that
     // the first step costs what every other does.  Call it on the CPU that will run the steps.
-    Traffic(Pattern pattern, Bytes size, unsigned line_size);
-    ~Traffic();
-    Traffic(const Traffic&) = delete;
-    Traffic& operator=(const Traffic&) = delete;
+    LoadBuffer(Pattern pattern, Bytes size, unsigned line_size);
+    ~LoadBuffer();
+    LoadBuffer(const LoadBuffer&) = delete;
+    LoadBuffer& operator=(const LoadBuffer&) = delete;
 
     // Touches the next `lines` lines.  No line comes again before all others have.
     void run(std::size_t lines);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "tuning/event_choice.h"
+#include "measure/event_choice.h"
 
 #include "base/error.h"
 #include "base/format.h"

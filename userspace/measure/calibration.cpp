@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "tuning/calibration.h"
+#include "measure/calibration.h"
 
 #include "base/cpuset.h"
 #include "base/interrupt.h"
@@ -20,7 +20,7 @@ EventCount count_events(const Counter& counter, Pattern pattern, Bytes size, uns
                         Bytes bytes)
 {
     throw_if_interrupted();
-    Traffic traffic(pattern, size, step);
+    LoadBuffer traffic(pattern, size, step);
     const std::uint64_t before = counter.read();
     traffic.run(static_cast<std::size_t>(bytes / step));
     return {pattern, bytes, counter.read() - before};

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/cpu_list.h"
-#include "tuning/traffic.h"
+#include "measure/traffic.h"
 
 #include <memory>
 #include <optional>

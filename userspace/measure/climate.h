@@ -8,7 +8,7 @@
 
 namespace memweir {
 
-struct Conditions {
+struct Climate {
     std::vector<std::string> governors; // none without cpufreq
     std::optional<double> celsius;      // of the hottest thermal zone
 
@@ -20,6 +20,6 @@ struct Conditions {
 // As its firmware gives it.
 std::string board_name();
 
-Conditions read_conditions(const CpuList& cpus);
+Climate read_climate(const CpuList& cpus);
 
 } // namespace memweir

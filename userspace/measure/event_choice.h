@@ -2,7 +2,7 @@
 // Which of a core's events lets least traffic escape.
 #pragma once
 
-#include "tuning/calibration.h"
+#include "measure/calibration.h"
 
 namespace memweir {
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "tuning/conditions.h"
+#include "measure/climate.h"
 
 #include "base/file.h"
 #include "base/format.h"
@@ -10,14 +10,14 @@
 
 namespace memweir {
 
-bool Conditions::frequency_varies() const
+bool Climate::frequency_varies() const
 {
     return std::ranges::any_of(governors, [](const std::string& governor) {
         return governor != "performance" && governor != "userspace";
     });
 }
 
-std::string Conditions::text() const
+std::string Climate::text() const
 {
     return fmt::format(
         "{}, {}", governors.empty() ? "no CPU governor" : "governor " + join(governors, " and "),
@@ -35,23 +35,23 @@ std::string board_name()
     return "unknown";
 }
 
-Conditions read_conditions(const CpuList& cpus)
+Climate read_climate(const CpuList& cpus)
 {
-    Conditions conditions;
+    Climate climate;
     for (const unsigned cpu : cpus) {
         const auto governor =
             read_value(fmt::format("/sys/devices/system/cpu/cpu{}/cpufreq/scaling_governor", cpu));
-        if (governor && std::ranges::count(conditions.governors, *governor) == 0) {
-            conditions.governors.push_back(*governor);
+        if (governor && std::ranges::count(climate.governors, *governor) == 0) {
+            climate.governors.push_back(*governor);
         }
     }
     for (const std::string& zone : list_directory("/sys/class/thermal")) {
         if (const auto millidegrees = read_value(fmt::format("/sys/class/thermal/{}/temp", zone))) {
             const double celsius = std::strtod(millidegrees->c_str(), nullptr) / 1000;
-            conditions.celsius = std::max(conditions.celsius.value_or(celsius), celsius);
+            climate.celsius = std::max(climate.celsius.value_or(celsius), celsius);
         }
     }
-    return conditions;
+    return climate;
 }
 
 } // namespace memweir
