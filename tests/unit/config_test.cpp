@@ -201,7 +201,7 @@ TEST(Configuration, MistakesGiveLineKeyAndCure)
         {"version = 1\n[[cpu]]\ncpus = '3-4'\nread = '1G'", "f:4: read: this machine has no CPU 4"},
         {"\xff\xfev", "UTF-16"},
         {"version = 1\n[$cpu]", "f:2: '[$cpu]'"},
-        {replace_all(std::string(5000, 'a'), "a", "a.") + "a = 1", "dots"},
+        {replace_all(std::string(5000, 'a'), "a", "a.") + "a = 1", "f:1: 'a.a.a."},
     };
     for (const auto& bad : cases) {
         ModelModule module;

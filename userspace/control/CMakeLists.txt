@@ -7,7 +7,7 @@ target_compile_definitions(memweir_toml PUBLIC TOML_HEADER_ONLY=0 TOML_ENABLE_FO
 add_library(memweir_control STATIC
     advice.cpp cgroup.cpp configuration.cpp configuration_parse.cpp device.cpp dram_meter.cpp
     enclosure.cpp frame.cpp knob.cpp metrics.cpp module.cpp monitor.cpp refusal.cpp request.cpp
-    samples.cpp settings.cpp status.cpp transaction.cpp unit.cpp)
+    revision.cpp samples.cpp settings.cpp status.cpp transaction.cpp unit.cpp)
 target_link_libraries(memweir_control PUBLIC memweir_perf
                       PRIVATE module_headers memweir::headers found::fmt memweir_toml)
 

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/format.h"
 #include "base/text.h"
+#include "control/configuration_text.h"
 #include "control/module.h"
 
 #include <algorithm>
@@ -12,39 +13,16 @@
 namespace memweir {
 namespace {
 
-constexpr std::size_t largest_file = MiB;
-
-// For outside text.  Our parser would take the last three for plain spacing.
-std::string toml_string(std::string_view text)
+std::string line_for(const Setting& setting)
 {
-    std::string escaped;
-    for (const char c : text) {
-        const auto byte = static_cast<unsigned char>(c);
-        escaped += byte < 0x20 || byte == 0x7f ? fmt::format("\\u{:04x}", byte)
-                   : c == '"' || c == '\\'     ? std::string{'\\', c}
-                                               : std::string{c};
-    }
-    escaped = replace_all(replace_all(escaped, "\u00a0", "\\u00a0"), "\u202f", "\\u202f");
-    return '"' + replace_all(escaped, "\ufeff", "\\ufeff") + '"';
-}
-
-// Values come from the module or from our own parsers, so none needs escaping.
-std::string line_for(const Knob& knob, const std::string& in_sysfs)
-{
-    const std::string value = format_knob(knob, in_sysfs);
-    const bool bare = knob.kind == Knob::Kind::count || knob.kind == Knob::Kind::toggle;
-    return fmt::format("{0} = {1}{2}{1}\n", knob.key, bare ? "" : "\"", value);
+    return fmt::format("{} = {}\n", setting.knob->key, spell_value(setting));
 }
 
 std::string lines_for(const Settings& settings, Knob::Owner owner, unsigned cpu)
 {
     std::string text;
     for (const Knob& knob : all_knobs()) {
-        if (knob.is_for(owner)) {
-            const std::string& value = settings.value(knob, cpu);
-            const bool usual = knob.kind == Knob::Kind::event && value == default_event(knob, cpu);
-            text += line_for(knob, usual ? "default" : value);
-        }
+        text += knob.is_for(owner) ? line_for({&knob, cpu, settings.value(knob, cpu), {}}) : "";
     }
     return text;
 }
@@ -54,32 +32,16 @@ std::string section_for(const Settings& settings, const Group& group)
     std::string text;
     for (const Knob& knob : all_knobs()) {
         const std::string value = settings.value(knob, group);
-        text += value != idle_value(knob) ? line_for(knob, value) : "";
+        text += value != idle_value(knob) ? line_for({&knob, 0, value, {}}) : "";
     }
-    return text.empty() ? "" : "\n[[group]]\ncgroup = " + toml_string(group.path) + '\n' + text;
+    return text.empty() ? "" : "\n[[group]]\ncgroup = " + spell_string(group.path) + '\n' + text;
 }
 
 std::string lines_for(const Findings& findings)
 {
     std::string text;
-    if (findings.bandwidth) {
-        text += fmt::format("bandwidth = \"{}\"\n", format_limit_exactly(*findings.bandwidth));
-    }
-    if (findings.critical_cpus) {
-        text += fmt::format("critical_cpus = \"{}\"\n", format_cpu_list(*findings.critical_cpus));
-    }
-    if (findings.max_slowdown) {
-        text += fmt::format("max_slowdown = \"{}\"\n", format_percent(*findings.max_slowdown, 6));
-    }
-    if (!findings.deadlines.empty()) {
-        std::vector<std::string> list;
-        for (const Deadline& deadline : findings.deadlines) {
-            list.push_back(toml_string(format_deadline(deadline)));
-        }
-        text += fmt::format("deadlines = [{}]\n", join(list, ", "));
-    }
-    if (findings.percentile) {
-        text += fmt::format("percentile = \"{}\"\n", format_percent(*findings.percentile, 6));
+    for (const auto& [key, value] : spell_findings(findings)) {
+        text += value.empty() ? "" : fmt::format("{} = {}\n", key, value);
     }
     return text.empty() ? "" : "\n# From calibrate and tune, for warnings and for verify.\n" + text;
 }
@@ -99,6 +61,53 @@ Group group_of(const Configuration::Subject& subject, std::vector<std::string>* 
 
 } // namespace
 
+// Our parser would take the last three for plain spacing.
+std::string spell_string(std::string_view text)
+{
+    std::string escaped;
+    for (const char c : text) {
+        const auto byte = static_cast<unsigned char>(c);
+        escaped += byte < 0x20 || byte == 0x7f ? fmt::format("\\u{:04x}", byte)
+                   : c == '"' || c == '\\'     ? std::string{'\\', c}
+                                               : std::string{c};
+    }
+    escaped = replace_all(replace_all(escaped, "\u00a0", "\\u00a0"), "\u202f", "\\u202f");
+    return '"' + replace_all(escaped, "\ufeff", "\\ufeff") + '"';
+}
+
+std::string spell_value(const Setting& setting)
+{
+    const Knob& knob = *setting.knob;
+    const bool usual =
+        knob.kind == Knob::Kind::event && setting.value == default_event(knob, setting.cpu);
+    const std::string value = usual ? "default" : format_knob(knob, setting.value);
+    const bool bare = knob.kind == Knob::Kind::count || knob.kind == Knob::Kind::toggle;
+    return bare ? value : spell_string(value);
+}
+
+std::vector<std::pair<std::string, std::string>> spell_findings(const Findings& findings)
+{
+    const auto spell = [](const auto& finding, const auto& format) {
+        return finding ? spell_string(format(*finding)) : "";
+    };
+    const auto percent = [](double fraction) { return format_percent(fraction, 6); };
+    std::vector<std::string> deadlines(findings.deadlines.size());
+    std::ranges::transform(findings.deadlines, deadlines.begin(), [](const Deadline& deadline) {
+        return spell_string(format_deadline(deadline));
+    });
+    return {{"bandwidth", spell(findings.bandwidth, format_limit_exactly)},
+            {"critical_cpus", spell(findings.critical_cpus, format_cpu_list)},
+            {"max_slowdown", spell(findings.max_slowdown, percent)},
+            {"deadlines", deadlines.empty() ? "" : '[' + join(deadlines, ", ") + ']'},
+            {"percentile", spell(findings.percentile, percent)}};
+}
+
+std::string configuration_head()
+{
+    return fmt::format("# Settings for 'memweirctl apply': see memweir.toml(5).\nversion = {}\n",
+                       configuration_version);
+}
+
 std::string format_deadline(const Deadline& deadline)
 {
     const Nanoseconds time = deadline.time;
@@ -110,7 +119,7 @@ std::string format_deadline(const Deadline& deadline)
 
 Configuration read_configuration(const std::string& path)
 {
-    return parse_configuration(read_file(path, largest_file), printable(path));
+    return parse_configuration(read_file(path, largest_configuration), printable(path));
 }
 
 Settings settings_of(const Configuration& configuration, const Module& module,
@@ -166,9 +175,8 @@ std::string format_configuration(const Settings& settings, const Findings& findi
             sections.emplace_back(body, CpuList{cpu});
         }
     }
-    std::string text = fmt::format(
-        "# Settings for 'memweirctl apply': see memweir.toml(5).\nversion = {}\n\n{}{}",
-        configuration_version, lines_for(settings, Knob::machine, 0), lines_for(findings));
+    std::string text =
+        configuration_head() + '\n' + lines_for(settings, Knob::machine, 0) + lines_for(findings);
     for (const auto& [body, cpus] : sections) {
         text += fmt::format("\n[[cpu]]\ncpus = \"{}\"\n{}", format_cpu_list(cpus), body);
     }

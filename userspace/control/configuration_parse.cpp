@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/text.h"
-#include "control/configuration.h"
+#include "control/configuration_text.h"
 
 #include <algorithm>
 #include <toml++/toml.h>
@@ -16,20 +16,42 @@ constexpr std::string_view file_keys[] = {"version",      "cpu",   "bandwidth", 
 constexpr std::string_view keys_of_version_2[] = {"group", "protect_priority", "deadlines",
                                                   "percentile"};
 
-// toml++ 3.3 has undefined behaviour on some characters outside ASCII, so it sees each such byte
-// as ?xNN.  This way a comment may also be in any encoding.
-std::string as_ascii(std::string_view text)
-{
-    std::string plain;
-    for (const char c : replace_all(with_plain_spaces(text), "\ufeff", "")) {
-        const auto byte = static_cast<unsigned char>(c);
-        plain += byte >= 0x80 || c == '?' ? fmt::format("?x{:02x}", byte) : std::string{c};
+// What toml++ is given.  Version 3.3 has undefined behaviour on some characters outside ASCII, so
+// it sees each such byte as ?xNN.  This way a comment may also be in any encoding.  Each dot in a
+// key is a level of recursion, with no bound, so it sees the same for dots past the first 2000: a
+// string gets them back, and a key is refused.
+struct Ascii {
+    std::string text;
+    std::vector<std::vector<std::uint32_t>> offsets{{}}; // in the file, by line and column
+
+    explicit Ascii(std::string_view file)
+    {
+        const char line_break = file.find('\n') == std::string_view::npos ? '\r' : '\n';
+        int dots = 0;
+        for (std::size_t at = 0; at < file.size();) {
+            const std::string_view rest = file.substr(at);
+            const auto byte = static_cast<unsigned char>(rest[0]);
+            const bool mark = rest.starts_with("\ufeff");
+            const bool space = rest.starts_with("\u00a0") || rest.starts_with("\u202f");
+            const bool hidden = byte >= 0x80 || byte == '?' || (byte == '.' && ++dots > 2000);
+            const std::string seen = mark                    ? ""
+                                     : space                 ? " "
+                                     : hidden                ? fmt::format("?x{:02x}", byte)
+                                     : rest[0] == line_break ? "\n"
+                                                             : std::string{rest[0]};
+            text += seen;
+            offsets.back().insert(offsets.back().end(), seen.size(),
+                                  static_cast<std::uint32_t>(at));
+            offsets.resize(offsets.size() + (seen == "\n" ? 1 : 0));
+            at += !mark && !space ? 1 : byte == 0xc2 ? 2 : 3;
+        }
     }
-    if (plain.find('\n') == std::string::npos) {
-        std::ranges::replace(plain, '\r', '\n');
+
+    [[nodiscard]] std::size_t offset(const toml::source_position& position) const
+    {
+        return offsets.at(position.line - 1).at(position.column - 1);
     }
-    return plain;
-}
+};
 
 std::string from_ascii(std::string_view plain)
 {
@@ -49,6 +71,7 @@ struct Item {
     const toml::node* node;
     unsigned line;
     std::string origin;
+    toml::source_position begin;
 };
 
 // Runs `action`, and puts `origin` before any complaint.
@@ -72,7 +95,8 @@ std::vector<Item> items_of(const toml::table& table, const std::string& name)
         const unsigned line = spelling.source().begin.line;
         items.push_back({key, &node, line,
                          fmt::format("{}:{}: {}", name, line,
-                                     printable(from_ascii(spelling.str()).substr(0, 40)))});
+                                     printable(from_ascii(spelling.str()).substr(0, 40))),
+                         spelling.source().begin});
     }
     std::ranges::stable_sort(items, {}, &Item::line);
     return items;
@@ -270,16 +294,11 @@ std::uint64_t version_of(const Item& item)
     return version;
 }
 
-toml::table parse_toml(std::string_view text, const std::string& name)
+toml::table parse_toml(const std::string& plain, const std::string& name)
 {
-    if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    if (plain.starts_with("?xff?xfe") || plain.starts_with("?xfe?xff")) {
         throw Error(name + " is in UTF-16", "save it as UTF-8");
     }
-    // Each dot in a key is a level of recursion in toml++, which sets no bound.
-    if (std::ranges::count(text, '.') > 2000) {
-        throw Error(name + " has more than 2000 dots", "check that it is the right file");
-    }
-    const std::string plain = as_ascii(text);
     try {
         return toml::parse(plain);
     } catch (const toml::parse_error& error) {
@@ -292,7 +311,62 @@ toml::table parse_toml(std::string_view text, const std::string& name)
     }
 }
 
+SectionPlace place_of(const toml::table& table, Knob::Owner owner, const Ascii& ascii,
+                      const std::string& name)
+{
+    SectionPlace section{owner, {}, "", 0, {}};
+    for (const Item& item : items_of(table, name)) {
+        if (item.key == "cpu" || item.key == "group") {
+            continue;
+        }
+        if (names_subject(item, owner)) {
+            section.subject = subject_of(item);
+        }
+        section.keys.push_back({item.key, ascii.offset(item.begin),
+                                ascii.offset(item.node->source().begin),
+                                ascii.offset(item.node->source().end),
+                                find_knob(item.key) != nullptr ? entry_of(item, owner, {}).value
+                                : item.key == "version"        ? std::to_string(version_of(item))
+                                                               : ""});
+    }
+    return section;
+}
+
 } // namespace
+
+bool needs_version_2(std::string_view key)
+{
+    return std::ranges::count(keys_of_version_2, key) > 0;
+}
+
+std::vector<SectionPlace> places_in(std::string_view text, const std::string& name)
+{
+    const Ascii ascii(text);
+    const toml::table root = parse_toml(ascii.text, name);
+    std::vector<SectionPlace> sections = {place_of(root, Knob::machine, ascii, name)};
+    for (const Item& item : items_of(root, name)) {
+        if (item.key != "cpu" && item.key != "group") {
+            continue;
+        }
+        const auto tables = elements_of(*item.node);
+        const auto has_header = [&](const toml::node* table) {
+            return text[ascii.offset(table->source().begin)] == '[';
+        };
+        if (tables.empty() || !std::ranges::all_of(tables, has_header)) {
+            throw Error(item.origin + ": a section in this form cannot be changed in place",
+                        fmt::format("begin each with [[{}]] on a line of its own", item.key));
+        }
+        for (const toml::node* table : tables) {
+            SectionPlace& section = sections.emplace_back(place_of(
+                *table->as_table(), item.key == "cpu" ? Knob::cpu : Knob::group, ascii, name));
+            section.begin = ascii.offset(table->source().begin);
+            const std::size_t end = text.find_first_not_of(']', text.find(']', section.begin));
+            section.header = text.substr(section.begin, end - section.begin);
+        }
+    }
+    std::ranges::stable_sort(sections, {}, &SectionPlace::begin);
+    return sections;
+}
 
 Deadline parse_deadline(std::string_view text)
 {
@@ -308,7 +382,7 @@ Deadline parse_deadline(std::string_view text)
 
 Configuration parse_configuration(std::string_view text, const std::string& name)
 {
-    const toml::table root = parse_toml(text, name);
+    const toml::table root = parse_toml(Ascii(text).text, name);
     const std::vector<Item> items = items_of(root, name);
 
     // First, as a later version may have keys that we would call unknown.
@@ -321,7 +395,7 @@ Configuration parse_configuration(std::string_view text, const std::string& name
     for (const Item& item : items) {
         at(item.origin, [&] {
             refuse_repeat(items, item);
-            if (number < 2 && std::ranges::count(keys_of_version_2, item.key) > 0) {
+            if (number < 2 && needs_version_2(item.key)) {
                 throw UsageError("version 1 has no such key", "start the file with: version = 2");
             }
             read_item(item, name, configuration);
