@@ -14,6 +14,9 @@ target_link_libraries(tool_tests PRIVATE memweir_commands module_headers memweir
                       GTest::gtest_main)
 add_test(NAME tool COMMAND tool_tests --gtest_brief=1)
 add_test(NAME completion COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/completion.sh $<TARGET_FILE:memweirctl>)
+if(MEMWEIR_TRACE)
+    add_test(NAME golden COMMAND ${PROJECT_SOURCE_DIR}/tests/golden/host.sh $<TARGET_FILE:memweirctl>)
+endif()
 
 # The module's pure files, compiled unchanged for the host.
 add_executable(module_tests module/change_test.cpp module/judge_test.cpp module/policy_test.cpp
