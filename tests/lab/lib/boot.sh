@@ -9,13 +9,30 @@ add_cache_model() {
 	QEMU_ARGS+=(-device "cache-model,$cache,dram-mib=${OPT_DRAM_MIB:-0}")
 }
 
+# drawn WHAT RANGE: a number below RANGE that depends only on WHAT and the phase; 0 at phase 0.
+drawn() {
+	local hash
+
+	hash=$(digest <<<"$1 $OPT_PHASE")
+	echo $((OPT_PHASE ? 0x${hash:1} % $2 : 0))
+}
+
+# The quiet profile. The guest's init does the rest of it.
+quiet_kernel() {
+	local last=$((OPT_CPUS - 1))
+
+	CMDLINE+=("rcu_nocbs=0-$last")
+	((last == 0)) || CMDLINE+=("isolcpus=1-$last")
+}
+
 prepare_boot() {
 	QEMU_ARGS=(-nodefaults -display none -no-reboot -smp "$OPT_CPUS" -m "$OPT_MEMORY")
 	CMDLINE+=(console_msg_format=syslog printk.time=1 "loglevel=$((OPT_VERBOSE ? 8 : 5))"
 		oops=panic panic=-1 nokaslr cryptomgr.notests)
+	[[ -z $OPT_QUIET ]] || quiet_kernel
 	prepare_machine
 	if [[ $OPT_EXACT ]]; then
-		QEMU_ARGS+=(-icount 'shift=0,sleep=off' -rtc 'base=2024-01-01,clock=vm' -seed 1)
+		QEMU_ARGS+=(-icount 'shift=0,sleep=off' -rtc 'base=2024-01-01,clock=vm' -seed $((OPT_PHASE + 1)))
 	fi
 	QEMU_ARGS+=(-kernel "${OPT_IMAGE:-$KERNEL_IMAGE}" -append "${CMDLINE[*]} ${OPT_APPEND[*]}")
 }

@@ -10,9 +10,12 @@ copy_text() {
 guest_environment() {
 	local setting
 
-	for setting in "KERNEL=$KERNEL" "EXACT=$OPT_EXACT" "${OPT_ENV[@]}"; do
+	for setting in "KERNEL=$KERNEL" "EXACT=$OPT_EXACT" "QUIET=$OPT_QUIET" "PHASE=$OPT_PHASE" \
+		"${OPT_ENV[@]}"; do
 		echo "export '${setting//\'/\'\\\'\'}'"
 	done
+	# The slowest of the kernel's chores comes every ten seconds.
+	echo "tick_shift_ppm=$(drawn tick 1000000) start_delay_us=$(drawn start 10000000)"
 }
 
 # make_initramfs FILE

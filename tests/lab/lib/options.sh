@@ -14,6 +14,9 @@ run_usage() {
 		  --exact          count time in instructions, one a nanosecond: repeatable
 		  --dram           --exact, and misses queue for one shared DRAM channel
 		  --dram-mib N     --dram, with a channel of N MiB/s (default 3200)
+		  --phase N        with exact time, shift ticks, chores, SCRIPT's start and
+		                   addresses against each other by amounts drawn from N (default 0)
+		  --quiet          keep the kernel's chores away: see docs/lab.md
 		  --add FILE       put FILE on the guest's PATH; may be repeated
 		  --debian NAME    unpack this Debian package and its libraries; may be repeated
 		  --env NAME=TEXT  set a variable for SCRIPT; may be repeated
@@ -55,6 +58,11 @@ need_number() {
 	fi
 }
 
+need_phase() {
+	[[ $2 =~ ^(0|[1-9][0-9]{0,17})$ ]] ||
+		usage_error "$1 takes a whole number of up to 18 digits, not '$2'"
+}
+
 need_file() {
 	[[ -f $2 && -r $2 ]] || usage_error "$1: cannot read the file '$2'"
 }
@@ -65,6 +73,7 @@ set_option() {
 	--cpus) need_number "$@" 1 64 && OPT_CPUS=$2 ;;
 	--memory) need_number "$@" 128 3072 && OPT_MEMORY=$2 ;;
 	--timeout) need_number "$@" 1 86400 && OPT_TIMEOUT=$2 ;;
+	--phase) need_phase "$@" && OPT_PHASE=$2 ;;
 	--cache-kib) need_number "$@" 1 65536 && OPT_CACHE_KIB=$2 ;;
 	--cache-ways) need_number "$@" 1 64 && OPT_CACHE_WAYS=$2 ;;
 	--dram-mib) need_number "$@" 100 100000 && OPT_DRAM_MIB=$2 OPT_EXACT=1 ;;
@@ -115,7 +124,7 @@ parse_options() {
 	OPT_CACHE_KIB=1024 OPT_CACHE_WAYS=16 OPT_DRAM_MIB='' OPT_CORE=''
 	OPT_SKID_NS=0 OPT_NOISE=0 OPT_BEAT_BYTES=0 OPT_PREFETCH=off OPT_DMA_MIB=''
 	OPT_CPUS='' OPT_EXACT='' OPT_DEEP_IDLE='' OPT_IMAGE='' OPT_DTB='' OPT_OUT=''
-	OPT_VERBOSE='' OPT_INTERACTIVE='' OPT_BUILD_ONLY='' OPT_SCRIPT=''
+	OPT_VERBOSE='' OPT_INTERACTIVE='' OPT_BUILD_ONLY='' OPT_SCRIPT='' OPT_PHASE=0 OPT_QUIET=''
 	OPT_ADD=() OPT_DEBIAN=() OPT_MODULES=() OPT_APPEND=() OPT_ENV=()
 
 	while (($#)); do
@@ -123,6 +132,7 @@ parse_options() {
 		-h | --help) run_usage && exit ;;
 		--exact) OPT_EXACT=1 ;;
 		--dram) OPT_EXACT=1 OPT_DRAM_MIB=${OPT_DRAM_MIB:-3200} ;;
+		--quiet) OPT_QUIET=1 ;;
 		--prefetch) OPT_PREFETCH=on ;;
 		--deep-idle) OPT_DEEP_IDLE=1 ;;
 		--verbose) OPT_VERBOSE=1 ;;
@@ -143,5 +153,6 @@ parse_options() {
 		shift
 	done
 	[[ $OPT_SCRIPT$OPT_INTERACTIVE$OPT_BUILD_ONLY ]] || usage_error "no SCRIPT given"
+	[[ $OPT_PHASE == 0 || $OPT_EXACT ]] || usage_error "--phase needs --exact or --dram"
 	[[ -z $OPT_INTERACTIVE || -z $OPT_OUT ]] || usage_error "--interactive does not go with --out"
 }

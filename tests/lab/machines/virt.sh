@@ -57,8 +57,8 @@ virt_device_tree() {
 		for ((cpu = 0; cpu < OPT_CPUS; cpu++)); do
 			virt_cpu_node "$cpu"
 		done
-		# A fixed seed keeps --exact repeatable, and getrandom() from waiting.
-		echo "/ { chosen { rng-seed = [$(printf '%0128d' 1)]; }; };"
+		# A seed of ours keeps --exact repeatable, and getrandom() from waiting.
+		echo "/ { chosen { rng-seed = [$(printf '%0128d' $((OPT_PHASE + 1)))]; }; };"
 	} >"$WORK/virt.dts"
 	dtc -q -o "$dtb" "$WORK/virt.dts"
 	virt_describe_pmu "$dtb" "$gic"
