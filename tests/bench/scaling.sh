@@ -27,6 +27,6 @@ check_between "and with 8" $((one * 95 / 100)) $((one * 105 / 100)) \
 enter='' leave=''
 for limits in max max,50M max,50M,50M,50M; do
 	load read_protected_limit=$limits
-	eval "$(holder cpu 0 cost)"
+	take holder cpu 0 cost
 	echo "a section with read_protected_limit=$limits: $enter ns to enter, $leave ns to leave"
 done

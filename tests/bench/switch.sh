@@ -50,10 +50,10 @@ wake_up() {
 
 mean=''
 load read_protected_limit=max,1M,1M,1M
-eval "$(wake_up)"
+take wake_up
 base=$mean
 put protect_priority 80
-eval "$(wake_up)"
+take wake_up
 check_between "ns that protection adds to a wake-up of $base, with three cores bound" 1 3000 \
 	$((mean - base))
 check "which it did bind" test "$(get cpu3/nr_throttled)" -ge 40

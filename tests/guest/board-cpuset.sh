@@ -4,7 +4,6 @@
 # lab: --exact --cpus 2 --cache-kib 256
 # kernels: arm64-6.1
 # tiers: test
-# boot: own
 . /lib/module.sh
 
 G=/sys/fs/cgroup
@@ -27,4 +26,4 @@ for critical in 1 0; do
 		--max-slowdown 50% --patterns read --size 1M --runs 2 -- \
 		grep -q "^Cpus_allowed_list:.$critical\$" /proc/self/status
 done
-check_eq "nothing is left in the partition" "" "$(cat $G/rt/cgroup.procs)"
+check_silent "nothing is left in the partition" cat $G/rt/cgroup.procs

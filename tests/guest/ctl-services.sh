@@ -4,7 +4,6 @@
 # lab: --exact --cpus 2 --debian crun --debian systemd
 # kernels: arm64-*
 # tiers: test
-# boot: own
 # shellcheck source=tests/guest/tools/ctl.sh
 . /lib/ctl.sh
 # shellcheck source=tests/guest/tools/container.sh

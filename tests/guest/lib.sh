@@ -5,9 +5,12 @@
 
 test_tally=${TEST_TALLY:-/run/tally.$$}
 : >"$test_tally"
+test_fault=
 
+# On standard error, where a command substitution cannot swallow it.
 test_record() {
-	printf '  %-4s %s\n' "$1" "$2"
+	[ "$1" != FAIL ] || [ -z "$test_fault" ] || set -- xfail "$2; $test_fault"
+	printf '  %-4s %s\n' "$1" "$2" >&2
 	echo "$1" >>"$test_tally"
 }
 
@@ -35,6 +38,14 @@ check_eq() {
 	fi
 }
 
+# check_silent WHAT COMMAND...: COMMAND succeeds, and prints nothing.
+check_silent() {
+	local what="$1"
+
+	shift
+	check_eq "$what" "" "$("$@" 2>&1 || echo "status $?")"
+}
+
 # check_between WHAT LOW HIGH ACTUAL: integers, both bounds included.
 check_between() {
 	if [ $# -eq 4 ] && [ "$4" -ge "$2" ] 2>/dev/null && [ "$4" -le "$3" ]; then
@@ -42,6 +53,34 @@ check_between() {
 	else
 		test_record FAIL "$1: '${4-}' is not in $2..$3"
 	fi
+}
+
+# known_fault CAUSE CHECK...: a failure of that check is printed, and does not fail the test.
+known_fault() {
+	test_fault=$1
+	shift
+	"$@"
+	test_fault=
+}
+
+# take COMMAND...: sets the NAME=NUMBER words that it prints. If it fails or prints none, so
+# does the test, which would otherwise judge the values of an earlier command.
+take() {
+	local said
+
+	said=$("$@") || said="status $?"
+	case $said in
+	[a-z]*=*) eval "$said" ;;
+	*) test_record FAIL "'$*' gave no figures: $said" ;;
+	esac
+}
+
+# figure WHAT NUMBER: tests/guest/run gives its least and most over all phases.
+figure() {
+	case $2 in
+	'' | *[!0-9.-]*) test_record FAIL "$1: '$2' is no figure" ;;
+	*) test_record fig "$1: $2" ;;
+	esac
 }
 
 # skip WHAT WHY

@@ -1,8 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # Each core has its own limit, and one without a limit is left alone.
-# lab: --exact --cpus 4 --append isolcpus=3
-# boot: own
+# lab: --exact --cpus 4 --quiet
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
@@ -22,9 +21,6 @@ for mib in $limits; do
 done
 
 # Timer and PMU interrupts on CPU 3 while it idles for 100 ms, and two others are held.
-for pid in $$ $(pidof rcu_sched rcu_preempt); do
-	taskset -p 1 "$pid" >/dev/null 2>&1
-done
 idle_interrupts() {
 	sleep 1 # loading leaves the kernel some work
 	for _ in 1 2; do # it may have chores there in one of them

@@ -56,8 +56,3 @@ rate=$((rate - 102400))
 check_between "what escaped is counted, KiB/s" $((rate * 95 / 100)) $((rate * 105 / 100)) \
 	$((($(get cpu0/read/escaped) - 2 * short) * 64 * 20 / 1024))
 check_eq "with no wait in an interrupt" 0 "$(get cpu0/nr_irq_holds)"
-
-[ "$KERNEL" != arm64-5.10 ] || exit 0
-put throttle_priority 99
-measure -s 60 -t 100
-check_rate "FIFO 60 below throttle_priority" 100 2

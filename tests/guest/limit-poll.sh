@@ -13,8 +13,6 @@ check_eq "mode" poll "$(get cpu0/mode)"
 check_logged "the log says so, once" 1 "cpu0: .* polling"
 measure
 check_rate "reads under 100M" 100 5
-[ "$TIER" != matrix ] || exit 0
-
 measure -t 2500
 check_rate "through RT throttling" 100 5
 for mib in 20 500; do

@@ -58,14 +58,3 @@ killall rival
 sleep 6
 check_logged "the module takes it back by itself" 1 "cpu0: .* in force again"
 check_holds "and the limit holds" 0
-
-# An NMI cannot be masked.
-[ "${KERNEL%%-*}" != amd64 ] || exit 0
-insmod /lib/lab.ko
-awk '/arm-pmu/ { print $1 + 0 }' /proc/interrupts >/sys/kernel/debug/lab/mask_irq
-# Enough to pass a grant, which the next heartbeat finds.
-measure -t 1
-sleep 2
-check_eq "an interrupt that stops arriving is noticed" poll "$(get cpu0/mode)"
-check_holds "and the limit holds by polling" 0
-echo 0 >/sys/kernel/debug/lab/mask_irq

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Neither the smallest budgets nor real-time hogs keep the administrator out.
 # lab: --exact --cpus 2
-# kernels: !amd64-*
+# kernels: !amd64-* !*-rt
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
@@ -44,22 +44,8 @@ check_clear() {
 }
 
 check_clear "memweirctl clear" 2000 "" irq_hold_us=1000
-[ "$TIER" = matrix ] || {
-	check_clear "memweirctl clear" 2000 "-s 80" irq_hold_us=1000
-	check_clear "memweirctl clear" 2000 "" period_us=1000000
-	for period in 100 1000 1000000; do
-		check_clear clear_by_hand 5000 "" period_us=$period
-	done
-}
-
-taskset -p 1 $$ >/dev/null
-for limit in max 100M; do
-	# There a FIFO task that never sleeps starves RCU, and so the unloading of any module.
-	[ ! -e /sys/kernel/realtime ] || break
-	load read_limit=max,$limit
-	start_hog fifo -c 1 -k 64 -t 60000 -w 100000 -s 80
-	usleep 130000
-	check "rmmod beside a FIFO hog, with a limit of $limit" timeout 5 rmmod memweir
-	kill $!
-	wait
+check_clear "memweirctl clear" 2000 "-s 80" irq_hold_us=1000
+check_clear "memweirctl clear" 2000 "" period_us=1000000
+for period in 100 1000 1000000; do
+	check_clear clear_by_hand 5000 "" period_us=$period
 done

@@ -2,10 +2,13 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Loading, unloading, writers, protected sections and hotplug, all at once and in real time.
 # lab: --cpus 2
-# tiers: test matrix debug stress
-# boot: own
+# tiers: test matrix debug races stress
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
+
+threads() {
+	cat /proc/[0-9]*/comm 2>/dev/null | grep -c memweir/
+}
 
 unload() {
 	# An open /dev/memweir keeps the module in, as it should.
@@ -26,7 +29,7 @@ hog=$!
 loads=0
 cycles=$(by_tier 10 1000)
 for _ in $(seq "$cycles"); do
-	load read_limit=max,70M
+	load read_limit=max,70M hold_thread=$((loads % 2))
 	[ ! -d $M ] || loads=$((loads + 1))
 done
 check_eq "load and unload under load" "$cycles" $loads
@@ -40,7 +43,7 @@ while [ ! -e /tmp/stop ]; do
 done &
 for cycle in $(seq "$(by_tier 6 100)"); do
 	unload
-	load read_limit=max,70M
+	load read_limit=max,70M hold_thread=$((cycle % 6 == 5 || cycle % 6 == 0))
 	[ $((cycle % 3)) -ne 0 ] || { set_online 1 0 && set_online 1 1 && taskset -p 2 $hog >/dev/null; }
 	usleep 50000
 done
@@ -50,5 +53,7 @@ wait
 check "the writers got through" test -s /tmp/written
 load read_limit=max,70M
 check_holds "afterwards" 1 70
+load read_limit=max,70M hold_thread=1
+check_eq "threads, where they hold the cores" 2 "$(threads)"
 rmmod memweir
-check_eq "no thread is left" "" "$(grep -h memweir/ /proc/[0-9]*/comm 2>/dev/null)"
+check_eq "none is left" 0 "$(threads)"

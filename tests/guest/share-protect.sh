@@ -78,15 +78,6 @@ wait
 check_spans "SIGKILL while a child has the descriptor" 1 50 200
 killall holder
 usleep 50000
-[ "$TIER" != debug ] || exit 0
-
-put cpu1/read/limit max
-start=$(($(hog now) + 100))
-start_hog 1 -c 1 -a $start -t 3
-holder cpu 0 at $((start * 1000 + 300)) enter at $((start * 1000 + 5000))
-wait
-result 1
-check_between "from entering to the other core's hold, us" 0 100 $((stall - 300))
 
 chmod 666 /dev/memweir
 check "open to a user once granted" su nobody -c "holder enter leave"

@@ -1,15 +1,12 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # Reclaim lends what a core does not use, once, and a lender loses nothing.
-# lab: --exact --cpus 4 --append isolcpus=2
+# lab: --exact --cpus 4 --quiet
 # kernels: !amd64-*
 # tiers: test matrix debug
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 
-taskset -p 1 $$ >/dev/null
-# The kernel's chores on the idle lender would be charged to the window in which it wakes.
-postpone_chores
 load read_limit=max,100M,100M reclaim=1
 start=$(($(hog now) + 200))
 start_hog early -c 1 -a $start -t 100 -n 3
@@ -23,12 +20,10 @@ result early 1
 check_between "one hog beside an idle core, KiB/s" $((204800 * 90 / 100)) $((204800 * 102 / 100)) "$rate"
 result late
 check_rate "the lender, once it is busy" 100 2
-if [ "$TIER" != debug ]; then
-	# The wake-up's own misses are charged too, and PREEMPT_RT has more.
-	least=$([ -e /sys/kernel/realtime ] && echo 85 || echo 90)
-	check_between "in the window in which it wakes, bytes" $((104857 * least / 100)) 110000 "$first"
-	check_between "in the next, bytes" $((104857 * 97 / 100)) 110000 "$second"
-fi
+# The wake-up's own misses are charged too, and PREEMPT_RT has more.
+least=$([ -e /sys/kernel/realtime ] && echo 85 || echo 90)
+check_between "in the window in which it wakes, bytes" $((104857 * least / 100)) 110000 "$first"
+check_between "in the next, bytes" $((104857 * 97 / 100)) 110000 "$second"
 lender=$rate
 result early 2
 rate=$((rate + lender))

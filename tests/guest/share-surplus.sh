@@ -28,7 +28,6 @@ two_hogs
 check_free "spare: the larger runs free"
 rate=$small
 check_free "and the smaller"
-[ "$TIER" != debug ] || exit 0
 
 # Some 70 MiB/s of its 100.
 work 3 4096 1000000 85 >/dev/null &

@@ -33,7 +33,7 @@ check_eq "a second recorder leaves the first alone" "$some" "$(traces)"
 kill -INT $pid
 check "Ctrl-C is a normal end" wait $pid
 check_eq "after Ctrl-C" "$none" "$(traces)"
-check_eq "the recording is whole" "" "$(memweirctl trace report memweir.trace 2>&1 >/dev/null)"
+check_silent "the recording is whole" sh -c 'memweirctl trace report memweir.trace >/dev/null'
 
 rm err
 start record -p vfs_read,trace-known:hot
@@ -44,7 +44,7 @@ check_eq "after a kill" "1 instances, 6 probes, off" "$(traces)"
 memweirctl trace dump memweir.trace >out 2>err
 check "what it wrote can be read" grep -q sched_switch out
 check "with a warning" grep -q truncated err
-check_eq "the earlier one is beside it" "" "$(memweirctl trace report memweir.trace.old.* 2>&1 >/dev/null)"
+check_silent "the earlier one is beside it" sh -c 'memweirctl trace report memweir.trace.old.* >/dev/null'
 memweirctl trace record -e sched -o other.trace -- true 2>/dev/null
 check_eq "after the next run" "$none" "$(traces)"
 

@@ -50,7 +50,8 @@ check "and its cure" grep -x ' *memweirctl set --cpus 1 --read max' explained
 check "interference, for sure" grep 'memory interference .* high$' explained
 check "its cure is a command" sh -c "$(grep 'memweirctl set --cpus 1-3' explained || echo false)"
 memweirctl trace record -- trace-plant 1 ..m.m.m. >planted 2>err
-check_eq "misses after the cure" "" "$(verdicts memweir.trace)"
+check_eq "steps and misses after the cure" "8 0" "$(memweirctl trace report memweir.trace --only deadlines --csv |
+	awk -F , 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i } NR == 2 { print $at["count"], $at["missed"] }')"
 memweirctl clear >/dev/null
 
 # Each miss is further from the next than a file reaches, and than saving one takes.

@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Every kernel records, down a pipe, and its events mean the same.
 # lab: --exact
-# boot: own
 # tiers: matrix
 . /lib/test.sh
 
@@ -35,5 +34,4 @@ case $(uname -m) in arm*)
 esac
 check "interrupts wake tasks" \
 	sh -c 'memweirctl trace report recording --only latency --top 99 | grep trace-known'
-check_eq "nothing stays behind" "" \
-	"$(ls /sys/kernel/tracing/instances && cat /sys/kernel/tracing/dynamic_events)"
+check_silent "nothing stays behind" sh -c 'cd /sys/kernel/tracing && ls instances && cat dynamic_events'

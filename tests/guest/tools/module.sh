@@ -22,7 +22,7 @@ put() {
 }
 
 get() {
-	cat "$M/$1"
+	cat "$M/$1" || test_record FAIL "reading $1"
 }
 
 # start_hog NAME OPTION...: in the background. After "wait", "result NAME [SPAN]" reads it.
@@ -36,7 +36,7 @@ start_hog() {
 # shellcheck disable=SC2034 # for the tests
 result() {
 	rate='' peak='' first='' second='' stall='' calm='' worst=''
-	eval "$(sed -n "${2:-1}p" "/tmp/hog.$1")"
+	take sed -n "${2:-1}p" "/tmp/hog.$1"
 }
 
 measure() {
@@ -79,13 +79,6 @@ check_logged() {
 interrupts() {
 	awk -v column=$(($1 + 2)) -v pattern="${2:-:}" \
 		'NR > 1 && $0 ~ pattern { sum += $column } END { print sum + 0 }' /proc/interrupts
-}
-
-# With or without memweir, 6.12 keeps a CPU for 300 us each second in vmstat_update(), and
-# the boot leaves work for its fifth second.
-postpone_chores() {
-	echo 3600 >/proc/sys/vm/stat_interval
-	sleep 6
 }
 
 # by_tier SHORT LONG: LONG in the stress tier.
