@@ -6,6 +6,7 @@ project(memweir VERSION 0.1.0 LANGUAGES C CXX)
 option(MEMWEIR_STATIC "Link memweirctl statically" OFF)
 option(MEMWEIR_TRACE "Build the trace commands" ON)
 option(MEMWEIR_TESTS "Build the unit tests (needs GoogleTest)" OFF)
+option(MEMWEIR_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(MEMWEIR_FUZZ "Build tests/fuzz/*.cpp with libFuzzer and sanitizers (needs clang)" OFF)
 option(MEMWEIR_WERROR "Treat warnings as errors" ${MEMWEIR_TESTS})
 
@@ -28,8 +29,9 @@ endif()
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${MEMWEIR_WERROR}>:-Werror>
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi>)
 add_compile_definitions(_FILE_OFFSET_BITS=64 _GLIBCXX_ASSERTIONS)
-if(MEMWEIR_FUZZ)
-    add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
+if(MEMWEIR_SANITIZE OR MEMWEIR_FUZZ)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                        $<IF:$<BOOL:${MEMWEIR_FUZZ}>,-fsanitize=fuzzer-no-link,-O0>)
     add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -5,6 +5,8 @@ PREFIX ?= /usr/local
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 KDIR ?= /lib/modules/$(shell uname -r)/build
 BUILD_JOBS ?= $(shell nproc)
+PHASE ?= 0
+LINUX ?= 6.1
 
 MAKEFLAGS += --no-print-directory
 # Lets checkouts in different folders share what ccache holds.
@@ -17,11 +19,15 @@ configure = cmake -S . -B build $(generator) --log-level=WARNING
 kbuild = $(MAKE) -C "$(KDIR)" M="$(CURDIR)/module"
 have_headers = $(wildcard $(KDIR)/Makefile)
 no_headers = no kernel headers in $(KDIR): install linux-headers-$(shell uname -r), or set KDIR
+guest_tests = tests/guest/run --phase $(PHASE) --tier
+replug = EXYNOS_LINUX=$(LINUX) tests/lab/run --kernel exynos4412-source --exact --cpus 4 \
+	tests/guest/board-exynos4412.sh
 
 .NOTPARALLEL:
-.PHONY: all deps tool module static install install-tool install-unit install-module deb clean help
-.PHONY: demo test test-unit test-fuzz test-matrix test-debug test-stress
-.PHONY: test-newest test-install tool-under-test lint bench
+
+# Building
+
+.PHONY: all deps tool module static deb clean help
 
 all: tool ## Build build/memweirctl, and the module if the kernel's headers are there
 	@$(if $(have_headers),$(MAKE) module,echo "Module not built: $(no_headers)")
@@ -41,6 +47,21 @@ static: ## Cross-build a static memweirctl for arm64 and armhf, in build/static
 	$(need) lab matrix
 	@packaging/build-static build/static arm64 armhf
 
+deb: ## Build the DKMS and tools packages, in build/deb
+	$(need) build deb
+	packaging/build-deb build/deb
+
+clean: ## Remove what was built here; the lab's cache stays
+	rm -rf build
+	+$(if $(have_headers),$(kbuild) clean)
+
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
+
+# Installing
+
+.PHONY: install install-tool install-unit install-module
+
 install: install-tool install-unit ## Install tool, service and module [PREFIX= DESTDIR= KDIR=]
 	@$(if $(have_headers),$(MAKE) install-module,echo "Module not installed: $(no_headers)")
 
@@ -55,29 +76,21 @@ install-module: module
 	+$(kbuild) INSTALL_MOD_PATH="$(DESTDIR)" modules_install
 	@$(if $(DESTDIR),,depmod -a $$(modinfo -F vermagic module/memweir.ko | cut -d ' ' -f 1))
 
-deb: ## Build the DKMS and tools packages, in build/deb
-	$(need) build deb
-	packaging/build-deb build/deb
+# Tests on the host. Each installs what it needs; "make tool" installs nothing.
 
-demo: ## Watch a memory hog being limited, in an emulator
-	$(need) lab
-	@tests/lab/demo/run
+.PHONY: test tool-under-test test-unit test-fuzz test-app test-board test-trace test-browser
 
-test: test-unit test-fuzz ## Run the host's tests, and the guest tests on one kernel
-	$(need) lab
-	tests/lab/selftest
-	tests/guest/run --tier test
+test: test-unit test-fuzz test-app test-board test-trace test-guest ## Run the host's tests, and the guest tests on one kernel [PHASE=]
 
-# Tests install what they need; "make tool" installs nothing.
 tool-under-test:
 	$(need) build
 	@$(MAKE) tool
 
-test-unit: ## Run only the host's unit tests
+test-unit: ## Run only the unit tests, under the address and undefined-behaviour sanitizers
 	$(need) build test
-	@$(configure) -DMEMWEIR_TESTS=ON
-	@cmake --build build -j $(BUILD_JOBS)
-	ctest --test-dir build -j $(BUILD_JOBS) --output-on-failure --no-tests=error
+	@cmake -S . -B build/unit -G Ninja --log-level=WARNING -DMEMWEIR_TESTS=ON -DMEMWEIR_SANITIZE=ON
+	@cmake --build build/unit -j $(BUILD_JOBS)
+	ctest --test-dir build/unit -j $(BUILD_JOBS) --output-on-failure --no-tests=error
 
 test-fuzz: ## Run only the fuzzers, briefly
 	$(need) build test
@@ -85,17 +98,61 @@ test-fuzz: ## Run only the fuzzers, briefly
 	@cmake --build build/fuzz -j $(BUILD_JOBS) --target fuzzers
 	ctest --test-dir build/fuzz -j $(BUILD_JOBS) --output-on-failure --no-tests=error
 
-test-matrix: ## Run the guest tests on every kernel and architecture
-	$(need) build lab matrix
-	tests/guest/run --tier matrix
+test-app: tool-under-test ## Run only the tests of the instrumentation library
+	$(need) test app trace lab matrix
+	tests/host/app/sites.sh
+	tests/host/app/rings.sh
+	tests/host/app/record.sh
+	tests/host/app/lab.sh
+	tests/host/app/sdk.sh
 
-test-debug: ## Run them on a kernel with lockdep, KASAN and kmemleak
+test-board: tool-under-test ## Run only the tests of board-patches/ and dts/
+	$(need) lab test
+	tests/host/board/apply.sh
+	tests/host/board/checkpatch.sh
+	tests/host/board/overlays.sh build/memweirctl
+
+test-trace: tool-under-test ## Run only the tests of trace export and trace serve
+	$(need) trace
+	tests/host/trace/readers.sh build/memweirctl
+	tests/host/trace/serve.sh build/memweirctl
+
+test-browser: tool-under-test ## Open a trace in Perfetto's UI, in Chromium; takes build/perfetto.png
+	$(need) trace browser
+	tests/host/trace/browser.js build/memweirctl tests/host/trace/version-1.trace build/perfetto.png
+
+# Tests in the lab
+
+.PHONY: test-guest test-matrix test-debug test-stress test-gdb test-hotplug test-newest test-install
+
+test-guest: ## Run only the guest tests, on one kernel [PHASE=]
+	$(need) lab
+	tests/lab/selftest
+	$(guest_tests) test
+
+test-matrix: test-gdb ## Run guest tests on the other kernels, and the races under lockdep and KASAN
+	$(need) build lab matrix
+	$(guest_tests) matrix
+	$(guest_tests) races
+
+test-debug: ## Run the guest tests on a kernel with lockdep, KASAN and kmemleak
 	$(need) lab matrix
-	tests/guest/run --tier debug
+	$(guest_tests) debug
 
 test-stress: ## Run the long forms of the guest tests
 	$(need) lab
-	tests/guest/run --tier stress
+	$(guest_tests) stress
+
+test-gdb: tool-under-test ## Test the GDB commands on a halted guest; downloads a kernel's debug package
+	$(need) lab app
+	tests/host/app/gdb.sh
+
+test-hotplug: ## Show the Exynos4412's hotplug fault, and its cure [LINUX=6.1 or 6.12]
+	$(need) build lab matrix
+	@echo "Linux $(LINUX) as it is: the interrupts go astray"
+	$(replug) --env HOTPLUG=loses
+	@echo "Linux $(LINUX) with our patch: they stay"
+	EXYNOS_PATCH=$(wildcard board-patches/mainline/*.patch) $(replug) --env HOTPLUG=keeps
 
 test-newest: ## Build the tool on Debian 13, and the module for the newest kernel
 	$(need) lab matrix root newest
@@ -106,86 +163,32 @@ test-install: ## Try the packages and make install in clean Debian 12 and 13 gue
 	tests/install/run bookworm
 	tests/install/run trixie
 
-lint: ## Check all code [CHECKS="spdx versions layers shell format checkpatch kernel tidy"]
+# Lint
+
+.PHONY: lint lint-python
+
+lint: $(if $(CHECKS),,lint-python) ## Check all code [CHECKS="spdx versions layers shell format checkpatch kernel tidy"]
 	$(need) build test lab lint
 	@$(configure) -DMEMWEIR_TESTS=ON
 	@tests/lint/run $(CHECKS)
-
-bench: ## Measure cost and accuracy in instructions [PEER=path/to/memguard.ko]
-	$(need) lab
-	PEER="$(PEER)" tests/bench/run
-
-clean: ## Remove what was built here; the lab's cache stays
-	rm -rf build
-	+$(if $(have_headers),$(kbuild) clean)
-
-help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 16
-
-# The instrumentation library and the GDB commands: see docs/instrumentation.md and debugging.md.
-
-.PHONY: test-app test-gdb lint-python
-
-test: test-app
-test-matrix: test-gdb
-lint: $(if $(CHECKS),,lint-python)
-
-test-app: tool-under-test ## Run only the tests of the instrumentation library
-	$(need) test app trace lab matrix
-	tests/host/app/sites.sh
-	tests/host/app/rings.sh
-	tests/host/app/record.sh
-	tests/host/app/lab.sh
-	tests/host/app/sdk.sh
-
-test-gdb: tool-under-test ## Test the GDB commands on a halted guest; downloads a kernel's debug package
-	$(need) lab app
-	tests/host/app/gdb.sh
 
 lint-python:
 	$(need) app
 	flake8 --max-line-length 100 userspace/trace/gdb
 	mypy --strict --cache-dir build/mypy userspace/trace/gdb
 
-# Board patches, overlays and device trees: see docs/boards.md.
+# Showing and measuring
 
-LINUX ?= 6.1
+.PHONY: demo bench scan-boards
 
-.PHONY: test-board test-hotplug scan-boards
+demo: ## Watch a memory hog being limited, in an emulator
+	$(need) lab
+	@tests/lab/demo/run
 
-test: test-board
-
-test-board: tool-under-test ## Run only the tests of board-patches/ and dts/
-	$(need) lab test
-	tests/host/board/apply.sh
-	tests/host/board/checkpatch.sh
-	tests/host/board/overlays.sh build/memweirctl
-
-replug = EXYNOS_LINUX=$(LINUX) tests/lab/run --kernel exynos4412-source --exact --cpus 4 \
-	tests/guest/board-exynos4412.sh
-
-test-hotplug: ## Show the Exynos4412's hotplug fault, and its cure [LINUX=6.1 or 6.12]
-	$(need) build lab matrix
-	@echo "Linux $(LINUX) as it is: the interrupts go astray"
-	$(replug) --env HOTPLUG=loses
-	@echo "Linux $(LINUX) with our patch: they stay"
-	EXYNOS_PATCH=$(wildcard board-patches/mainline/*.patch) $(replug) --env HOTPLUG=keeps
+bench: ## Measure cost and accuracy in instructions [PEER=path/to/memguard.ko PHASES=32]
+	$(need) lab
+	PEER="$(PEER)" PHASES="$(PHASES)" tests/bench/run
 
 scan-boards: tool-under-test ## Run "dt check" on every Arm board of Linux 6.12; lists them in build/boards.txt
 	$(need) lab matrix
 	tests/host/board/scan.sh build/memweirctl build/boards.txt
-
-# Recordings, as other programs read them: see docs/tracing.md.
-
-.PHONY: test-trace test-browser
-
-test: test-trace
-
-test-trace: tool-under-test ## Run only the tests of trace export and trace serve
-	$(need) trace
-	tests/host/trace/readers.sh build/memweirctl
-	tests/host/trace/serve.sh build/memweirctl
-
-test-browser: tool-under-test ## Open a trace in Perfetto's UI, in Chromium; takes build/perfetto.png
-	$(need) trace browser
-	tests/host/trace/browser.js build/memweirctl tests/host/trace/version-1.trace build/perfetto.png
