@@ -1,10 +1,10 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # One MemGuard script on the peer and on memguard.ko: the same text, the same rates.
+# lab: --exact --cpus 4
 # shellcheck source=tests/guest/tools/bench.sh
 . /lib/bench.sh
 
-printf '\nOne script on both (emulated)\n'
 sh /lib/memguard-script.sh /lib/peer1.ko
 mv /tmp/text /tmp/peer-text
 { read -r reads && read -r writes; } </tmp/rates

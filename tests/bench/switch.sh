@@ -1,32 +1,34 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
 # What groups add to a task switch, and protection to a wake-up.
+# lab: --exact --cpus 4 --quiet
 # shellcheck source=tests/guest/tools/bench.sh
 . /lib/bench.sh
 
-# more FIRST SECOND: instructions beyond the same switch on the bare kernel.
-more() {
-	local bare="$between"
+# check_more WHAT LOW HIGH FIRST SECOND: instructions beyond the same switch on the bare kernel.
+check_more() {
+	local bare="$between" more
 
-	[ "$1" != "$2" ] || bare=$within
-	echo $(($(pingpong "$G$1" "$G$2") - bare))
+	[ "$4" != "$5" ] || bare=$within
+	more=$(($(pingpong "$G$4" "$G$5") - bare))
+	figure "instructions more $1" $more
+	check_between "more $1" "$2" "$3" $more
 }
 
-printf '\nA task switch (emulated), in instructions\n'
 make_cgroup /a /b
-sleep 3
 within=$(pingpong $G/a $G/a) between=$(pingpong $G/a $G/b)
-echo "on the bare kernel: $within within a cgroup, $between between two"
+figure "instructions on the bare kernel, within a cgroup" "$within"
+figure "and between two" "$between"
 load read_limit=100M write_limit=100M
 add_group /a
-check_between "more with core limits, and no group limited" 0 0 "$(more /a /b)"
+check_more "with core limits, and no group limited" 0 0 /a /b
 
 load
 add_group /a read/limit=100M
 a=$group
 for count in 1 256; do
-	check_between "more within a group, with $count" 1 100 "$(more /a /a)"
-	check_between "more between cgroups, with $count" 1 700 "$(more /a /b)"
+	check_more "within a group, with $count" 1 100 /a /a
+	check_more "between cgroups, with $count" 1 700 /a /b
 	[ $count = 1 ] || break
 	for i in $(seq 254); do
 		make_cgroup "/g$i"
@@ -36,7 +38,7 @@ for count in 1 256; do
 done
 put "$a/write/limit" 100M
 put "$group/write/limit" 100M
-check_between "more between two groups that limit both directions" 1 700 "$(more /a /b)"
+check_more "between two groups that limit both directions" 1 700 /a /b
 
 # wake_up: of a FIFO 80 task on CPU 0, beside a hog on each other CPU.
 wake_up() {
@@ -54,6 +56,7 @@ take wake_up
 base=$mean
 put protect_priority 80
 take wake_up
-check_between "ns that protection adds to a wake-up of $base, with three cores bound" 1 3000 \
-	$((mean - base))
+figure "ns of a wake-up" "$base"
+figure "ns that protection adds, with three cores bound" $((mean - base))
+check_between "those" 1 3000 $((mean - base))
 check "which it did bind" test "$(get cpu3/nr_throttled)" -ge 40

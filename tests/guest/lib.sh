@@ -6,6 +6,8 @@
 test_tally=${TEST_TALLY:-/run/tally.$$}
 : >"$test_tally"
 test_fault=
+# shellcheck disable=SC2034 # for the names of figures
+PROFILE=$([ -n "${QUIET-}" ] && echo quiet || echo Debian)
 
 # On standard error, where a command substitution cannot swallow it.
 test_record() {

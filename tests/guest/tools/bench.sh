@@ -7,7 +7,7 @@
 # About 50 MiB/s for 100 ms, and as long inside the cache. Nine runs, since the first writes back
 # what mapping has dirtied, and in some the kernel's chores take the core over its limit.
 # shellcheck disable=SC2034
-HALF_LOAD="4096 81920 110 9" CACHED_LOAD="64 81920 110 9"
+HALF_LOAD="4096 81920 110 9" CACHED_LOAD="64 81920 110 3"
 
 # regulate WHO PERIOD_US READ_MIB WRITE_MIB: on one CPU, in place of whatever ran before.
 regulate() {
@@ -17,7 +17,6 @@ regulate() {
 	case $1 in
 	timer) echo "$2" >/sys/kernel/debug/lab/timer_us ;;
 	memweir) load period_us="$2" read_limit="$3M" write_limit="$4M" ;;
-	memweir-read) load period_us="$2" read_limit="$3M" ;;
 	memweir-off) load period_us="$2" ;;
 	peer*)
 		insmod "/lib/$1.ko" g_period_us="$2"

@@ -15,6 +15,17 @@ play() {
 	heard /tmp/scene.said
 }
 
+# play_figures LABEL OPTION...
+play_figures() {
+	local label="$PROFILE, $1"
+
+	shift
+	play "$@"
+	figure "$label: worst step, ns" "$worst"
+	figure "$label: misses in $steps steps" "$misses"
+	figure "$label: hogs, MiB/s" "$hogs"
+}
+
 # row LABEL: the last figures, under "heading".
 row() {
 	printf '%-52s %5s %6s %14s %11s\n' "$1" "$steps" "$misses" $(((worst + 500) / 1000)) "$hogs"

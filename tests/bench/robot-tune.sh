@@ -1,0 +1,14 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# tune, for that loop with 150 us and a 30 Hz job with 33 ms, beside a cgroup of hogs.
+# lab: --dram --cpus 4
+# shellcheck source=tests/guest/tools/bench.sh
+. /lib/bench.sh
+# shellcheck source=tests/guest/tools/scene.sh
+. /lib/scene.sh
+
+load
+start_batch
+# Being watched adds 20 us to a step that waits for the mutex, and tune keeps a tenth of the slack.
+check "tune" memweirctl tune --deadline control=185us --deadline vision=33ms --limit-cgroup /batch \
+	-o /out/robot.toml -- scene loop -n 200 -d 150 -v 33000 -l

@@ -1,0 +1,22 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# That scene, in which a logger among the hogs shares a priority-inheritance mutex with the loop.
+# lab: --dram --cpus 4
+# shellcheck source=tests/guest/tools/bench.sh
+. /lib/bench.sh
+# shellcheck source=tests/guest/tools/scene.sh
+. /lib/scene.sh
+
+# robot LABEL STEPS
+robot() {
+	play_figures "$1" -n "$2" -d 150 -v 33000 -l
+	figure "$PROFILE, $1: worst frame, us" $((slowest / 1000))
+}
+
+load
+robot alone 100
+start_batch
+robot "no limits" 66
+memweirctl apply /usr/local/bin/robot.toml
+robot "as tuned" 100
+check_eq "misses of the loop and of the job" "0 0" "$misses $late"
