@@ -30,11 +30,14 @@ make_cgroup /later
 # On PREEMPT_RT a FIFO hog would starve RCU, for which the move waits.
 class=-s80
 [ ! -e /sys/kernel/realtime ] || class=-z
-start_hog moved -c 1 $class -k 64 -t 20 -n 20 -w 20000
-usleep 40000
+start=$(($(hog now) + 100))
+start_hog moved -c 1 $class -k 64 -a $start -t 20 -n 70 -w 20000
+usleep 120000
+# The move waits for RCU, whose thread may wait for the hog until RT throttling comes.
 echo $! >$G/later/cgroup.procs
+moved=$(hog now)
 wait
-result moved 20
+result moved $(((moved - start) / 20 + 3))
 check_rate "a task that is moved in while it runs" 100 "$tolerance"
 
 # A window of a second, with a budget that is gone at once.
