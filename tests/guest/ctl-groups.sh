@@ -30,7 +30,8 @@ says "and so has JSON" '"path": "/batch", "state": "limited".*"burst_bytes": 419
 inside batch/night hog -c 1 -t 900 >/dev/null &
 inside free memweirctl load --cpus=0 --size=4M --rate=600M >/dev/null &
 usleep 120000
-memweirctl top --cgroups --csv --interval 60ms --count 1 >top.csv
+# On the hog's CPU, top would take whole windows from it.
+taskset 1 memweirctl top --cgroups --csv --interval 60ms --count 1 >top.csv
 check_between "top has the group's MiB/s" 196 204 \
 	"$(awk -F , '$2 == "group" && $15 == "/batch" { print int($4 / 1048576) }' top.csv)"
 check_eq "and ranks a cgroup with no limit above it" "/free /batch/night" \

@@ -26,7 +26,9 @@ holds() {
 		$(($2 * 1024 * (100 - $4) / 100)) $(($2 * 1024 * (100 + $4) / 100)) "$(rate -p "$1" -s $size)"
 }
 
-insmod /lib/memweir.ko
+# The bounds are for the load's own misses.  The kernel's, with a cold cache in each long window,
+# can be over 1% of 20 MiB/s.
+insmod /lib/memweir.ko exclude_kernel=1
 
 if [ "${TIER-}" = stress ]; then
 	for period in 100us 1ms 4096us 100ms; do

@@ -36,6 +36,7 @@
 #define BIN_NS 100000
 #define BINS_PER_PEAK 100
 #define STALL_NS 30000
+#define LEAD_NS 10000000
 
 struct window {
 	uint32_t bytes;
@@ -150,6 +151,7 @@ int main(int argc, char **argv)
 	size_t span_ms = 500, spans = 1, lines = 8, nr_windows, i;
 	const char *class = NULL, *cgroup = NULL;
 	int option, sleeps = 0;
+	uint64_t lead_ns;
 	char pattern = 'r';
 
 	if (argc == 2 && !strcmp(argv[1], "now"))
@@ -194,10 +196,12 @@ int main(int argc, char **argv)
 
 	if (start_ns && start_ns < now_ns())
 		errx(1, "the start time has passed");
+	/* A new hog overdraws one window before it is found out, and repays that in the next. */
+	lead_ns = 2 * window_ns > LEAD_NS && !start_ns ? 2 * window_ns : LEAD_NS;
 	if (!start_ns)
-		start_ns = ((now_ns() + 10000000) / window_ns + 1) * window_ns;
+		start_ns = ((now_ns() + lead_ns) / window_ns + 1) * window_ns;
 	end_ns = start_ns + spans * nr_windows * window_ns;
-	sleep_until(start_ns - (sleeps ? 0 : 10000000));
+	sleep_until(start_ns - (sleeps ? 0 : lead_ns));
 
 	while (last_ns < end_ns) {
 		if (pattern == 'k')
