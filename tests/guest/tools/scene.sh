@@ -6,7 +6,7 @@
 # shellcheck disable=SC2034 # for the scenes
 heard() {
 	steps='' misses='' worst='' close='' frames='' late='' slowest='' hogs=''
-	take awk '/^steps=/ { last = $0 } END { print last }' "$1"
+	take sed -n '/^steps=/h; $ { x; p; }' "$1"
 }
 
 # play OPTION...: runs the loop, and takes its figures.
