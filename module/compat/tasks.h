@@ -6,7 +6,8 @@
 #include <linux/cgroup.h>
 #include <linux/freezer.h>
 #include <linux/hrtimer.h>
-#include <linux/sched.h>
+#include <linux/pid.h>
+#include <linux/sched/signal.h>
 
 #if !defined(MW_LEGACY_KERNEL) && defined(CONFIG_TRACEPOINTS)
 #define MW_HAVE_HOOKS
@@ -68,5 +69,36 @@ struct cgroup;
 #else
 #define mw_task_frozen(task) false
 #endif
+
+#define mw_pid_in_use(pid) (!hlist_empty(&(pid)->tasks[PIDTYPE_PID]))
+
+/* Under RCU, as are the next two.  It falls before the process closes its files. */
+static inline bool mw_process_lives(struct task_struct *task)
+{
+	return atomic_read(&task->signal->live);
+}
+
+/* By a signal, a debugger or its cgroup. */
+static inline bool mw_task_stopped(struct task_struct *task)
+{
+	return task_is_stopped_or_traced(task) || mw_task_frozen(task) ||
+	       (task->signal->flags & SIGNAL_STOP_STOPPED);
+}
+
+/* Bounds a walk with interrupts off. */
+#define MW_GENERATIONS_MAX 32
+
+/* For a kernel with no tracepoint on fork.  An orphan descends from no one. */
+static inline bool mw_task_descends_from(struct task_struct *task, const struct pid *process)
+{
+	int i;
+
+	for (i = 0; i < MW_GENERATIONS_MAX && task->pid && pid_alive(task); i++) {
+		if (task_tgid(task) == process)
+			return true;
+		task = rcu_dereference(task->real_parent);
+	}
+	return false;
+}
 
 #endif /* MEMWEIR_COMPAT_TASKS_H */

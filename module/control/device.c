@@ -21,14 +21,15 @@
 
 #include "control.h"
 #include "device.h"
+#include "hooks.h"
 #include "percpu/hold.h"
 #include "percpu/kick.h"
-#include "percpu/protect.h"
+#include "percpu/section.h"
 #include "request.h"
 #include "uapi.h"
 
 struct descriptor {
-	struct mw_section section;
+	struct mw_section *section;
 	struct mw_request *request;
 	struct pid *locker;		/* if it has the writers' lock */
 };
@@ -105,15 +106,23 @@ static noinline long administer(struct descriptor *descriptor, unsigned int comm
 	}
 }
 
+static noinline long enter_family(struct descriptor *descriptor, unsigned long scope)
+{
+	if (scope != MEMWEIR_SCOPE_FAMILY)
+		return -EINVAL;
+	return mw_section_enter_family(descriptor->section, !mw_hooks_attach(MW_HOOK_FORKS));
+}
+
 static long device_ioctl(struct file *file, unsigned int command, unsigned long argument)
 {
 	struct descriptor *descriptor = file->private_data;
 
 	switch (command) {
 	case MEMWEIR_IOC_ENTER:
-		return mw_section_enter(&descriptor->section, argument, file);
+		return argument == MEMWEIR_SCOPE_THREAD ? mw_section_enter(descriptor->section) :
+							  enter_family(descriptor, argument);
 	case MEMWEIR_IOC_LEAVE:
-		return mw_section_leave(&descriptor->section, false);
+		return mw_section_leave(descriptor->section);
 	default:
 		return administer(descriptor, command);
 	}
@@ -153,15 +162,21 @@ static int device_open(struct inode *inode, struct file *file)
 {
 	struct descriptor *descriptor = kzalloc(sizeof(*descriptor), GFP_KERNEL);
 
+	if (descriptor)
+		descriptor->section = mw_section_create();
+	if (!descriptor || !descriptor->section) {
+		kfree(descriptor);
+		return -ENOMEM;
+	}
 	file->private_data = descriptor;
-	return descriptor ? 0 : -ENOMEM;
+	return 0;
 }
 
 static int device_flush(struct file *file, fl_owner_t owner)
 {
 	struct descriptor *descriptor = file->private_data;
 
-	mw_section_bequeath(&descriptor->section);
+	mw_section_pass_on(descriptor->section);
 	return 0;
 }
 
@@ -169,7 +184,7 @@ static int device_release(struct inode *inode, struct file *file)
 {
 	struct descriptor *descriptor = file->private_data;
 
-	mw_section_leave(&descriptor->section, true);
+	mw_section_destroy(descriptor->section);
 	if (descriptor->request) {
 		mutex_lock(&requests_mutex);
 		mw_control_request(descriptor->request, NULL);

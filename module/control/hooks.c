@@ -5,6 +5,7 @@
  */
 #include <linux/cgroup.h>
 #include <linux/err.h>
+#include <linux/mutex.h>
 #include <linux/sched/signal.h>
 #include <linux/smp.h>
 #include <linux/tracepoint.h>
@@ -15,6 +16,7 @@
 #include "percpu/hold.h"
 #include "percpu/kick.h"
 #include "percpu/regulator.h"
+#include "percpu/section.h"
 
 #ifdef MW_HAVE_CGROUPS
 
@@ -108,6 +110,13 @@ static void on_boost(void *data, struct task_struct *task, struct task_struct *w
 	mw_regulator_boost(task);
 }
 
+static void on_fork(void *data, struct task_struct *parent, struct task_struct *child)
+{
+	mw_sections_fork(parent, child);
+}
+
+static DEFINE_MUTEX(hooks_mutex);
+
 static struct hook {
 	unsigned int kind;
 	const char *name;
@@ -117,6 +126,7 @@ static struct hook {
 } hooks[] = {
 	{ MW_HOOK_BOOSTS, "sched_pi_setprio", on_boost },
 	{ MW_HOOK_SWITCHES, "sched_switch", on_switch },
+	{ MW_HOOK_FORKS, "sched_process_fork", on_fork },
 #ifdef MW_HAVE_CGROUPS
 	/* Removal first, so that no group is ever bound without it. */
 	{ MW_HOOK_CGROUPS, "cgroup_rmdir", on_rmdir },
@@ -137,38 +147,44 @@ static void match(struct tracepoint *tracepoint, void *data)
 int mw_hooks_attach(unsigned int kinds)
 {
 	struct hook *hook;
-	int err;
+	int err = 0;
 
-	for (hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
+	mutex_lock(&hooks_mutex);
+	for (hook = hooks; hook < hooks + ARRAY_SIZE(hooks) && !err; hook++) {
 		if (hook->attached || !(hook->kind & kinds))
 			continue;
 		if (!hook->tracepoint)
 			for_each_kernel_tracepoint(match, hook);
-		if (!hook->tracepoint)
-			return -EOPNOTSUPP;
-		err = tracepoint_probe_register(hook->tracepoint, hook->probe, NULL);
-		if (err)
-			return err;
-		hook->attached = true;
+		err = hook->tracepoint ?
+		      tracepoint_probe_register(hook->tracepoint, hook->probe, NULL) : -EOPNOTSUPP;
+		hook->attached = !err;
 	}
-	return 0;
+	mutex_unlock(&hooks_mutex);
+	return err;
 }
 
-void mw_hooks_keep_only(unsigned int kinds)
+static void detach(unsigned int kinds)
 {
 	struct hook *hook;
 
+	mutex_lock(&hooks_mutex);
 	for (hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
-		if (!hook->attached || (hook->kind & kinds))
+		if (!hook->attached || !(hook->kind & kinds))
 			continue;
 		tracepoint_probe_unregister(hook->tracepoint, hook->probe, NULL);
 		hook->attached = false;
 	}
+	mutex_unlock(&hooks_mutex);
+}
+
+void mw_hooks_keep_only(unsigned int kinds)
+{
+	detach(~(kinds | (unsigned int)MW_HOOK_FORKS));
 }
 
 void mw_hooks_exit(void)
 {
-	mw_hooks_keep_only(0);
+	detach(~0U);
 	tracepoint_synchronize_unregister();
 }
 

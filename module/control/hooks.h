@@ -7,8 +7,8 @@
 #define MW_HOOK_BOOSTS BIT(0)
 #define MW_HOOK_SWITCHES BIT(1)
 #define MW_HOOK_CGROUPS BIT(2)
+#define MW_HOOK_FORKS BIT(3)	/* stays once attached, or each "protect" would patch code */
 
-/* These sleep, and the caller keeps them apart. */
 int mw_hooks_attach(unsigned int hooks);
 void mw_hooks_keep_only(unsigned int hooks);
 int mw_hooks_find_cgroup(const char *path);

@@ -9,7 +9,7 @@
 #include "percpu/counter.h"
 #include "percpu/group.h"
 #include "percpu/hold.h"
-#include "percpu/protect.h"
+#include "percpu/section.h"
 #include "percpu/regulator.h"
 #include "report.h"
 
@@ -158,10 +158,10 @@ static u64 total_of_sections(enum memweir_key key)
 {
 	struct mw_section_totals totals;
 
-	mw_protect_totals(&totals);
+	mw_sections_totals(&totals);
 	if (key == MEMWEIR_SECTION_USEC)
 		return mw_div(totals.open_ns, NSEC_PER_USEC);
-	return key == MEMWEIR_NR_SECTIONS ? totals.count : totals.holders;
+	return key == MEMWEIR_NR_SECTIONS ? totals.count : totals.open;
 }
 
 static u64 total_of_cpu(const struct mw_address *address)
@@ -271,7 +271,7 @@ int mw_report(const struct mw_address *address, char *text, size_t size)
 	case MEMWEIR_REQUESTS:
 		return list_requests(text, size);
 	case MEMWEIR_SECTIONS:
-		return mw_protect_list(text, size);
+		return mw_sections_list(text, size);
 	case MEMWEIR_PATH:
 		group = mw_group_at(address->number);
 		return scnprintf(text, size, "%s", group ? group->path : "");

@@ -9,7 +9,7 @@
 #include <linux/smp.h>
 
 #include "core.h"
-#include "protect.h"
+#include "section.h"
 #include "share.h"
 
 /* Anyone may read the totals, but only this often does that interrupt a core. */
@@ -27,7 +27,7 @@ static void watch(struct mw_core *core, bool watches, unsigned int protect_prior
 		mw_tenant_identify(tenant, current);
 	} else if (tenant->is_protected) {
 		tenant->is_protected = false;
-		mw_protect_automatic(false, current);
+		mw_sections_automatic(false, current);
 	}
 }
 
@@ -49,7 +49,7 @@ static void start(struct mw_core *core, const struct mw_orders *orders, const u3
 		core->tenant.stint.bytes_per_event[dir] = policy->account[dir].bytes_per_event;
 	}
 	policy->protecting = false;
-	mw_protect_subscribe(core->protectable || core->groups_protectable);
+	mw_sections_subscribe(core->protectable || core->groups_protectable);
 	mw_core_start_counters(core);
 	WRITE_ONCE(core->running, true);
 	mw_core_look();

@@ -17,7 +17,7 @@
 #include "kick.h"
 #include "mark.h"
 #include "policy/judge.h"
-#include "protect.h"
+#include "section.h"
 #include "share.h"
 #include "trace.h"
 
@@ -66,7 +66,7 @@ void mw_core_stop(struct mw_core *core)
 	memset(core->counter, 0, sizeof(core->counter));
 	mw_share_leave(now_ns);
 	mw_tenant_leave(&core->tenant);
-	mw_protect_subscribe(false);
+	mw_sections_subscribe(false);
 
 	core->policy.held = false;
 	core->policy.busy = false;
@@ -153,7 +153,7 @@ struct look {
 	u32 counts[MW_NR_DIRS];
 	struct mw_sleeper *sleeper;	/* the current task, if it asks from its hold */
 	struct mw_runner runner;
-	struct mw_protection protection;
+	struct mw_section_effect sections;
 	struct mw_decision decision;
 	bool core_refuses;		/* of the sleeper */
 	bool group_refuses;
@@ -166,7 +166,7 @@ static noinline void ask_groups(struct mw_core *core, struct look *look)
 	bool asks = sleeper && !sleeper->leaving && !look->core_refuses;
 	int dir;
 
-	look->group_refuses = !mw_tenant_look(&core->tenant, look->counts, look->protection.groups,
+	look->group_refuses = !mw_tenant_look(&core->tenant, look->counts, look->sections.groups,
 					      look->now_ns, asks ? &sleeper->ticket : NULL);
 	for (dir = 0; dir < MW_NR_DIRS; dir++)
 		core->policy.account[dir].cap = mw_tenant_cap(&core->tenant, dir);
@@ -186,10 +186,10 @@ static void decide(struct mw_core *core, struct look *look)
 	core->totals.nr_interrupts += !sleeper;
 	mw_policy_charge(policy, look->now_ns, look->counts);
 	if (core->protectable || core->groups_protectable) {
-		mw_protect_look(current, &look->protection);
-		core->section_ns = look->protection.groups ? core->section_ns ?: look->now_ns : 0;
+		mw_sections_look(current, &look->sections);
+		core->section_ns = look->sections.groups ? core->section_ns ?: look->now_ns : 0;
 	}
-	policy->protecting = core->protectable && look->protection.core;
+	policy->protecting = core->protectable && look->sections.core;
 	if (core->shares)
 		mw_share_update(policy, look->now_ns);
 
@@ -214,7 +214,7 @@ static void decide(struct mw_core *core, struct look *look)
 /* Wakes those whose turn it is, and brings the timer forward if more are waiting. */
 static void serve_queues(struct mw_core *core, struct look *look)
 {
-	if (!look->protection.groups && !core->tenant.is_protected &&
+	if (!look->sections.groups && !core->tenant.is_protected &&
 	    mw_hold_waiting(MW_QUEUE_SECTION))
 		mw_hold_call_next(MW_QUEUE_SECTION);
 	if (look->decision.futile)
@@ -386,7 +386,7 @@ static bool admit(struct mw_sleeper *sleeper)
 	look.now_ns = look.now_ns ?: ktime_get_ns();
 	mw_tenant_note_waking(sleeper, look.now_ns);
 	set_timer(core, timer_ns);
-	sleeper->linger_until_ns = look.protection.groups ? core->section_ns + LINGER_NS : 0;
+	sleeper->linger_until_ns = look.sections.groups ? core->section_ns + LINGER_NS : 0;
 
 	if (look.core_refuses) {
 		wait_for_core(core, &look);
@@ -432,4 +432,5 @@ void mw_regulator_exit(void)
 		hrtimer_cancel(&per_cpu(mw_cores, cpu).timer);
 	mw_kick_exit();
 	mw_group_exit();
+	mw_sections_exit();
 }

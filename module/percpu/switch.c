@@ -10,7 +10,7 @@
 #include "core.h"
 #include "counter.h"
 #include "kick.h"
-#include "protect.h"
+#include "section.h"
 
 /* For a task that gives up a mutex to wake its waiter, and for that to get its CPU. */
 #define HANDOVER_NS 20000
@@ -30,19 +30,19 @@ static void shorten_grant(struct mw_core *core, enum mw_dir dir, u32 count)
 static void change_stint(struct mw_core *core, struct task_struct *next)
 {
 	struct mw_tenant *tenant = &core->tenant;
-	struct mw_protection protection = { };
+	struct mw_section_effect sections = { };
 	u32 counts[MW_NR_DIRS];
 	int dir;
 
-	if (core->groups_protectable && tenant->group && mw_protect_any())
-		mw_protect_look(next, &protection);
+	if (core->groups_protectable && tenant->group && mw_sections_any())
+		mw_sections_look(next, &sections);
 	if (mw_group_of(tenant->stint.group) == tenant->group && !tenant->unchecked &&
-	    tenant->stint.protecting == protection.groups)
+	    tenant->stint.protecting == sections.groups)
 		return;
 
 	for (dir = 0; dir < MW_NR_DIRS; dir++)
 		counts[dir] = core->counter[dir] ? mw_counter_read(core->counter[dir]) : 0;
-	mw_tenant_switch(tenant, counts, protection.groups);
+	mw_tenant_switch(tenant, counts, sections.groups);
 	if (!tenant->group || core->policy.poll_ns)
 		return;
 	for (dir = 0; dir < MW_NR_DIRS; dir++)
@@ -64,7 +64,7 @@ static noinline void change_tenant(struct mw_core *core, struct task_struct *nex
 	/* Its own section kept this core from hearing of others, and of their end. */
 	if (was_protected && !tenant->is_protected && core->running &&
 	    (core->policy.protecting || mw_hold_waiting(MW_QUEUE_SECTION) ||
-	     (core->protectable && mw_protect_any())))
+	     (core->protectable && mw_sections_any())))
 		mw_kick_self_later();
 }
 

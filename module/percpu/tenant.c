@@ -2,7 +2,7 @@
 /* Charges a core's traffic to the group of the task that made it, and opens automatic sections. */
 #include <linux/ktime.h>
 
-#include "protect.h"
+#include "section.h"
 #include "tenant.h"
 #include "trace.h"
 
@@ -28,7 +28,7 @@ void mw_tenant_identify(struct mw_tenant *tenant, struct task_struct *task)
 	is_protected = tenant->group_protects || mw_task_outranks(task, tenant->protected_below);
 	if (is_protected != tenant->is_protected) {
 		tenant->is_protected = is_protected;
-		mw_protect_automatic(is_protected, task);
+		mw_sections_automatic(is_protected, task);
 	}
 }
 

@@ -52,6 +52,35 @@ kill "$heir"
 usleep 50000
 check_eq "which ends with it" 0 "$(get protectors)"
 
+# Its parent keeps the section open, so that it needs neither ancestors nor the descriptor.
+cat >/tmp/stray <<'END'
+for fd in /proc/$$/fd/*; do
+	[ "$(readlink "$fd")" != /dev/memweir ] || eval "exec ${fd##*/}>&-"
+done
+sleep 0.1
+hog -c 2 -t 20 >/tmp/hog.stray
+END
+memweirctl protect -- sh -c "(sh /tmp/stray &); until [ -s /tmp/hog.stray ]; do usleep 20000; done"
+result stray
+check_rate "an orphan that has closed the descriptor is still exempt" 200 "$tolerance"
+
+# The one PID of a member that has died is given out again.
+memweirctl protect -- sh -c "sh -c 'echo \$\$ >/tmp/member'; exec sleep 100" &
+command=$!
+until [ -s /tmp/member ]; do usleep 20000; done
+usleep 20000
+read -r member </tmp/member
+echo $((member - 1)) >/proc/sys/kernel/ns_last_pid
+start_hog stranger -c 1 -t 20
+check_eq "a stranger has a dead member's PID" "$member" $!
+wait $!
+result stranger
+check_rate "and is bound" 50 "$tolerance"
+kill -STOP $command
+check_hog "a stopped command binds no one" 200 -c 1
+kill -KILL $command
+wait
+
 # beside WHAT MIB HOG_OPTIONS COMMAND...: COMMAND keeps CPU 3 busy.
 beside() {
 	local what="$1" mib="$2" options="$3"

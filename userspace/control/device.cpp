@@ -32,7 +32,6 @@ UniqueFd open_section(long scope)
     UniqueFd device =
         open_as("run it with sudo, or have root grant the device: chgrp GROUP " MEMWEIR_DEVICE
                 " && chmod 660 " MEMWEIR_DEVICE);
-    // The module knows a family by the number under which it has the descriptor.
     if (scope == MEMWEIR_SCOPE_FAMILY) {
         device = inheritable(device.get());
     }

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef MEMWEIR_SECTION_H
+#define MEMWEIR_SECTION_H
+
+#include <linux/types.h>
+
+struct mw_section;
+struct task_struct;
+
+/* What the open sections mean for one task on one core. */
+struct mw_section_effect {
+	bool core;		/* the core's protected limits apply */
+	bool groups;		/* those of the task's groups do */
+};
+
+struct mw_section_totals {
+	u64 count;
+	u64 open_ns;
+	unsigned int open;	/* of descriptors */
+};
+
+/* The section of one open /dev/memweir. */
+struct mw_section *mw_section_create(void);
+void mw_section_destroy(struct mw_section *section);
+int mw_section_enter(struct mw_section *section);
+int mw_section_enter_family(struct mw_section *section, bool forks_seen);
+int mw_section_leave(struct mw_section *section);
+void mw_section_pass_on(struct mw_section *section);
+
+void mw_sections_fork(struct task_struct *parent, struct task_struct *child);
+void mw_sections_totals(struct mw_section_totals *totals);
+int mw_sections_list(char *text, size_t size);
+void mw_sections_exit(void);
+
+/* For the calling CPU, with interrupts off. */
+void mw_sections_subscribe(bool subscribe);
+void mw_sections_automatic(bool open, struct task_struct *task);
+bool mw_sections_any(void);
+void mw_sections_look(struct task_struct *task, struct mw_section_effect *effect);
+
+#endif /* MEMWEIR_SECTION_H */
