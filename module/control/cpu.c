@@ -14,7 +14,7 @@
 #include "cpu.h"
 #include "probe.h"
 #include "percpu/regulator.h"
-#include "percpu/hold_thread.h"
+#include "percpu/hold.h"
 
 void mw_cpu_init(struct mw_cpu *cpu, unsigned int number)
 {
@@ -217,7 +217,7 @@ static int start(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 	int dir, err;
 
 	err = mw_cpu_check(cpu, settings, module) ?:
-	      mw_hold_thread_set_priority(cpu->number, module->value[MEMWEIR_THROTTLE_PRIORITY]);
+	      mw_hold_set_priority(cpu->number, module->value[MEMWEIR_THROTTLE_PRIORITY]);
 	if (err)
 		return err;
 

@@ -16,7 +16,6 @@
 #include "hotplug.h"
 #include "percpu/group.h"
 #include "percpu/hold.h"
-#include "percpu/hold_thread.h"
 #include "percpu/regulator.h"
 #include "percpu/share.h"
 #include "settings.h"
@@ -182,7 +181,7 @@ static int try_out(const struct mw_manner *manner, struct mw_cpu **refuser)
 			continue;
 		mw_settings_of_cpu(number, &settings, MW_LAYER_ALL);
 		/* The kernel takes a priority for every thread or for none. */
-		err = mw_hold_thread_set_priority(number, next.value[MEMWEIR_THROTTLE_PRIORITY]);
+		err = mw_hold_set_priority(number, next.value[MEMWEIR_THROTTLE_PRIORITY]);
 		if (!err && (is_changed(cpu, &settings, manner) || groups_need_more(&next)))
 			err = mw_cpu_prove(cpu, &settings, &next);
 		*refuser = cpu;

@@ -24,8 +24,6 @@
 #include "compat/task_work.h"
 #include "compat/tasks.h"
 #include "hold.h"
-#include "hold_thread.h"
-#include "mark.h"
 #include "trace.h"
 
 /* On some SoCs a clock read is a bus access, so leave a gap between two. */
@@ -45,12 +43,8 @@ struct queues {
 static DEFINE_PER_CPU(struct queues, queues);
 static bool (*may_go_on)(struct mw_sleeper *sleeper);
 static struct pid *spared_process;
-static bool holds_tasks;
 
-bool mw_holds_tasks(void)
-{
-	return holds_tasks;
-}
+struct mw_hold_ops mw_hold __read_mostly;
 
 /* @process owns the writers' lock, and is not held.  NULL for none. */
 void mw_hold_spare(struct pid *process)
@@ -71,36 +65,22 @@ bool mw_task_is_held(struct task_struct *task)
 	return (mw_task_state(task) & MW_TASK_HELD) == MW_TASK_HELD;
 }
 
-static enum mw_runner_kind kind_of_current(unsigned int urgent_priority)
-{
-	if (!current->pid)
-		return MW_RUNNER_IDLE;
-	if (!holds_tasks && mw_hold_thread_runs())
-		return MW_RUNNER_HOLD;
-	if (others_wait_for_current())
-		return MW_RUNNER_EXEMPT;
-	if (!holds_tasks || !mw_can_mark())
-		return MW_RUNNER_SLEEPLESS;
-	return current->prio < MAX_RT_PRIO - (int)urgent_priority ? MW_RUNNER_URGENT :
-								    MW_RUNNER_NORMAL;
-}
-
 void mw_hold_describe(struct mw_runner *runner, unsigned int urgent_priority, bool in_hold)
 {
 	struct pt_regs *regs = get_irq_regs();
 
 	/* Whatever gets past the thread is paced without a second look. */
-	runner->id = holds_tasks ? (unsigned long)current : 0;
+	runner->id = mw_holds_tasks() ? (unsigned long)current : 0;
 	runner->naps = current->nvcsw;
-	runner->kind = in_hold ? MW_RUNNER_HOLD : kind_of_current(urgent_priority);
 	runner->yielding = need_resched() && !(regs && user_mode(regs));
-}
-
-/* The core's budget is spent, or no longer. */
-void mw_hold_core(bool held)
-{
-	if (!holds_tasks)
-		mw_hold_thread_set(held);
+	if (in_hold)
+		runner->kind = MW_RUNNER_HOLD;
+	else if (!current->pid)
+		runner->kind = MW_RUNNER_IDLE;
+	else if (others_wait_for_current())
+		runner->kind = MW_RUNNER_EXEMPT;
+	else
+		runner->kind = mw_hold.kind_of_current(urgent_priority);
 }
 
 /*
@@ -318,11 +298,8 @@ int mw_hold_init(bool (*admit)(struct mw_sleeper *sleeper), bool force_thread)
 		there->late_work = IRQ_WORK_INIT_HARD(wake_late);
 	}
 
-	holds_tasks = !force_thread && mw_task_work_proved();
-	if (holds_tasks)
-		return mw_mark_init(hold_current);
-	pr_notice("a thread holds whole cores here, so bystanders stall too; there are no groups\n");
-	return mw_hold_thread_init();
+	mw_hold = !force_thread && mw_task_work_proved() ? mw_hold_by_mark : mw_hold_by_thread;
+	return mw_hold.init(hold_current);
 }
 
 /* After every core has stopped, and the hooks are gone. */
@@ -334,8 +311,5 @@ void mw_hold_exit(void)
 		irq_work_sync(&per_cpu(queues, cpu).late_work);
 		mw_hold_wake_all(cpu);
 	}
-	if (holds_tasks)
-		mw_mark_exit();
-	else
-		mw_hold_thread_exit();
+	mw_hold.exit();
 }

@@ -4,7 +4,7 @@
 
 #include <linux/list.h>
 
-#include "policy/policy.h"
+#include "hold_ops.h"
 #include "policy/stint.h"
 
 struct pid;
@@ -35,9 +35,27 @@ struct mw_sleeper {
 	struct mw_ticket ticket;
 };
 
+/* The kind of hold that this kernel allows.  A copy, which spares each call a load. */
+extern struct mw_hold_ops mw_hold;
+
+static inline bool mw_holds_tasks(void)
+{
+	return mw_hold.holds_tasks;
+}
+
+static inline int mw_hold_set_priority(unsigned int cpu, unsigned int priority)
+{
+	return mw_hold.set_priority ? mw_hold.set_priority(cpu, priority) : 0;
+}
+
+static inline void mw_hold_core(bool held)
+{
+	if (mw_hold.hold_core)
+		mw_hold.hold_core(held);
+}
+
 int mw_hold_init(bool (*admit)(struct mw_sleeper *sleeper), bool force_thread);
 void mw_hold_exit(void);
-bool mw_holds_tasks(void);
 void mw_hold_spare(struct pid *process);
 void mw_hold_wake_all(unsigned int cpu);
 bool mw_task_is_held(struct task_struct *task);
@@ -45,7 +63,6 @@ void mw_hold_wake_later(struct task_struct *task);
 
 /* For the calling CPU, with interrupts off. */
 void mw_hold_describe(struct mw_runner *runner, unsigned int urgent_priority, bool in_hold);
-void mw_hold_core(bool held);
 void mw_hold_enqueue(struct mw_sleeper *sleeper, enum mw_queue queue, u64 window_nr);
 bool mw_hold_waiting(enum mw_queue queue);
 void mw_hold_call_next(enum mw_queue queue);

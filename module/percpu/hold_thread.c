@@ -11,7 +11,7 @@
 #include <linux/smpboot.h>
 #include <uapi/linux/sched/types.h>
 
-#include "hold_thread.h"
+#include "hold_ops.h"
 
 static DEFINE_PER_CPU(struct task_struct *, hold_thread);
 static DEFINE_PER_CPU(bool, hold_wanted);
@@ -62,13 +62,14 @@ static struct smp_hotplug_thread hold_threads = {
 	.thread_comm = "memweir/%u",
 };
 
-int mw_hold_thread_init(void)
+static int start_threads(void (*unused)(void))
 {
+	pr_notice("a thread holds whole cores here, so bystanders stall too; there are no groups\n");
 	return smpboot_register_percpu_thread(&hold_threads);
 }
 
-/* Does nothing where there is no thread. */
-int mw_hold_thread_set_priority(unsigned int cpu, unsigned int priority)
+/* A CPU that has never been online has no thread. */
+static int set_priority(unsigned int cpu, unsigned int priority)
 {
 	struct task_struct *thread = per_cpu(hold_thread, cpu);
 	struct sched_attr attr = {
@@ -80,17 +81,17 @@ int mw_hold_thread_set_priority(unsigned int cpu, unsigned int priority)
 	return thread ? sched_setattr_nocheck(thread, &attr) : 0;
 }
 
-void mw_hold_thread_exit(void)
+static void stop_threads(void)
 {
 	unsigned int cpu;
 
 	/* A thread must run in order to end, whatever else runs on its CPU. */
 	for_each_online_cpu(cpu)
-		mw_hold_thread_set_priority(cpu, MAX_RT_PRIO - 1);
+		set_priority(cpu, MAX_RT_PRIO - 1);
 	smpboot_unregister_percpu_thread(&hold_threads);
 }
 
-void mw_hold_thread_set(bool wanted)
+static void want_thread(bool wanted)
 {
 	__this_cpu_write(hold_wanted, wanted);
 	/* Not a wait queue: on PREEMPT_RT its lock sleeps. */
@@ -98,7 +99,15 @@ void mw_hold_thread_set(bool wanted)
 		wake_up_process(__this_cpu_read(hold_thread));
 }
 
-bool mw_hold_thread_runs(void)
+static enum mw_runner_kind kind_of_current(unsigned int urgent_priority)
 {
-	return current == __this_cpu_read(hold_thread);
+	return current == __this_cpu_read(hold_thread) ? MW_RUNNER_HOLD : MW_RUNNER_SLEEPLESS;
 }
+
+const struct mw_hold_ops mw_hold_by_thread = {
+	.init = start_threads,
+	.exit = stop_threads,
+	.set_priority = set_priority,
+	.kind_of_current = kind_of_current,
+	.hold_core = want_thread,
+};

@@ -12,7 +12,7 @@
 #include <linux/vmalloc.h>
 
 #include "compat/task_work.h"
-#include "mark.h"
+#include "hold_ops.h"
 
 #define MARKS 4096
 
@@ -42,19 +42,22 @@ static void arrive(struct callback_head *work)
 	raw_spin_unlock_irq(&marks_lock);
 
 	hold_current();
-	smp_mb__before_atomic();	/* the hold is over before mw_mark_exit() goes on */
+	smp_mb__before_atomic();	/* the hold is over before take_marks_back() goes on */
 	atomic_dec(&nr_tasks);
 }
 
-/* False for a task that never returns to user mode, or has a mark already. */
-bool mw_can_mark(void)
+static enum mw_runner_kind kind_of_current(unsigned int urgent_priority)
 {
-	return !(current->flags & (PF_KTHREAD | PF_EXITING)) && READ_ONCE(free_marks) &&
-	       !mw_task_work_queued(arrive);
+	/* It never returns to user mode, or there is no mark for it, or it has one already. */
+	if ((current->flags & (PF_KTHREAD | PF_EXITING)) || !READ_ONCE(free_marks) ||
+	    mw_task_work_queued(arrive))
+		return MW_RUNNER_SLEEPLESS;
+	return current->prio < MAX_RT_PRIO - (int)urgent_priority ? MW_RUNNER_URGENT :
+								    MW_RUNNER_NORMAL;
 }
 
-/* After mw_can_mark().  Should the pool just have run dry, the next overflow tries again. */
-void mw_mark(void)
+/* Should the pool just have run dry, the next overflow tries again. */
+static void mark_current(void)
 {
 	struct mark *mark;
 
@@ -70,8 +73,7 @@ void mw_mark(void)
 	raw_spin_unlock(&marks_lock);
 }
 
-/* @hold runs in the marked task, which owns no lock then. */
-int mw_mark_init(void (*hold)(void))
+static int make_marks(void (*hold)(void))
 {
 	int i;
 
@@ -86,8 +88,7 @@ int mw_mark_init(void (*hold)(void))
 	return 0;
 }
 
-/* Once nothing marks any more, and every held task has been woken for good. */
-void mw_mark_exit(void)
+static void take_marks_back(void)
 {
 	struct mark *mark;
 
@@ -105,3 +106,11 @@ void mw_mark_exit(void)
 		synchronize_rcu_tasks();
 	vfree(marks);
 }
+
+const struct mw_hold_ops mw_hold_by_mark = {
+	.holds_tasks = true,
+	.init = make_marks,
+	.exit = take_marks_back,
+	.kind_of_current = kind_of_current,
+	.hold_task = mark_current,
+};

@@ -15,7 +15,6 @@
 #include "core.h"
 #include "counter.h"
 #include "kick.h"
-#include "mark.h"
 #include "policy/judge.h"
 #include "section.h"
 #include "share.h"
@@ -251,7 +250,7 @@ static u64 regulate(struct mw_core *core, struct look *look)
 	u64_stats_update_end(&core->totals_sync);
 
 	if (look->marks)
-		mw_mark();
+		mw_hold.hold_task();
 	else if (look->decision.wait_until_ns)
 		hold_in_interrupt(core, look->now_ns, look->decision.wait_until_ns);
 	serve_queues(core, look);
