@@ -41,6 +41,9 @@
 #if LINUX_VERSION_CODE < KERNEL_VERSION(3, 6, 0)
 #define callback_head rcu_head
 #endif
+#ifndef for_each_thread
+#define for_each_thread(leader, task) for ((task) = (leader); (task); (task) = NULL)
+#endif
 #define TASK_NOLOAD 0
 #define single_task_running() false
 #define synchronize_rcu_tasks synchronize_sched

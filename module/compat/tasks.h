@@ -4,6 +4,7 @@
 #define MEMWEIR_COMPAT_TASKS_H
 
 #include <linux/cgroup.h>
+#include <linux/err.h>
 #include <linux/freezer.h>
 #include <linux/hrtimer.h>
 #include <linux/pid.h>
@@ -17,13 +18,6 @@
 #endif
 #endif
 
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 18, 0)
-#define MW_SWITCH_ARGUMENTS bool preempt, struct task_struct *prev, struct task_struct *next, \
-	unsigned int prev_state
-#else
-#define MW_SWITCH_ARGUMENTS bool preempt, struct task_struct *prev, struct task_struct *next
-#endif
-
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 14, 0)
 #define mw_task_state(task) READ_ONCE((task)->__state)
 #else
@@ -32,6 +26,9 @@
 
 /* A held task can be killed and frozen for suspend, and adds nothing to the load average. */
 #define MW_TASK_HELD (TASK_KILLABLE | TASK_NOLOAD)
+
+/* Also true for a few other sleeps, none of which minds being woken. */
+#define mw_task_is_held(task) ((mw_task_state(task) & MW_TASK_HELD) == MW_TASK_HELD)
 
 #if defined(TASK_FREEZABLE)
 #define mw_set_held_state() set_current_state(MW_TASK_HELD | TASK_FREEZABLE)
@@ -52,7 +49,10 @@ static inline struct cgroup *mw_task_cgroup(struct task_struct *task)
 	return rcu_dereference_raw(task->cgroups)->dfl_cgrp;
 }
 
+#define mw_cgroup_get cgroup_get_from_path
+#define mw_cgroup_put cgroup_put
 #define mw_cgroup_parent cgroup_parent
+#define mw_cgroup_is_v2(cgroup) (!(cgroup)->root->hierarchy_id)
 #define mw_cgroup_online(cgroup) (READ_ONCE((cgroup)->self.flags) & CSS_ONLINE)
 
 #else
@@ -60,7 +60,10 @@ static inline struct cgroup *mw_task_cgroup(struct task_struct *task)
 struct cgroup;
 #define mw_task_cgroup(task) ((struct cgroup *)NULL)
 #define mw_cgroup_parent(child) ((struct cgroup *)NULL)
+#define mw_cgroup_is_v2(cgroup) false
 #define mw_cgroup_online(cgroup) false
+#define mw_cgroup_get(path) ((struct cgroup *)ERR_PTR(-EOPNOTSUPP))
+#define mw_cgroup_put(cgroup) do { } while (0)
 
 #endif
 
@@ -69,6 +72,23 @@ struct cgroup;
 #else
 #define mw_task_frozen(task) false
 #endif
+
+/* It owns a priority-inheritance mutex that a higher priority waits for. */
+static inline bool mw_task_boosted(const struct task_struct *task)
+{
+	return task->prio < task->normal_prio;
+}
+
+/* The same of the current task, once a boost that is under way is over.  Interrupts are off. */
+static inline bool mw_boosted_by_now(void)
+{
+	bool boosted;
+
+	raw_spin_lock(&current->pi_lock);
+	boosted = mw_task_boosted(current);
+	raw_spin_unlock(&current->pi_lock);
+	return boosted;
+}
 
 #define mw_pid_in_use(pid) (!hlist_empty(&(pid)->tasks[PIDTYPE_PID]))
 

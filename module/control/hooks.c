@@ -1,33 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/*
- * Probes on the kernel's tracepoints, each attached only while a setting needs it.
- * None of those is exported, so they are found by name.
- */
-#include <linux/cgroup.h>
+/* Probes on the kernel's tracepoints, each attached only when something needs it. */
 #include <linux/err.h>
 #include <linux/mutex.h>
 #include <linux/sched/signal.h>
 #include <linux/smp.h>
-#include <linux/tracepoint.h>
 
 #include "compat/tasks.h"
+#include "compat/tracepoints.h"
 #include "hooks.h"
 #include "percpu/group.h"
-#include "percpu/hold.h"
 #include "percpu/kick.h"
 #include "percpu/regulator.h"
 #include "percpu/section.h"
 
-#ifdef MW_HAVE_CGROUPS
-
-static bool is_v2(const struct cgroup *cgroup)
-{
-	return !cgroup->root->hierarchy_id;
-}
-
 static void on_mkdir(void *data, struct cgroup *cgroup, const char *path)
 {
-	if (is_v2(cgroup))
+	if (mw_cgroup_is_v2(cgroup))
 		mw_group_bind(path, cgroup);
 }
 
@@ -54,7 +42,7 @@ static void on_attach(void *data, struct cgroup *cgroup, const char *path,
 {
 	struct task_struct *task;
 
-	if (!is_v2(cgroup))
+	if (!mw_cgroup_is_v2(cgroup))
 		return;
 	/* Pairs with the held state: the task sees its new cgroup, or we see the state. */
 	smp_mb();
@@ -70,35 +58,24 @@ static void on_attach(void *data, struct cgroup *cgroup, const char *path,
 /* Binds the group of that path, if the cgroup is there already. */
 int mw_hooks_find_cgroup(const char *path)
 {
-	struct cgroup *cgroup = cgroup_get_from_path("/");
+	struct cgroup *cgroup = mw_cgroup_get("/");
 	bool is_root;
 
 	if (IS_ERR(cgroup))
 		return -EOPNOTSUPP;
 	/* The probes are given paths from the real root. */
-	is_root = !cgroup_parent(cgroup);
-	cgroup_put(cgroup);
+	is_root = !mw_cgroup_parent(cgroup);
+	mw_cgroup_put(cgroup);
 	if (!is_root)
 		return -EXDEV;
 
-	cgroup = cgroup_get_from_path(path);
+	cgroup = mw_cgroup_get(path);
 	if (!IS_ERR(cgroup)) {
 		mw_group_bind(path, cgroup);
-		cgroup_put(cgroup);
+		mw_cgroup_put(cgroup);
 	}
 	return 0;
 }
-
-#else
-
-int mw_hooks_find_cgroup(const char *path)
-{
-	return -EOPNOTSUPP;
-}
-
-#endif
-
-#ifdef MW_HAVE_HOOKS
 
 static void on_switch(void *data, MW_SWITCH_ARGUMENTS)
 {
@@ -119,29 +96,17 @@ static DEFINE_MUTEX(hooks_mutex);
 
 static struct hook {
 	unsigned int kind;
-	const char *name;
-	void *probe;
-	struct tracepoint *tracepoint;
+	struct mw_tracepoint point;
 	bool attached;
 } hooks[] = {
-	{ MW_HOOK_BOOSTS, "sched_pi_setprio", on_boost },
-	{ MW_HOOK_SWITCHES, "sched_switch", on_switch },
-	{ MW_HOOK_FORKS, "sched_process_fork", on_fork },
-#ifdef MW_HAVE_CGROUPS
+	{ MW_HOOK_BOOSTS, { "sched_pi_setprio", on_boost } },
+	{ MW_HOOK_SWITCHES, { "sched_switch", on_switch } },
+	{ MW_HOOK_FORKS, { "sched_process_fork", on_fork } },
 	/* Removal first, so that no group is ever bound without it. */
-	{ MW_HOOK_CGROUPS, "cgroup_rmdir", on_rmdir },
-	{ MW_HOOK_CGROUPS, "cgroup_mkdir", on_mkdir },
-	{ MW_HOOK_CGROUPS, "cgroup_attach_task", on_attach },
-#endif
+	{ MW_HOOK_CGROUPS, { "cgroup_rmdir", on_rmdir } },
+	{ MW_HOOK_CGROUPS, { "cgroup_mkdir", on_mkdir } },
+	{ MW_HOOK_CGROUPS, { "cgroup_attach_task", on_attach } },
 };
-
-static void match(struct tracepoint *tracepoint, void *data)
-{
-	struct hook *hook = data;
-
-	if (!strcmp(tracepoint->name, hook->name))
-		hook->tracepoint = tracepoint;
-}
 
 /* After a failure some may be attached, which does no harm. */
 int mw_hooks_attach(unsigned int kinds)
@@ -153,10 +118,7 @@ int mw_hooks_attach(unsigned int kinds)
 	for (hook = hooks; hook < hooks + ARRAY_SIZE(hooks) && !err; hook++) {
 		if (hook->attached || !(hook->kind & kinds))
 			continue;
-		if (!hook->tracepoint)
-			for_each_kernel_tracepoint(match, hook);
-		err = hook->tracepoint ?
-		      tracepoint_probe_register(hook->tracepoint, hook->probe, NULL) : -EOPNOTSUPP;
+		err = mw_tracepoint_attach(&hook->point);
 		hook->attached = !err;
 	}
 	mutex_unlock(&hooks_mutex);
@@ -171,7 +133,7 @@ static void detach(unsigned int kinds)
 	for (hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
 		if (!hook->attached || !(hook->kind & kinds))
 			continue;
-		tracepoint_probe_unregister(hook->tracepoint, hook->probe, NULL);
+		mw_tracepoint_detach(&hook->point);
 		hook->attached = false;
 	}
 	mutex_unlock(&hooks_mutex);
@@ -187,20 +149,3 @@ void mw_hooks_exit(void)
 	detach(~0U);
 	tracepoint_synchronize_unregister();
 }
-
-#else
-
-int mw_hooks_attach(unsigned int kinds)
-{
-	return kinds ? -EOPNOTSUPP : 0;
-}
-
-void mw_hooks_keep_only(unsigned int kinds)
-{
-}
-
-void mw_hooks_exit(void)
-{
-}
-
-#endif

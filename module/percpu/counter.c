@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The life of a pinned per-CPU counter, and its overflows.  counter.h reads and re-arms it. */
+/* The life of a pinned per-CPU counter, and its overflows.  compat/perf.h re-arms it. */
 #include <linux/err.h>
 #include <linux/irq_work.h>
 #include <linux/percpu.h>
@@ -33,7 +33,7 @@ static void probe_overflow(struct perf_event *counter, struct perf_sample_data *
 			   struct pt_regs *regs)
 {
 	/* One is proof enough. */
-	counter->hw.sample_period = MW_GRANT_MAX;
+	mw_counter_quieten(counter);
 	this_cpu_write(overflow_state.probe_seen, true);
 }
 
@@ -71,13 +71,6 @@ static int check_event(u64 event)
 	}
 }
 
-/* Uncore and probe PMUs take an event too, but do not count one core's own work. */
-static bool counts_own_core(const struct perf_event *counter, unsigned int cpu)
-{
-	return counter->cpu == cpu && (counter->attr.type == PERF_TYPE_SOFTWARE ||
-				       counter->pmu->task_ctx_nr == perf_hw_context);
-}
-
 /* On hybrid Intel, PERF_TYPE_RAW is the P-cores' PMU alone.  Cycles find any core's own. */
 static u32 own_pmu_type(unsigned int cpu)
 {
@@ -87,7 +80,7 @@ static u32 own_pmu_type(unsigned int cpu)
 
 	if (IS_ERR(counter))
 		return PERF_TYPE_RAW;
-	type = counter->pmu->type;
+	type = mw_counter_pmu_type(counter);
 	mw_counter_release(counter);
 	return type;
 }
@@ -132,7 +125,7 @@ struct perf_event *mw_counter_create(unsigned int cpu, u64 event, enum mw_counte
 		return ERR_PTR(err == -ENOMEM || err == -EBUSY ? err : -ENODEV);
 	}
 
-	if (!counts_own_core(counter, cpu))
+	if (!mw_counter_is_cores(counter, cpu))
 		err = -ENODEV;
 	else if (!mw_counter_alive(counter))
 		err = -EBUSY;
@@ -147,21 +140,6 @@ void mw_counter_release(struct perf_event *counter)
 {
 	if (counter)
 		perf_event_release_kernel(counter);
-}
-
-bool mw_counter_excludes_kernel(const struct perf_event *counter)
-{
-	return counter->attr.exclude_kernel;
-}
-
-/* Only the system call checks this: a kernel counter is created, and never fires. */
-bool mw_counter_may_interrupt(const struct perf_event *counter)
-{
-#ifdef PERF_PMU_CAP_NO_INTERRUPT
-	return !(counter->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT);
-#else
-	return true;
-#endif
 }
 
 /* Whether a counter overflowed since the last call.  All must be stopped. */

@@ -52,17 +52,11 @@ void mw_hold_spare(struct pid *process)
 	WRITE_ONCE(spared_process, process);
 }
 
-static bool others_wait_for_current(void)
+static bool is_spared(void)
 {
 	struct pid *spared = READ_ONCE(spared_process);
 
-	return current->prio < current->normal_prio || (spared && spared == task_tgid(current));
-}
-
-/* Also true for a few other sleeps, none of which minds being woken. */
-bool mw_task_is_held(struct task_struct *task)
-{
-	return (mw_task_state(task) & MW_TASK_HELD) == MW_TASK_HELD;
+	return spared && spared == task_tgid(current);
 }
 
 void mw_hold_describe(struct mw_runner *runner, unsigned int urgent_priority, bool in_hold)
@@ -77,7 +71,7 @@ void mw_hold_describe(struct mw_runner *runner, unsigned int urgent_priority, bo
 		runner->kind = MW_RUNNER_HOLD;
 	else if (!current->pid)
 		runner->kind = MW_RUNNER_IDLE;
-	else if (others_wait_for_current())
+	else if (mw_task_boosted(current) || is_spared())
 		runner->kind = MW_RUNNER_EXEMPT;
 	else
 		runner->kind = mw_hold.kind_of_current(urgent_priority);
@@ -224,13 +218,9 @@ void mw_hold_wake_later(struct task_struct *task)
 
 static bool must_leave(void)
 {
-	bool waited_for;
-
 	/* A boost comes before this, or else it finds us in the held state and wakes us. */
-	raw_spin_lock(&current->pi_lock);
-	waited_for = others_wait_for_current();
-	raw_spin_unlock(&current->pi_lock);
-	return waited_for || fatal_signal_pending(current) || (current->flags & PF_EXITING);
+	return mw_boosted_by_now() || is_spared() || fatal_signal_pending(current) ||
+	       (current->flags & PF_EXITING);
 }
 
 /*

@@ -58,7 +58,6 @@ int mw_hold_init(bool (*admit)(struct mw_sleeper *sleeper), bool force_thread);
 void mw_hold_exit(void);
 void mw_hold_spare(struct pid *process);
 void mw_hold_wake_all(unsigned int cpu);
-bool mw_task_is_held(struct task_struct *task);
 void mw_hold_wake_later(struct task_struct *task);
 
 /* For the calling CPU, with interrupts off. */

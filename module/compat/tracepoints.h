@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The scheduler's and the cgroups' tracepoints.  None is exported, so they are found by name. */
+#ifndef MEMWEIR_COMPAT_TRACEPOINTS_H
+#define MEMWEIR_COMPAT_TRACEPOINTS_H
+
+#include <linux/tracepoint.h>
+
+#include "tasks.h"
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 18, 0)
+#define MW_SWITCH_ARGUMENTS bool preempt, struct task_struct *prev, struct task_struct *next, \
+	unsigned int prev_state
+#else
+#define MW_SWITCH_ARGUMENTS bool preempt, struct task_struct *prev, struct task_struct *next
+#endif
+
+struct mw_tracepoint {
+	const char *name;
+	void *probe;
+	struct tracepoint *found;
+};
+
+#ifdef MW_HAVE_HOOKS
+
+static inline void mw_tracepoint_match(struct tracepoint *candidate, void *data)
+{
+	struct mw_tracepoint *point = data;
+
+	if (!strcmp(candidate->name, point->name))
+		point->found = candidate;
+}
+
+static inline int mw_tracepoint_attach(struct mw_tracepoint *point)
+{
+#ifndef MW_HAVE_CGROUPS
+	/* If they are there, they have other arguments. */
+	if (strstarts(point->name, "cgroup_"))
+		return -EOPNOTSUPP;
+#endif
+	if (!point->found)
+		for_each_kernel_tracepoint(mw_tracepoint_match, point);
+	if (!point->found)
+		return -EOPNOTSUPP;
+	return tracepoint_probe_register(point->found, point->probe, NULL);
+}
+
+#define mw_tracepoint_detach(point) \
+	tracepoint_probe_unregister((point)->found, (point)->probe, NULL)
+
+#else
+
+#define mw_tracepoint_attach(point) (-EOPNOTSUPP)
+#define mw_tracepoint_detach(point) do { } while (0)
+
+#endif
+
+#endif /* MEMWEIR_COMPAT_TRACEPOINTS_H */
