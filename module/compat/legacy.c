@@ -43,7 +43,17 @@ static struct perf_event *create_counter(struct perf_event_attr *attr, int cpu,
 }
 #endif
 
-/* perf would install a counter on a CPU that it has already cleared, and never remove it. */
+/**
+ * mw_legacy_create_counter() - today's perf_event_create_kernel_counter()
+ * @attr: the event
+ * @cpu: the CPU
+ * @overflow: its callback
+ *
+ * perf would install a counter on a CPU that it has already cleared, and never remove it.
+ *
+ * Context: May sleep.  Takes the CPU hotplug lock.
+ * Return: the counter, or an ERR_PTR().
+ */
 struct perf_event *mw_legacy_create_counter(struct perf_event_attr *attr, int cpu,
 					    legacy_overflow_t overflow)
 {
@@ -139,7 +149,16 @@ static struct smp_hotplug_thread callers = {
 	.thread_comm = "memweir-call/%u",
 };
 
-/* No cross call that is safe with interrupts off is exported, but a wake-up is. */
+/**
+ * mw_legacy_call_async() - today's smp_call_function_single_async()
+ * @cpu: the CPU
+ * @call: what to run there
+ *
+ * No cross call that is safe with interrupts off is exported, but a wake-up is.
+ *
+ * Context: Not preemptible.
+ * Return: 0, or -ENXIO if @cpu is offline.
+ */
 int mw_legacy_call_async(int cpu, struct call_single_data *call)
 {
 	if (!cpu_online(cpu))
@@ -149,6 +168,13 @@ int mw_legacy_call_async(int cpu, struct call_single_data *call)
 	return 0;
 }
 
+/**
+ * mw_legacy_start_threads() - start a thread on each CPU, and those that deliver calls
+ * @threads: their description
+ *
+ * Context: May sleep.
+ * Return: 0 or -errno.
+ */
 int mw_legacy_start_threads(struct smp_hotplug_thread *threads)
 {
 	struct sched_param highest = { .sched_priority = MAX_RT_PRIO - 1 };
@@ -163,6 +189,12 @@ int mw_legacy_start_threads(struct smp_hotplug_thread *threads)
 	return err;
 }
 
+/**
+ * mw_legacy_stop_threads() - undo mw_legacy_start_threads()
+ * @threads: their description
+ *
+ * Context: May sleep.
+ */
 void mw_legacy_stop_threads(struct smp_hotplug_thread *threads)
 {
 	stop_threads(&callers);
@@ -205,7 +237,16 @@ static struct notifier_block cpu_watcher = {
 	.priority = CPU_PRI_PERF + 1,
 };
 
-/* A notifier cannot be added or removed under the hotplug lock, which the caller holds. */
+/**
+ * mw_legacy_watch_cpus() - today's hotplug state, from a notifier
+ * @arrives: runs on a CPU that has come online
+ * @leaves: runs on one that is going down
+ *
+ * A notifier cannot be added or removed under the hotplug lock, so this drops it for a moment.
+ *
+ * Context: May sleep.  Under the hotplug lock.
+ * Return: 0.
+ */
 int mw_legacy_watch_cpus(int (*arrives)(unsigned int cpu), int (*leaves)(unsigned int cpu))
 {
 	cpu_arrives = arrives;
@@ -221,6 +262,11 @@ static int stays_away(unsigned int cpu)
 	return 0;
 }
 
+/**
+ * mw_legacy_unwatch_cpus() - undo mw_legacy_watch_cpus()
+ *
+ * Context: May sleep.  Under the hotplug lock, which it drops for a moment.
+ */
 void mw_legacy_unwatch_cpus(void)
 {
 	cpu_arrives = stays_away;

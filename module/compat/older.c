@@ -22,7 +22,13 @@ static struct task_struct *next_runnable(pid_t after)
 	return next;
 }
 
-/* Whoever has slept, or run for a millisecond, has left the last instructions of a function. */
+/**
+ * mw_older_wait_for_preempted() - today's synchronize_rcu_tasks()
+ *
+ * Whoever has slept, or run for a millisecond, has left the last instructions of a function.
+ *
+ * Context: May sleep.
+ */
 void mw_older_wait_for_preempted(void)
 {
 	struct task_struct *task;

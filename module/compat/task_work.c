@@ -21,7 +21,12 @@
 /* Bounds a walk with interrupts off.  A work that is queued twice does no harm. */
 #define WALK_MAX 16
 
-/* For the current task, which is no kernel thread and is not exiting.  Any context but NMI. */
+/**
+ * mw_task_work_add() - make the current task run a callback on its way to user mode
+ * @work: the callback
+ *
+ * Context: Any but NMI.  The task is no kernel thread, and is not exiting.
+ */
 void mw_task_work_add(struct callback_head *work)
 {
 	do {
@@ -30,7 +35,12 @@ void mw_task_work_add(struct callback_head *work)
 	set_thread_flag(TIF_NOTIFY_RESUME);
 }
 
-/* Of the current task.  Interrupts are off, and no run-queue lock is held. */
+/**
+ * mw_task_work_queued() - whether the current task has a callback to run
+ * @function: the callback
+ *
+ * Context: Interrupts off, and no run-queue lock.
+ */
 bool mw_task_work_queued(void (*function)(struct callback_head *))
 {
 	struct callback_head *work;
@@ -47,7 +57,14 @@ bool mw_task_work_queued(void (*function)(struct callback_head *))
 	return found;
 }
 
-/* False if @task has already taken @work off its list, to run it. */
+/**
+ * mw_task_work_cancel() - take a callback back
+ * @task: which was to run it
+ * @work: the callback
+ *
+ * Context: Any but NMI, and no run-queue lock.
+ * Return: false if @task has already taken @work off its list, to run it.
+ */
 bool mw_task_work_cancel(struct task_struct *task, struct callback_head *work)
 {
 	struct callback_head **link = &task->task_works, *at;

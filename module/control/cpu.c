@@ -16,6 +16,13 @@
 #include "percpu/regulator.h"
 #include "percpu/hold.h"
 
+/**
+ * mw_cpu_init() - describe a CPU that has no counters yet
+ * @cpu: zeroed
+ * @number: the CPU's number
+ *
+ * Context: Process context, at load.
+ */
 void mw_cpu_init(struct mw_cpu *cpu, unsigned int number)
 {
 	int dir;
@@ -29,6 +36,14 @@ void mw_cpu_init(struct mw_cpu *cpu, unsigned int number)
 		cpu->proved_event[dir] = MW_EVENT_NONE;
 }
 
+/**
+ * mw_cpu_event() - the event that a setting means on a CPU
+ * @cpu: the CPU
+ * @settings: the CPU's
+ * @dir: reads or writes
+ *
+ * Context: Under the control mutex.
+ */
 u64 mw_cpu_event(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 		 enum mw_dir dir)
 {
@@ -40,6 +55,14 @@ u64 mw_cpu_event(const struct mw_cpu *cpu, const struct mw_cpu_settings *setting
 				      mw_default_event(cpu->core_id, dir);
 }
 
+/**
+ * mw_cpu_bytes_per_event() - the size of that event
+ * @cpu: the CPU
+ * @settings: the CPU's
+ * @dir: reads or writes
+ *
+ * Context: Under the control mutex.
+ */
 u32 mw_cpu_bytes_per_event(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 			   enum mw_dir dir)
 {
@@ -47,6 +70,12 @@ u32 mw_cpu_bytes_per_event(const struct mw_cpu *cpu, const struct mw_cpu_setting
 	       mw_default_bytes_per_event(cpu->core_id, mw_cpu_event(cpu, settings, dir));
 }
 
+/**
+ * mw_lowest_limit() - the lower of the normal and the protected limit
+ * @settings: of one direction
+ *
+ * Context: Any.
+ */
 u64 mw_lowest_limit(const struct mw_dir_settings *settings)
 {
 	return min(settings->limit, settings->protected_limit);
@@ -65,7 +94,15 @@ static bool needs_counter(const struct mw_cpu *cpu, const struct mw_cpu_settings
 	       mw_cpu_event(cpu, settings, dir) != MW_EVENT_NONE;
 }
 
-/* Whether the settings make sense, as far as that shows without the hardware. */
+/**
+ * mw_cpu_check() - whether settings make sense, as far as that shows without the hardware
+ * @cpu: the CPU
+ * @settings: the CPU's
+ * @module: the module's settings
+ *
+ * Context: Under the control mutex.
+ * Return: 0, -ERANGE for a limit that is too low, or -ENXIO if there is no event.
+ */
 int mw_cpu_check(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 		 const struct mw_module_settings *module)
 {
@@ -86,7 +123,17 @@ int mw_cpu_check(const struct mw_cpu *cpu, const struct mw_cpu_settings *setting
 	return 0;
 }
 
-/* The trial makes traffic, so a success is remembered, and it keeps to the limits in force. */
+/**
+ * mw_cpu_prove_event() - make sure that an event counts memory traffic
+ * @cpu: the CPU
+ * @dir: reads or writes
+ * @event: as MW_EVENT() makes it
+ *
+ * The trial makes traffic, so a success is remembered, and it keeps to the limits in force.
+ *
+ * Context: May sleep.  Under the control mutex.
+ * Return: 0 or -errno.
+ */
 int mw_cpu_prove_event(struct mw_cpu *cpu, enum mw_dir dir, u64 event)
 {
 	const struct mw_dir_settings *in_force = cpu->settings.dir;
@@ -143,7 +190,17 @@ static void choose_mode(struct mw_cpu *cpu, const struct mw_module_settings *mod
 		pr_info("cpu%u: the PMU's overflow interrupt arrives again\n", cpu->number);
 }
 
-/* Makes the trials that @settings need.  What is in force does not change. */
+/**
+ * mw_cpu_prove() - make the trials that settings need
+ * @cpu: the CPU
+ * @settings: the CPU's
+ * @module: the module's settings
+ *
+ * What is in force does not change.
+ *
+ * Context: May sleep.  Under the control mutex.
+ * Return: 0 or -errno.
+ */
 int mw_cpu_prove(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 		 const struct mw_module_settings *module)
 {
@@ -249,23 +306,43 @@ static int start(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 	return 0;
 }
 
-/* Makes @settings the CPU's own and puts them in force, or fails and changes nothing. */
+/**
+ * mw_cpu_activate() - make settings the CPU's own, and put them in force
+ * @cpu: the CPU
+ * @settings: the CPU's
+ * @module: the module's settings
+ *
+ * Context: May sleep.  Under the control mutex.
+ * Return: 0, or -errno, and then nothing has changed.
+ */
 int mw_cpu_activate(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 		    const struct mw_module_settings *module)
 {
 	return mw_cpu_prove(cpu, settings, module) ?: start(cpu, settings, module, cpu->polls);
 }
 
-/*
- * For a CPU that has just come online.  The trials can take RCU grace periods,
- * so until mw_cpu_activate() has made them, the core polls.
+/**
+ * mw_cpu_activate_on_trust() - regulate a CPU that has just come online
+ * @cpu: the CPU
+ * @module: the module's settings
+ *
+ * The trials can take RCU grace periods, so until mw_cpu_activate() has made them, the core
+ * polls.
+ *
+ * Context: May sleep.  Under the control mutex.
  */
 void mw_cpu_activate_on_trust(struct mw_cpu *cpu, const struct mw_module_settings *module)
 {
 	start(cpu, &cpu->settings, module, true);
 }
 
-/* Stops the regulator and releases the counters.  The settings stay. */
+/**
+ * mw_cpu_deactivate() - stop the regulator and release the counters, but keep the settings
+ * @cpu: the CPU
+ * @module: the module's settings
+ *
+ * Context: May sleep.  Under the control mutex.
+ */
 void mw_cpu_deactivate(struct mw_cpu *cpu, const struct mw_module_settings *module)
 {
 	struct mw_orders none = { };

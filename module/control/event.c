@@ -9,6 +9,11 @@
 #if defined(CONFIG_ARM) || defined(CONFIG_ARM64)
 #include <asm/cputype.h>
 
+/**
+ * mw_this_core_id() - the calling CPU's identity, as event_table.h has it
+ *
+ * Context: Not preemptible.
+ */
 unsigned int mw_this_core_id(void)
 {
 	u32 midr = read_cpuid_id();
@@ -57,6 +62,14 @@ unsigned int mw_this_core_id(void)
 
 #endif
 
+/**
+ * mw_default_event() - the event that counts a core's traffic
+ * @core_id: from mw_this_core_id()
+ * @dir: reads or writes
+ *
+ * Context: Any.
+ * Return: the event, or MW_EVENT_NONE.
+ */
 u64 mw_default_event(unsigned int core_id, enum mw_dir dir)
 {
 	long long code = memweir_events_of(core_id)->events[dir].code;
@@ -68,7 +81,14 @@ u64 mw_default_event(unsigned int core_id, enum mw_dir dir)
 	return MW_EVENT(PERF_TYPE_RAW, code);
 }
 
-/* For a part that was built without the cache that the default event belongs to. */
+/**
+ * mw_fallback_event() - the event for a part that lacks the default one's cache
+ * @core_id: from mw_this_core_id()
+ * @dir: reads or writes
+ *
+ * Context: Any.
+ * Return: the event, or MW_EVENT_NONE.
+ */
 u64 mw_fallback_event(unsigned int core_id, enum mw_dir dir)
 {
 	long long code = memweir_events_of(core_id)->fallbacks[dir];
@@ -76,6 +96,13 @@ u64 mw_fallback_event(unsigned int core_id, enum mw_dir dir)
 	return code ? MW_EVENT(PERF_TYPE_RAW, code) : MW_EVENT_NONE;
 }
 
+/**
+ * mw_default_bytes_per_event() - the bytes that an event stands for on a core
+ * @core_id: from mw_this_core_id()
+ * @event: as MW_EVENT() makes it
+ *
+ * Context: Any.
+ */
 u32 mw_default_bytes_per_event(unsigned int core_id, u64 event)
 {
 	long long code = MEMWEIR_CODE_GENERIC;

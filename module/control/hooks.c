@@ -55,7 +55,13 @@ static void on_attach(void *data, struct cgroup *cgroup, const char *path,
 	rcu_read_unlock();
 }
 
-/* Binds the group of that path, if the cgroup is there already. */
+/**
+ * mw_hooks_find_cgroup() - bind the group of a path, if its cgroup is there already
+ * @path: from the root of cgroup v2
+ *
+ * Context: May sleep.  Under the control mutex.
+ * Return: 0, -EOPNOTSUPP, or -EXDEV from inside a cgroup namespace.
+ */
 int mw_hooks_find_cgroup(const char *path)
 {
 	struct cgroup *cgroup = mw_cgroup_get("/");
@@ -108,7 +114,13 @@ static struct hook {
 	{ MW_HOOK_CGROUPS, { "cgroup_attach_task", on_attach } },
 };
 
-/* After a failure some may be attached, which does no harm. */
+/**
+ * mw_hooks_attach() - attach those hooks that are not yet attached
+ * @kinds: MW_HOOK_ bits
+ *
+ * Context: May sleep.  Takes the CPU hotplug lock.
+ * Return: 0 or -errno.  After a failure some may be attached, which does no harm.
+ */
 int mw_hooks_attach(unsigned int kinds)
 {
 	struct hook *hook;
@@ -139,11 +151,22 @@ static void detach(unsigned int kinds)
 	mutex_unlock(&hooks_mutex);
 }
 
+/**
+ * mw_hooks_keep_only() - detach the other hooks, but for that on fork
+ * @kinds: MW_HOOK_ bits
+ *
+ * Context: May sleep.  Takes the CPU hotplug lock.
+ */
 void mw_hooks_keep_only(unsigned int kinds)
 {
 	detach(~(kinds | (unsigned int)MW_HOOK_FORKS));
 }
 
+/**
+ * mw_hooks_exit() - detach all hooks, and wait until none runs
+ *
+ * Context: May sleep.
+ */
 void mw_hooks_exit(void)
 {
 	detach(~0U);

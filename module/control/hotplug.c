@@ -33,7 +33,13 @@ static int cpu_leaves(unsigned int cpu)
 	return 0;
 }
 
-/* The identity that @cpu showed when it was last online, or else @guess. */
+/**
+ * mw_hotplug_core_id() - the identity that a CPU showed when it was last online
+ * @cpu: the CPU
+ * @guess: the answer if it never was
+ *
+ * Context: Any.
+ */
 unsigned int mw_hotplug_core_id(unsigned int cpu, unsigned int guess)
 {
 	unsigned int core_id = READ_ONCE(per_cpu(core_ids, cpu));
@@ -51,9 +57,14 @@ static void leave_here(void *unused)
 	cpu_leaves(smp_processor_id());
 }
 
-/*
- * Cross calls stand in for the first and last callbacks.  Those would have to wait
- * for a thread on each CPU, which a real-time task can keep from running.
+/**
+ * mw_hotplug_init() - follow hotplug, and let every online CPU arrive
+ *
+ * Cross calls stand in for the first and last callbacks.  Those would have to wait for a
+ * thread on each CPU, which a real-time task can keep from running.
+ *
+ * Context: May sleep.  Takes the CPU hotplug lock.
+ * Return: 0 or -errno.
  */
 int mw_hotplug_init(void)
 {
@@ -70,6 +81,11 @@ int mw_hotplug_init(void)
 	return min(state, 0);
 }
 
+/**
+ * mw_hotplug_exit() - let every online CPU leave, which stops its regulator
+ *
+ * Context: May sleep.  Takes the CPU hotplug lock.
+ */
 void mw_hotplug_exit(void)
 {
 	cpus_read_lock();

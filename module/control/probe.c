@@ -247,9 +247,16 @@ static int measure_scale(unsigned int cpu, enum mw_dir dir, struct trial *trial,
 	return bytes;
 }
 
-/*
- * Returns the bytes of a stream that one @event stands for on @cpu, 0 if a trial
- * within @limit cannot tell, or -errno unless it counts memory traffic.
+/**
+ * mw_probe_event() - count an event under a known load
+ * @cpu: the CPU
+ * @dir: reads or writes
+ * @event: as MW_EVENT() makes it
+ * @limit: in bytes a second, of which the trial takes half
+ *
+ * Context: May sleep, and not under the hotplug lock.  A fatal signal ends it.
+ * Return: the bytes of a stream that one event stands for, 0 if a trial within @limit cannot
+ * tell, or -errno unless it counts memory traffic.
  */
 int mw_probe_event(unsigned int cpu, enum mw_dir dir, u64 event, u64 limit)
 {
@@ -264,10 +271,14 @@ int mw_probe_event(unsigned int cpu, enum mw_dir dir, u64 event, u64 limit)
 	return bytes;
 }
 
-/*
- * False if the PMU's overflow interrupt does not reach @cpu.  The cycle counter
- * shares that interrupt, and overflows on demand.  Where it cannot be had, the
- * answer is @presumed.
+/**
+ * mw_probe_interrupt() - whether the PMU's overflow interrupt reaches its CPU
+ * @cpu: the CPU
+ * @presumed: the answer where the cycle counter cannot be had
+ *
+ * The cycle counter shares that interrupt, and overflows on demand.
+ *
+ * Context: May sleep.
  */
 bool mw_probe_interrupt(unsigned int cpu, bool presumed)
 {

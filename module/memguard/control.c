@@ -36,6 +36,14 @@ static int set_taskprio(unsigned int on)
 	return 0;
 }
 
+/**
+ * face_write_control() - obey a command to "control"
+ * @argc: the number of words
+ * @argv: the words
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ * Return: 0 or -errno.
+ */
 int face_write_control(int argc, char **argv)
 {
 	unsigned int value, cpu;
@@ -58,6 +66,12 @@ int face_write_control(int argc, char **argv)
 	return -EINVAL;
 }
 
+/**
+ * face_show_control() - print "control"
+ * @out: where to
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ */
 void face_show_control(struct seq_file *out)
 {
 	static struct cpumask held;

@@ -142,6 +142,11 @@ static const struct file_operations face_fops = {
 	.release = single_release,
 };
 
+/**
+ * face_create_files() - make the folder in debugfs
+ *
+ * Context: May sleep.  At load.
+ */
 void face_create_files(void)
 {
 	unsigned int i;
@@ -151,6 +156,11 @@ void face_create_files(void)
 		debugfs_create_file(files[i].name, 0644, folder, (void *)&files[i], &face_fops);
 }
 
+/**
+ * face_remove_files() - remove it, and wait for its users
+ *
+ * Context: May sleep.  Not under the files' mutex.
+ */
 void face_remove_files(void)
 {
 	debugfs_remove_recursive(folder);

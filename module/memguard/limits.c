@@ -9,12 +9,24 @@
 
 DEFINE_PER_CPU(struct face_cpu, face_cpus);
 
+/**
+ * face_period_us() - memweir's period
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ */
 u64 face_period_us(void)
 {
 	return memweir_get(MEMWEIR_PERIOD_US, 0, MW_READ);
 }
 
-/* In events a period; 0 for no limit. */
+/**
+ * face_budget() - a CPU's budget
+ * @cpu: the CPU
+ * @dir: reads or writes
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ * Return: events a period, or 0 for no limit.
+ */
 u64 face_budget(unsigned int cpu, enum mw_dir dir)
 {
 	u64 limit = per_cpu(face_cpus, cpu).limit[dir];
@@ -23,13 +35,28 @@ u64 face_budget(unsigned int cpu, enum mw_dir dir)
 	return limit == MW_NO_LIMIT ? 0 : mw_limit_to_budget(limit, face_period_us(), bytes);
 }
 
+/**
+ * face_limit_of() - the bytes a second that a budget comes to
+ * @cpu: the CPU
+ * @dir: reads or writes
+ * @budget: events a period
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ */
 u64 face_limit_of(unsigned int cpu, enum mw_dir dir, u64 budget)
 {
 	return mw_budget_to_limit(budget, face_period_us(),
 				  memweir_get(MEMWEIR_BYTES_PER_EVENT, cpu, dir));
 }
 
-/* Call it before a budget changes.  Returns how many windows are added up. */
+/**
+ * face_add_up_budgets() - bring each CPU's sum of read budgets up to date
+ *
+ * Call it before a budget changes.
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ * Return: the number of windows in those sums.
+ */
 u64 face_add_up_budgets(void)
 {
 	static u64 nr_windows, counted_until_ns;
@@ -51,7 +78,14 @@ static int enforce(unsigned int cpu, enum mw_dir dir, u64 limit)
 	return memweir_set(MEMWEIR_LIMIT, cpu, dir, rt ? MW_NO_LIMIT : limit);
 }
 
-/* Starts a change: the caller alters any next_limit, and then calls face_commit(). */
+/**
+ * face_begin() - start a change of limits
+ * @dir: reads or writes
+ *
+ * The caller alters any next_limit, and then calls face_commit().
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ */
 void face_begin(enum mw_dir dir)
 {
 	unsigned int cpu;
@@ -60,7 +94,13 @@ void face_begin(enum mw_dir dir)
 		per_cpu(face_cpus, cpu).next_limit = per_cpu(face_cpus, cpu).limit[dir];
 }
 
-/* All or nothing. */
+/**
+ * face_commit() - put every next_limit in force, or none
+ * @dir: reads or writes
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ * Return: 0 or -errno.
+ */
 int face_commit(enum mw_dir dir)
 {
 	unsigned int cpu;
@@ -88,7 +128,17 @@ int face_commit(enum mw_dir dir)
 	return err;
 }
 
-/* "[mb] N N ...", for the online CPUs in order.  Spare numbers are ignored. */
+/**
+ * face_set_limits() - obey "[mb] N N ...", for the online CPUs in order
+ * @dir: reads or writes
+ * @argc: the number of words
+ * @argv: the words
+ *
+ * Spare numbers are ignored.
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ * Return: 0 or -errno.
+ */
 int face_set_limits(enum mw_dir dir, int argc, char **argv)
 {
 	bool mib = argc && !strcasecmp(argv[0], "mb");
@@ -110,6 +160,14 @@ int face_set_limits(enum mw_dir dir, int argc, char **argv)
 	return face_commit(dir);
 }
 
+/**
+ * face_set_rt() - exempt a CPU from its limits, or end that
+ * @cpu: the CPU
+ * @rt: whether it is exempt
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ * Return: 0 or -errno.
+ */
 int face_set_rt(unsigned int cpu, bool rt)
 {
 	struct face_cpu *face = per_cpu_ptr(&face_cpus, cpu);

@@ -25,11 +25,21 @@ static DEFINE_PER_CPU(struct share, shares);
 static bool write_limits_settled, oldest;
 static u32 max_mib = DEFAULT_MAX_MIB;
 
+/**
+ * face_saw_write_limits() - note that the script knows of write limits
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ */
 void face_saw_write_limits(void)
 {
 	write_limits_settled = true;
 }
 
+/**
+ * face_saw_older() - note that it uses an older interface, which may lift the write limits
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ */
 void face_saw_older(void)
 {
 	unsigned int cpu;
@@ -44,13 +54,23 @@ void face_saw_older(void)
 		write_limits_settled ? "so writes are not limited" : "but they stay");
 }
 
+/**
+ * face_saw_oldest() - note that it knows of percentages and weights
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ */
 void face_saw_oldest(void)
 {
 	oldest = true;
 	face_saw_older();
 }
 
-/* 0 unless the script knows of it. */
+/**
+ * face_max_mib() - the total that percentages and weights divide
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ * Return: MiB/s, or 0 unless the script knows of it.
+ */
 u32 face_max_mib(void)
 {
 	return oldest ? max_mib : 0;
@@ -64,7 +84,15 @@ static u64 part_of(u32 total_mib, u32 part, u64 whole)
 	return min(mib, MW_LIMIT_MAX) << MIB_SHIFT | mw_div(rest << MIB_SHIFT, whole);
 }
 
-/* A CPU with no percentage, or 0, gets an equal part. */
+/**
+ * face_start_percentages() - set the first read limits
+ * @total_mib: what they divide, or 0 for the default
+ * @percent: by CPU.  With none, or 0, a CPU gets an equal part
+ * @count: of @percent
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ * Return: 0 or -errno.
+ */
 int face_start_percentages(u32 total_mib, const unsigned int *percent, unsigned int count)
 {
 	unsigned int cpu;
@@ -109,13 +137,27 @@ static int commit_weights(u32 total_mib)
 	return 0;
 }
 
+/**
+ * face_set_max_mib() - divide a new total by the weights
+ * @total_mib: in MiB/s
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ * Return: 0 or -errno.
+ */
 int face_set_max_mib(u32 total_mib)
 {
 	begin_weights();
 	return total_mib ? commit_weights(total_mib) : -EINVAL;
 }
 
-/* "N N ...", for the online CPUs in order. */
+/**
+ * face_write_share() - obey "N N ...": weights for the online CPUs in order
+ * @argc: the number of words
+ * @argv: the words
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ * Return: 0 or -errno.
+ */
 int face_write_share(int argc, char **argv)
 {
 	unsigned int cpu;
@@ -212,6 +254,14 @@ static int set_one(const char *cpu_text, const char *mib_text)
 	return err;
 }
 
+/**
+ * face_write_limit() - obey a command to "limit"
+ * @argc: the number of words
+ * @argv: the words
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ * Return: 0 or -errno.
+ */
 int face_write_limit(int argc, char **argv)
 {
 	int err;

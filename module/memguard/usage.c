@@ -17,6 +17,11 @@ struct usage {
 static DEFINE_PER_CPU(struct usage, usages);
 static u64 first_window;
 
+/**
+ * face_reset_usage() - start the statistics anew
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ */
 void face_reset_usage(void)
 {
 	unsigned int cpu;
@@ -35,7 +40,14 @@ static u64 percent(u64 part, u64 whole)
 	return whole ? mw_div(part * 100, whole) : 0;
 }
 
-/* Percentages of the read budget.  memweir keeps no averages, so this watches a few windows. */
+/**
+ * face_show_usage() - print "usage", in percentages of the read budget
+ * @out: where to
+ *
+ * memweir keeps no averages, so this watches a few windows.
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ */
 void face_show_usage(struct seq_file *out)
 {
 	unsigned int cpu, row, i;
@@ -70,6 +82,12 @@ void face_show_usage(struct seq_file *out)
 	seq_putc(out, '\n');
 }
 
+/**
+ * face_show_failcnt() - print "failcnt"
+ * @out: where to
+ *
+ * Context: May sleep.  Under the files' mutex, or at load.
+ */
 void face_show_failcnt(struct seq_file *out)
 {
 	u64 nr_windows = face_add_up_budgets() - first_window;

@@ -37,7 +37,12 @@ static void probe_overflow(struct perf_event *counter, struct perf_sample_data *
 	this_cpu_write(overflow_state.probe_seen, true);
 }
 
-/* @overflowed runs in hard interrupt context, on the CPU whose counter overflowed. */
+/**
+ * mw_counter_init() - say what an overflow does
+ * @overflowed: runs in hard interrupt context, on the CPU whose counter overflowed
+ *
+ * Context: At load.
+ */
 void mw_counter_init(void (*overflowed)(struct irq_work *work))
 {
 	unsigned int cpu;
@@ -46,7 +51,11 @@ void mw_counter_init(void (*overflowed)(struct irq_work *work))
 		per_cpu(overflow_state, cpu).work = IRQ_WORK_INIT_HARD(overflowed);
 }
 
-/* After the last counter is released. */
+/**
+ * mw_counter_exit() - wait for the last overflow
+ *
+ * Context: May sleep.  After the last counter is released.
+ */
 void mw_counter_exit(void)
 {
 	unsigned int cpu;
@@ -85,10 +94,15 @@ static u32 own_pmu_type(unsigned int cpu)
 	return type;
 }
 
-/*
- * Returns a running counter that is far from overflowing, or -ENODEV, -EDOM,
- * -EBUSY or -ENOMEM.  A software event takes the CPU hotplug lock, here and on
- * release, so the caller must not hold it.
+/**
+ * mw_counter_create() - make a pinned counter
+ * @cpu: the CPU
+ * @event: as MW_EVENT() makes it
+ * @use: what it counts, and what its overflow does
+ *
+ * Context: May sleep.  Not under the CPU hotplug lock, which a software event takes.
+ * Return: a running counter that is far from overflowing, or -ENODEV, -EDOM, -EBUSY or
+ * -ENOMEM.
  */
 struct perf_event *mw_counter_create(unsigned int cpu, u64 event, enum mw_counter_use use)
 {
@@ -136,13 +150,24 @@ struct perf_event *mw_counter_create(unsigned int cpu, u64 event, enum mw_counte
 	return counter;
 }
 
+/**
+ * mw_counter_release() - give a counter back
+ * @counter: may be NULL
+ *
+ * Context: May sleep.  Not under the CPU hotplug lock.
+ */
 void mw_counter_release(struct perf_event *counter)
 {
 	if (counter)
 		perf_event_release_kernel(counter);
 }
 
-/* Whether a counter overflowed since the last call.  All must be stopped. */
+/**
+ * mw_counter_take_overflow() - whether a counter here overflowed since the last call
+ * @overflow: gets where it struck
+ *
+ * Context: Interrupts off, and this CPU's counters stopped.
+ */
 bool mw_counter_take_overflow(struct mw_overflow *overflow)
 {
 	struct overflow_state *state = this_cpu_ptr(&overflow_state);
@@ -154,6 +179,12 @@ bool mw_counter_take_overflow(struct mw_overflow *overflow)
 	return true;
 }
 
+/**
+ * mw_counter_take_probe_overflow() - whether a trial's counter here overflowed since the last
+ *   call
+ *
+ * Context: Interrupts off.
+ */
 bool mw_counter_take_probe_overflow(void)
 {
 	bool seen = this_cpu_read(overflow_state.probe_seen);

@@ -26,7 +26,13 @@ static struct mw_group *groups[MW_GROUPS_MAX];
 static struct mw_group *table[1 << TABLE_BITS];
 static u64 epoch;
 
-/* NULL if there is none of that number. */
+/**
+ * mw_group_at() - find a group by its number
+ * @number: below MW_GROUPS_MAX
+ *
+ * Context: Any.
+ * Return: the group, or NULL.
+ */
 struct mw_group *mw_group_at(unsigned int number)
 {
 	struct mw_group *group = READ_ONCE(groups[number]);
@@ -45,7 +51,13 @@ static struct mw_group *next_group(const struct mw_group *group)
 	return NULL;
 }
 
-/* The innermost group that @cgroup is in, or NULL. */
+/**
+ * mw_group_find() - find the innermost group that a cgroup is in
+ * @cgroup: may be NULL
+ *
+ * Context: Interrupts off.
+ * Return: the group, or NULL.
+ */
 struct mw_group *mw_group_find(struct cgroup *cgroup)
 {
 	struct mw_group *group;
@@ -58,6 +70,13 @@ struct mw_group *mw_group_find(struct cgroup *cgroup)
 	return NULL;
 }
 
+/**
+ * mw_group_lock() - take the lock of all groups' budgets
+ * @at: gets the time and the epoch
+ * @now_ns: the time
+ *
+ * Context: Interrupts off.  Safe under a run-queue lock.
+ */
 void mw_group_lock(struct mw_moment *at, u64 now_ns)
 	__acquires(&groups_lock)
 {
@@ -66,6 +85,11 @@ void mw_group_lock(struct mw_moment *at, u64 now_ns)
 	at->epoch = epoch;
 }
 
+/**
+ * mw_group_unlock() - release it
+ *
+ * Context: After mw_group_lock().
+ */
 void mw_group_unlock(void)
 	__releases(&groups_lock)
 {
@@ -84,6 +108,12 @@ static void unbind(struct cgroup *cgroup)
 	}
 }
 
+/**
+ * mw_group_unbind() - forget a cgroup that is being removed
+ * @cgroup: which need not have a group
+ *
+ * Context: Any but NMI.
+ */
 void mw_group_unbind(struct cgroup *cgroup)
 {
 	unsigned long flags;
@@ -98,7 +128,13 @@ static u32 hash_path(const char *path)
 	return jhash(path, strlen(path), 0);
 }
 
-/* @cgroup is at @path.  Nothing happens if no group names it, or it has been removed. */
+/**
+ * mw_group_bind() - tie a cgroup to the group that names it
+ * @path: the cgroup's
+ * @cgroup: ignored if no group names it, or it has been removed
+ *
+ * Context: Any but NMI.
+ */
 void mw_group_bind(const char *path, struct cgroup *cgroup)
 {
 	struct mw_group **head = &table[hash_ptr(cgroup, TABLE_BITS)], *group;
@@ -158,7 +194,15 @@ static void configure(struct mw_group *group, const struct mw_group_config *conf
 	mw_group_configure(&group->budget, config, &at);
 }
 
-/* Makes a group with no limits, and bound to nothing.  @number is free. */
+/**
+ * mw_group_add() - make a group with no limits, and bound to nothing
+ * @number: a free one
+ * @path: of its cgroup
+ * @period_us: the length of a window
+ *
+ * Context: May sleep.  Under the control mutex.
+ * Return: 0 or -ENOMEM.
+ */
 int mw_group_add(unsigned int number, const char *path, u32 period_us)
 {
 	const struct mw_group_config config = {
@@ -184,7 +228,14 @@ int mw_group_add(unsigned int number, const char *path, u32 period_us)
 	return 0;
 }
 
-/* Every core must look again before @number is used for another. */
+/**
+ * mw_group_remove() - end a group
+ * @number: the group's
+ *
+ * Every core must look again before @number is used for another.
+ *
+ * Context: May sleep.  Under the control mutex.
+ */
 void mw_group_remove(unsigned int number)
 {
 	struct mw_group *group = groups[number];
@@ -199,7 +250,15 @@ void mw_group_remove(unsigned int number)
 	reparent(group->path, &group->budget, group->budget.parent);
 }
 
-/* Returns whether anything changed.  Then every core must look again, and wake its sleepers. */
+/**
+ * mw_group_set() - give a group its settings
+ * @group: the group
+ * @config: its limits
+ * @protects: whether its tasks open sections
+ *
+ * Context: May sleep.  Under the control mutex.
+ * Return: whether anything changed.  Then every core must look again, and wake its sleepers.
+ */
 bool mw_group_set(struct mw_group *group, const struct mw_group_config *config, bool protects)
 {
 	if (protects == group->protects && !memcmp(config, &group->config, sizeof(*config)))
@@ -211,6 +270,14 @@ bool mw_group_set(struct mw_group *group, const struct mw_group_config *config, 
 	return true;
 }
 
+/**
+ * mw_group_totals() - read a group's counts
+ * @group: the group
+ * @dir: reads or writes
+ * @totals: gets them
+ *
+ * Context: Any but NMI.
+ */
 void mw_group_totals(const struct mw_group *group, enum mw_dir dir, struct mw_group_totals *totals)
 {
 	unsigned long flags;
@@ -223,7 +290,11 @@ void mw_group_totals(const struct mw_group *group, enum mw_dir dir, struct mw_gr
 	raw_spin_unlock_irqrestore(&groups_lock, flags);
 }
 
-/* After the hooks are gone, and the last held task. */
+/**
+ * mw_group_exit() - free all groups
+ *
+ * Context: At unload, after the hooks are gone, and the last held task.
+ */
 void mw_group_exit(void)
 {
 	unsigned int i;

@@ -46,7 +46,12 @@ static struct pid *spared_process;
 
 struct mw_hold_ops mw_hold __read_mostly;
 
-/* @process owns the writers' lock, and is not held.  NULL for none. */
+/**
+ * mw_hold_spare() - name the one process that is never held
+ * @process: it owns the writers' lock.  NULL for none
+ *
+ * Context: Any.
+ */
 void mw_hold_spare(struct pid *process)
 {
 	WRITE_ONCE(spared_process, process);
@@ -59,6 +64,14 @@ static bool is_spared(void)
 	return spared && spared == task_tgid(current);
 }
 
+/**
+ * mw_hold_describe() - tell the policy about the current task
+ * @runner: gets the description
+ * @urgent_priority: throttle_priority
+ * @in_hold: the task asks from its hold
+ *
+ * Context: Interrupts off, and no run-queue lock.
+ */
 void mw_hold_describe(struct mw_runner *runner, unsigned int urgent_priority, bool in_hold)
 {
 	struct pt_regs *regs = get_irq_regs();
@@ -77,9 +90,14 @@ void mw_hold_describe(struct mw_runner *runner, unsigned int urgent_priority, bo
 		runner->kind = mw_hold.kind_of_current(urgent_priority);
 }
 
-/*
- * Returns the time at which the wait ended.  ndelay() will not do: this has to end
- * at a time and not after one, and at once if the scheduler wants the CPU.
+/**
+ * mw_hold_wait_until() - spin until a time, or until the scheduler wants the CPU
+ * @until_ns: on the monotonic clock
+ *
+ * ndelay() will not do: this has to end at a time, and not after one.
+ *
+ * Context: Interrupts off.
+ * Return: the time at which the wait ended.
  */
 u64 mw_hold_wait_until(u64 until_ns)
 {
@@ -105,6 +123,14 @@ static struct list_head *place_in_turn(struct list_head *list, const struct mw_s
 	return last;
 }
 
+/**
+ * mw_hold_enqueue() - put the current task in one of this core's queues
+ * @sleeper: the task in its hold
+ * @queue: which
+ * @window_nr: the core's present window
+ *
+ * Context: Interrupts off, and no run-queue lock.
+ */
 void mw_hold_enqueue(struct mw_sleeper *sleeper, enum mw_queue queue, u64 window_nr)
 {
 	struct queues *here = this_cpu_ptr(&queues);
@@ -139,13 +165,25 @@ static void wake(struct mw_sleeper *sleeper, bool called)
 		wake_up_process(sleeper->task);
 }
 
-/* Takes no lock. */
+/**
+ * mw_hold_waiting() - whether a task is in one of this core's queues
+ * @queue: which
+ *
+ * Context: Interrupts off.  Takes no lock.
+ */
 bool mw_hold_waiting(enum mw_queue queue)
 {
 	return !list_empty(&this_cpu_ptr(&queues)->list[queue]);
 }
 
-/* One at a time, which bounds the time with interrupts off. */
+/**
+ * mw_hold_call_next() - wake the first in one of this core's queues
+ * @queue: which
+ *
+ * One at a time, which bounds the time with interrupts off.
+ *
+ * Context: Interrupts off, and no run-queue lock.
+ */
 void mw_hold_call_next(enum mw_queue queue)
 {
 	struct queues *here = this_cpu_ptr(&queues);
@@ -157,7 +195,11 @@ void mw_hold_call_next(enum mw_queue queue)
 	raw_spin_unlock(&here->lock);
 }
 
-/* Others used up the window whose budget was for the first in the queue. */
+/**
+ * mw_hold_pass() - note that others used up the window of the first in the core's queue
+ *
+ * Context: Interrupts off, and no run-queue lock.
+ */
 void mw_hold_pass(void)
 {
 	struct queues *here = this_cpu_ptr(&queues);
@@ -173,7 +215,12 @@ void mw_hold_pass(void)
 	raw_spin_unlock(&here->lock);
 }
 
-/* Makes every task that @cpu holds ask again.  May sleep. */
+/**
+ * mw_hold_wake_all() - make every task that a CPU holds ask again
+ * @cpu: the CPU
+ *
+ * Context: May sleep.
+ */
 void mw_hold_wake_all(unsigned int cpu)
 {
 	struct queues *there = per_cpu_ptr(&queues, cpu);
@@ -204,7 +251,12 @@ static void wake_late(struct irq_work *work)
 	}
 }
 
-/* With interrupts off, under any lock. */
+/**
+ * mw_hold_wake_later() - wake a task as soon as interrupts are enabled
+ * @task: a held one
+ *
+ * Context: Interrupts off, under any lock.
+ */
 void mw_hold_wake_later(struct task_struct *task)
 {
 	struct queues *here = this_cpu_ptr(&queues);
@@ -272,7 +324,14 @@ static void hold_current(void)
 		trace_memweir_task_release(sleeper.since_ns);
 }
 
-/* @admit runs with interrupts off.  If it returns false, it has called mw_hold_enqueue(). */
+/**
+ * mw_hold_init() - choose the kind of hold, and set it up
+ * @admit: runs with interrupts off.  If it returns false, it has called mw_hold_enqueue()
+ * @force_thread: hold whole cores, even if tasks could be held
+ *
+ * Context: May sleep.  In the task that loads the module.
+ * Return: 0 or -errno.
+ */
 int mw_hold_init(bool (*admit)(struct mw_sleeper *sleeper), bool force_thread)
 {
 	unsigned int cpu;
@@ -292,7 +351,11 @@ int mw_hold_init(bool (*admit)(struct mw_sleeper *sleeper), bool force_thread)
 	return mw_hold.init(hold_current);
 }
 
-/* After every core has stopped, and the hooks are gone. */
+/**
+ * mw_hold_exit() - release every held task, and wait for the last
+ *
+ * Context: May sleep.  After every core has stopped, and the hooks are gone.
+ */
 void mw_hold_exit(void)
 {
 	unsigned int cpu;

@@ -45,13 +45,22 @@ void mw_kick(unsigned int cpu)
 		clear_bit(0, &kick->pending);
 }
 
-/* As soon as interrupts are enabled, so it is safe under any lock. */
+/**
+ * mw_kick_self_later() - make this core look again, as soon as interrupts are enabled
+ *
+ * Context: Not preemptible.  Safe under any lock.
+ */
 void mw_kick_self_later(void)
 {
 	irq_work_queue(&this_cpu_ptr(&kicks)->work);
 }
 
-/* @look runs on the core that was kicked, with interrupts off. */
+/**
+ * mw_kick_init() - say what a kick does
+ * @look: runs on the core that was kicked, with interrupts off
+ *
+ * Context: At load.
+ */
 void mw_kick_init(void (*look)(void))
 {
 	unsigned int cpu;
@@ -63,7 +72,11 @@ void mw_kick_init(void (*look)(void))
 	}
 }
 
-/* Once no one kicks any more. */
+/**
+ * mw_kick_exit() - wait for the last kick
+ *
+ * Context: May sleep.  Once no one kicks any more.
+ */
 void mw_kick_exit(void)
 {
 	unsigned int cpu;

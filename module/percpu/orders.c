@@ -83,7 +83,15 @@ static void follow_orders(void *data)
 		mw_core_stop(core);
 }
 
-/* On return @cpu follows @orders, or has stopped and raised an alarm, or is offline. */
+/**
+ * mw_regulator_order() - give a core its counters and settings
+ * @cpu: the CPU
+ * @orders: with no counter, it stops
+ *
+ * On return @cpu follows @orders, or has stopped and raised an alarm, or is offline.
+ *
+ * Context: May sleep.  Under the control mutex.
+ */
 void mw_regulator_order(unsigned int cpu, const struct mw_orders *orders)
 {
 	smp_call_function_single(cpu, follow_orders, (void *)orders, 1);
@@ -95,7 +103,14 @@ static void look(void *data)
 	mw_core_look();
 }
 
-/* Brings the totals up to date.  A core that is not running is left alone. */
+/**
+ * mw_regulator_refresh() - bring a core's totals up to date
+ * @cpu: the CPU
+ *
+ * A core that is not running is left alone.
+ *
+ * Context: Process context, with interrupts on.
+ */
 void mw_regulator_refresh(unsigned int cpu)
 {
 	unsigned long *last = per_cpu_ptr(&refreshed, cpu), then = READ_ONCE(*last), now = jiffies;
@@ -106,7 +121,14 @@ void mw_regulator_refresh(unsigned int cpu)
 		smp_call_function_single(cpu, look, NULL, 1);
 }
 
-/* For the calling CPU.  Either way it is stopped, until it gets new orders. */
+/**
+ * mw_regulator_set_online() - note that the calling CPU comes or goes
+ * @online: which of the two
+ *
+ * Either way it is stopped, until it gets new orders.
+ *
+ * Context: Any but NMI, on that CPU, and no run-queue lock.
+ */
 void mw_regulator_set_online(bool online)
 {
 	struct mw_core *core;
@@ -121,21 +143,48 @@ void mw_regulator_set_online(bool online)
 	local_irq_restore(flags);
 }
 
+/**
+ * mw_regulator_online() - whether a core takes orders
+ * @cpu: the CPU
+ *
+ * Context: Any.
+ */
 bool mw_regulator_online(unsigned int cpu)
 {
 	return READ_ONCE(per_cpu(mw_cores, cpu).online);
 }
 
+/**
+ * mw_regulator_held() - whether a core's budget is spent
+ * @cpu: the CPU
+ *
+ * Context: Any.
+ */
 bool mw_regulator_held(unsigned int cpu)
 {
 	return READ_ONCE(per_cpu(mw_cores, cpu).policy.held);
 }
 
+/**
+ * mw_regulator_charges_group() - whether a core's traffic goes to a group just now
+ * @cpu: the CPU
+ *
+ * Context: Any.
+ */
 bool mw_regulator_charges_group(unsigned int cpu)
 {
 	return READ_ONCE(per_cpu(mw_cores, cpu).tenant.stint.group);
 }
 
+/**
+ * mw_regulator_totals() - read a core's counts
+ * @cpu: the CPU
+ * @dir: reads or writes
+ * @core_totals: gets the core's
+ * @dir_totals: gets the direction's
+ *
+ * Context: Any but NMI.
+ */
 void mw_regulator_totals(unsigned int cpu, enum mw_dir dir, struct mw_core_totals *core_totals,
 			 struct mw_totals *dir_totals)
 {

@@ -32,6 +32,12 @@
 DEFINE_PER_CPU_ALIGNED(struct mw_core, mw_cores);
 static void (*raise_alarm)(unsigned int cpu, enum mw_alarm alarm);
 
+/**
+ * mw_core_raise() - report a fault or a change of this core
+ * @alarm: what has happened
+ *
+ * Context: Interrupts off.
+ */
 void mw_core_raise(enum mw_alarm alarm)
 {
 	raise_alarm(smp_processor_id(), alarm);
@@ -55,7 +61,14 @@ static void update_hold(struct mw_core *core, bool was_held, enum mw_dir spent, 
 	}
 }
 
-/* The tasks that it holds sleep on, until mw_hold_wake_all(). */
+/**
+ * mw_core_stop() - stop regulating, and let go of the counters
+ * @core: the calling CPU's
+ *
+ * The tasks that it holds sleep on, until mw_hold_wake_all().
+ *
+ * Context: Interrupts off, and no run-queue lock.
+ */
 void mw_core_stop(struct mw_core *core)
 {
 	bool was_held = core->policy.held;
@@ -80,7 +93,14 @@ void mw_core_stop(struct mw_core *core)
 	core->turn_until_ns = 0;
 }
 
-/* Fails open if a counter is lost. */
+/**
+ * mw_core_stop_counters() - stop the counters, and read them
+ * @core: the calling CPU's
+ * @counts: gets them, by direction
+ *
+ * Context: Interrupts off, and no run-queue lock.
+ * Return: false if a counter is lost.  The core has then stopped, and so fails open.
+ */
 bool mw_core_stop_counters(struct mw_core *core, u32 *counts)
 {
 	int dir;
@@ -98,6 +118,12 @@ bool mw_core_stop_counters(struct mw_core *core, u32 *counts)
 	return true;
 }
 
+/**
+ * mw_core_start_counters() - arm the counters with their grants
+ * @core: the calling CPU's
+ *
+ * Context: Interrupts off.
+ */
 void mw_core_start_counters(struct mw_core *core)
 {
 	const struct mw_policy *policy = &core->policy;
@@ -325,6 +351,11 @@ static void set_timer(struct mw_core *core, u64 timer_ns)
 	hrtimer_start(&core->timer, ns_to_ktime(timer_ns), HRTIMER_MODE_ABS_PINNED_HARD);
 }
 
+/**
+ * mw_core_look() - charge this core's traffic, decide, and act
+ *
+ * Context: Interrupts off, and no run-queue lock.
+ */
 void mw_core_look(void)
 {
 	struct mw_core *core = this_cpu_ptr(&mw_cores);
@@ -333,7 +364,13 @@ void mw_core_look(void)
 	set_timer(core, regulate(core, &look));
 }
 
-/* Safe under a run-queue lock. */
+/**
+ * mw_core_look_at() - make this core look by some time
+ * @core: the calling CPU's
+ * @latest_ns: on the monotonic clock
+ *
+ * Context: Interrupts off.  Safe under a run-queue lock.
+ */
 void mw_core_look_at(struct mw_core *core, u64 latest_ns)
 {
 	core->turn_until_ns = 0;
@@ -401,7 +438,14 @@ static bool admit(struct mw_sleeper *sleeper)
 	return true;
 }
 
-/* @alarm is called with interrupts off, on the CPU that it names. */
+/**
+ * mw_regulator_init() - set up every core's regulator, stopped
+ * @alarm: is called with interrupts off, on the CPU that it names
+ * @hold_thread: hold whole cores, even if tasks could be held
+ *
+ * Context: May sleep.  In the task that loads the module.
+ * Return: 0 or -errno.
+ */
 int mw_regulator_init(void (*alarm)(unsigned int cpu, enum mw_alarm alarm), bool hold_thread)
 {
 	unsigned int cpu;
@@ -420,7 +464,12 @@ int mw_regulator_init(void (*alarm)(unsigned int cpu, enum mw_alarm alarm), bool
 	return mw_hold_init(admit, hold_thread);
 }
 
-/* After every core has stopped, its counters are released and the hooks are gone. */
+/**
+ * mw_regulator_exit() - wait until nothing runs in the regulators
+ *
+ * Context: May sleep.  After every core has stopped, its counters are released and the hooks
+ * are gone.
+ */
 void mw_regulator_exit(void)
 {
 	unsigned int cpu;

@@ -76,11 +76,23 @@ static bool lasts(const struct mw_section *section, const struct task_struct *ta
 	return READ_ONCE(section->family) || (task && !(task->flags & PF_EXITING));
 }
 
+/**
+ * mw_sections_any() - whether any section may be open
+ *
+ * Context: Any.
+ */
 bool mw_sections_any(void)
 {
 	return READ_ONCE(nr_listed) || READ_ONCE(nr_automatic);
 }
 
+/**
+ * mw_sections_look() - find what the open sections mean for a task
+ * @task: runs on this core, or is about to
+ * @effect: gets the answer
+ *
+ * Context: Interrupts off.  Takes no lock.
+ */
 void mw_sections_look(struct task_struct *task, struct mw_section_effect *effect)
 {
 	bool mine = __this_cpu_read(automatics.since_ns), here = false;
@@ -113,6 +125,13 @@ void mw_sections_look(struct task_struct *task, struct mw_section_effect *effect
 	effect->core = open && !mine && !here;
 }
 
+/**
+ * mw_sections_fork() - decide to which families a new task belongs
+ * @parent: the task that forks
+ * @child: which may have the PID of a dead member
+ *
+ * Context: Any.  Before the child first runs.
+ */
 void mw_sections_fork(struct task_struct *parent, struct task_struct *child)
 {
 	struct mw_section *section;
@@ -129,6 +148,12 @@ void mw_sections_fork(struct task_struct *parent, struct task_struct *child)
 	rcu_read_unlock();
 }
 
+/**
+ * mw_sections_subscribe() - have this core kicked when a section opens or closes
+ * @subscribe: or no longer
+ *
+ * Context: Interrupts off.
+ */
 void mw_sections_subscribe(bool subscribe)
 {
 	if (subscribe)
@@ -153,7 +178,13 @@ static void kick_subscribers(bool self_too)
 	put_cpu();
 }
 
-/* A protected @task takes this CPU, or the last one leaves it.  Does not kick this CPU. */
+/**
+ * mw_sections_automatic() - open or close this core's automatic section
+ * @open: a protected task takes the CPU, or else the last one leaves it
+ * @task: the one that takes it
+ *
+ * Context: Interrupts off.  Safe under a run-queue lock, as it does not kick this core.
+ */
 void mw_sections_automatic(bool open, struct task_struct *task)
 {
 	struct automatic *automatic = this_cpu_ptr(&automatics);
@@ -212,11 +243,27 @@ static int enter(struct mw_section *section, struct pid *pid, bool family)
 	return err;
 }
 
+/**
+ * mw_section_enter() - open a section for the calling thread, or nest in it
+ * @section: a descriptor's
+ *
+ * Context: Process context.  Does not sleep.
+ * Return: 0, -EBUSY if it is another's, -ENOSPC or -EOVERFLOW.
+ */
 int mw_section_enter(struct mw_section *section)
 {
 	return enter(section, task_pid(current), false);
 }
 
+/**
+ * mw_section_enter_family() - the same for the calling process, and all that it goes on to
+ *   fork
+ * @section: a descriptor's
+ * @forks_seen: mw_sections_fork() is called from now on
+ *
+ * Context: May sleep.
+ * Return: as mw_section_enter(), or -ENOMEM.
+ */
 int mw_section_enter_family(struct mw_section *section, bool forks_seen)
 {
 	int err = -ENOMEM;
@@ -249,6 +296,13 @@ static __always_inline void retire(struct pid *pid)
 	put_pid(pid);
 }
 
+/**
+ * mw_section_leave() - undo one entering
+ * @section: a descriptor's
+ *
+ * Context: Process context.  Sleeps only if the section's task is dead.
+ * Return: 0, or -EINVAL if it is not open.
+ */
 int mw_section_leave(struct mw_section *section)
 {
 	struct pid *pid;
@@ -312,6 +366,12 @@ static struct pid *find_living(const unsigned long *members)
 	return found;
 }
 
+/**
+ * mw_section_pass_on() - let a living member stand for a family whose process has died
+ * @section: a descriptor's
+ *
+ * Context: May sleep.  Whenever a descriptor of the section is closed.
+ */
 void mw_section_pass_on(struct mw_section *section)
 {
 	struct pid *pid = NULL;
@@ -333,6 +393,12 @@ void mw_section_pass_on(struct mw_section *section)
 	}
 }
 
+/**
+ * mw_section_create() - make a section that is not open
+ *
+ * Context: May sleep.
+ * Return: the section, or NULL.
+ */
 struct mw_section *mw_section_create(void)
 {
 	return kzalloc(sizeof(struct mw_section), GFP_KERNEL);
@@ -348,6 +414,12 @@ static void free_section(struct rcu_head *rcu)
 	kfree(section);
 }
 
+/**
+ * mw_section_destroy() - end a section, however deeply it was entered, and free it
+ * @section: a descriptor's
+ *
+ * Context: May sleep.  Once its file has no other user.
+ */
 void mw_section_destroy(struct mw_section *section)
 {
 	section->depth = min(section->depth, 1U);
@@ -358,6 +430,12 @@ void mw_section_destroy(struct mw_section *section)
 		free_section(&section->rcu);
 }
 
+/**
+ * mw_sections_totals() - count and time the sections
+ * @totals: gets the counts
+ *
+ * Context: Process context.
+ */
 void mw_sections_totals(struct mw_section_totals *totals)
 {
 	struct mw_section *section;
@@ -381,6 +459,14 @@ void mw_sections_totals(struct mw_section_totals *totals)
 	rcu_read_unlock();
 }
 
+/**
+ * mw_sections_list() - print "PID:AGE_USEC ..." of the oldest sections of descriptors
+ * @text: where to
+ * @size: of @text
+ *
+ * Context: Process context.
+ * Return: the length.
+ */
 int mw_sections_list(char *text, size_t size)
 {
 	u64 since_ns[LISTED_MAX], now_ns;
@@ -406,6 +492,11 @@ int mw_sections_list(char *text, size_t size)
 	return length;
 }
 
+/**
+ * mw_sections_exit() - wait until the last section is freed
+ *
+ * Context: May sleep.  After the device is gone.
+ */
 void mw_sections_exit(void)
 {
 	rcu_barrier();

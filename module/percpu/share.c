@@ -29,7 +29,16 @@ static struct cpumask busy_cpus;
 static enum memweir_sharing sharing_mode;
 static bool reclaiming;
 
-/* The cores must be given new orders afterwards, so that they offer anew. */
+/**
+ * mw_share_configure() - switch reclaim and sharing, and forget all offers
+ * @period_us: the length of a window
+ * @reclaim: on or off
+ * @sharing: the mode
+ *
+ * The cores must be given new orders afterwards, so that they offer anew.
+ *
+ * Context: Any but NMI.
+ */
 void mw_share_configure(u32 period_us, bool reclaim, enum memweir_sharing sharing)
 {
 	unsigned long flags;
@@ -98,7 +107,13 @@ static void share_surplus(struct member *member, struct mw_policy *policy)
 	}
 }
 
-/* Between a charge and a decision.  May raise the core's normal balances. */
+/**
+ * mw_share_update() - trade with the other cores, which may raise this one's normal balances
+ * @policy: the core's
+ * @now_ns: the time
+ *
+ * Context: Interrupts off, and no run-queue lock.  Between a charge and a decision.
+ */
 void mw_share_update(struct mw_policy *policy, u64 now_ns)
 {
 	struct member *member = this_cpu_ptr(&members);
@@ -112,6 +127,12 @@ void mw_share_update(struct mw_policy *policy, u64 now_ns)
 	raw_spin_unlock(&share_lock);
 }
 
+/**
+ * mw_share_leave() - withdraw this core's offers
+ * @now_ns: the time
+ *
+ * Context: Interrupts off.
+ */
 void mw_share_leave(u64 now_ns)
 {
 	struct member *member = this_cpu_ptr(&members);

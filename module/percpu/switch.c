@@ -68,6 +68,12 @@ static noinline void change_tenant(struct mw_core *core, struct task_struct *nex
 		mw_kick_self_later();
 }
 
+/**
+ * mw_regulator_switch() - follow a task switch on this core
+ * @next: the task that is about to run
+ *
+ * Context: Under a run-queue lock.
+ */
 void mw_regulator_switch(struct task_struct *next)
 {
 	struct mw_core *core = this_cpu_ptr(&mw_cores);
@@ -76,7 +82,12 @@ void mw_regulator_switch(struct task_struct *next)
 		change_tenant(core, next);
 }
 
-/* @task is about to inherit a priority, or to lose one. */
+/**
+ * mw_regulator_boost() - follow a change of inherited priority
+ * @task: is about to inherit one, or to lose one
+ *
+ * Context: Under a run-queue lock.
+ */
 void mw_regulator_boost(struct task_struct *task)
 {
 	struct mw_core *core = this_cpu_ptr(&mw_cores);

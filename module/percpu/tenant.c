@@ -11,7 +11,13 @@ static struct mw_group_budget *budget_of(const struct mw_tenant *tenant)
 	return tenant->group ? &tenant->group->budget : NULL;
 }
 
-/* Finds the group of @task, which runs here or is about to, and whether it is protected. */
+/**
+ * mw_tenant_identify() - find a task's group, and open or close the automatic section
+ * @tenant: the calling CPU's
+ * @task: runs here, or is about to
+ *
+ * Context: Interrupts off.  Safe under a run-queue lock.
+ */
 void mw_tenant_identify(struct mw_tenant *tenant, struct task_struct *task)
 {
 	bool is_protected;
@@ -43,7 +49,14 @@ static bool take_events(struct mw_tenant *tenant, const u32 *counts, u32 *events
 	return events[MW_READ] || events[MW_WRITE];
 }
 
-/* Ends the stint at @counts, and begins one for the task that was identified last. */
+/**
+ * mw_tenant_switch() - end the stint, and begin one for the task that was identified last
+ * @tenant: the calling CPU's
+ * @counts: where the counters stand, by direction
+ * @protecting: protected limits apply
+ *
+ * Context: Interrupts off.  Safe under a run-queue lock.
+ */
 void mw_tenant_switch(struct mw_tenant *tenant, const u32 *counts, bool protecting)
 {
 	struct mw_stint *stint = &tenant->stint;
@@ -61,7 +74,12 @@ void mw_tenant_switch(struct mw_tenant *tenant, const u32 *counts, bool protecti
 	mw_stint_begin(stint, budget_of(tenant), protecting);
 }
 
-/* Before the counters change or stop.  They have just been looked at. */
+/**
+ * mw_tenant_leave() - end the stint, and charge no group from now on
+ * @tenant: the calling CPU's
+ *
+ * Context: Interrupts off.  After a look, before the counters change or stop.
+ */
 void mw_tenant_leave(struct mw_tenant *tenant)
 {
 	tenant->group = NULL;
@@ -70,9 +88,16 @@ void mw_tenant_leave(struct mw_tenant *tenant)
 	mw_tenant_switch(tenant, tenant->count, false);
 }
 
-/*
- * Charges up to @counts, and gets the current task more budget.  A task in its hold
- * passes its @ticket.  False means that the task is to be held.
+/**
+ * mw_tenant_look() - charge the current task's group, and get the task more budget
+ * @tenant: the calling CPU's
+ * @counts: where the counters stand, by direction
+ * @protecting: protected limits apply
+ * @now_ns: the time
+ * @ticket: of a task in its hold, or else NULL
+ *
+ * Context: Interrupts off.
+ * Return: false if the task is to be held.
  */
 bool mw_tenant_look(struct mw_tenant *tenant, const u32 *counts, bool protecting, u64 now_ns,
 		    struct mw_ticket *ticket)
@@ -106,7 +131,13 @@ bool mw_tenant_look(struct mw_tenant *tenant, const u32 *counts, bool protecting
 	return may_run;
 }
 
-/* The most events that may pass before the next look. */
+/**
+ * mw_tenant_cap() - the most events that may pass before the next look
+ * @tenant: the calling CPU's
+ * @dir: reads or writes
+ *
+ * Context: Interrupts off.
+ */
 u32 mw_tenant_cap(const struct mw_tenant *tenant, enum mw_dir dir)
 {
 	u32 bytes = tenant->stint.bytes_per_event[dir];
@@ -117,7 +148,14 @@ u32 mw_tenant_cap(const struct mw_tenant *tenant, enum mw_dir dir)
 	return ((u32)mw_clamp(cap, 1, MW_GRANT_MAX) + bytes - 1) / bytes;
 }
 
-/* @sleeper goes to sleep, perhaps again. */
+/**
+ * mw_tenant_note_sleep() - count and trace that a task goes to sleep, perhaps again
+ * @sleeper: the task in its hold
+ * @cause: the limit that holds it
+ * @now_ns: the time
+ *
+ * Context: Interrupts off.
+ */
 void mw_tenant_note_sleep(struct mw_sleeper *sleeper, const struct mw_cause *cause, u64 now_ns)
 {
 	struct mw_group *group = mw_group_of(cause->group);
@@ -136,6 +174,13 @@ void mw_tenant_note_sleep(struct mw_sleeper *sleeper, const struct mw_cause *cau
 	sleeper->since_ns = sleeper->since_ns ?: now_ns;
 }
 
+/**
+ * mw_tenant_note_waking() - add a task's sleep to its group's totals
+ * @sleeper: the task in its hold
+ * @now_ns: the time
+ *
+ * Context: Interrupts off.
+ */
 void mw_tenant_note_waking(struct mw_sleeper *sleeper, u64 now_ns)
 {
 	struct mw_group *group = mw_group_of(sleeper->cause.group);
@@ -148,7 +193,13 @@ void mw_tenant_note_waking(struct mw_sleeper *sleeper, u64 now_ns)
 	}
 }
 
-/* Gives back what @sleeper has booked and will not use. */
+/**
+ * mw_tenant_drop_ticket() - give back what a task has booked and will not use
+ * @sleeper: the task in its hold
+ * @now_ns: the time
+ *
+ * Context: Interrupts off.
+ */
 void mw_tenant_drop_ticket(struct mw_sleeper *sleeper, u64 now_ns)
 {
 	struct mw_moment at;

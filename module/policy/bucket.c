@@ -8,13 +8,28 @@
  */
 #include "bucket.h"
 
+/**
+ * mw_window_start() - begin with the window that holds a time
+ * @window: the window
+ * @period_ns: its length
+ * @now_ns: the time
+ *
+ * Context: Any.  The caller keeps other users away.
+ */
 void mw_window_start(struct mw_window *window, u64 period_ns, u64 now_ns)
 {
 	window->period_ns = period_ns;
 	window->end_ns = (mw_div(now_ns, period_ns) + 1) * period_ns;
 }
 
-/* Moves to the window that holds @now_ns, and returns how many windows on that is. */
+/**
+ * mw_window_advance() - move to the window that holds a time
+ * @window: the window
+ * @now_ns: the time
+ *
+ * Context: Any.  The caller keeps other users away.
+ * Return: how many windows on that is.
+ */
 u64 mw_window_advance(struct mw_window *window, u64 now_ns)
 {
 	u64 windows = 1;
@@ -27,7 +42,13 @@ u64 mw_window_advance(struct mw_window *window, u64 now_ns)
 	return windows;
 }
 
-/* Takes the period of @change, and notes both ends in it.  @window must be up to date. */
+/**
+ * mw_window_change() - take a new period
+ * @window: must be up to date
+ * @change: has the period, and gets the old end and the new
+ *
+ * Context: Any.  The caller keeps other users away.
+ */
 void mw_window_change(struct mw_window *window, struct mw_change *change)
 {
 	change->old_end_ns = window->end_ns;
@@ -35,7 +56,16 @@ void mw_window_change(struct mw_window *window, struct mw_change *change)
 	change->end_ns = window->end_ns;
 }
 
-/* Each of @windows budgets first repays debt.  What a window leaves over is lost. */
+/**
+ * mw_refill() - the balance after some windows
+ * @balance: the one before
+ * @budget: of each window
+ * @windows: how many
+ *
+ * Each budget first repays debt.  What a window leaves over is lost.
+ *
+ * Context: Any.
+ */
 s64 mw_refill(s64 balance, s64 budget, u64 windows)
 {
 	if (balance >= 0)
@@ -45,7 +75,13 @@ s64 mw_refill(s64 balance, s64 budget, u64 windows)
 	return balance + (s64)windows * budget;
 }
 
-/* The start of the first window in which a spent @bucket has something again. */
+/**
+ * mw_bucket_due() - the start of the first window in which a bucket has something again
+ * @bucket: a spent one
+ * @window: the window
+ *
+ * Context: Any.  The caller keeps other users away.
+ */
 u64 mw_bucket_due(const struct mw_bucket *bucket, const struct mw_window *window)
 {
 	return window->end_ns + mw_div(-bucket->balance, bucket->whole) * window->period_ns;
@@ -84,7 +120,16 @@ static s64 trade_advance(struct mw_bucket *bucket, u64 limit, const struct mw_ch
 	return balance + pardon;
 }
 
-/* @used is what this window has seen so far, for a bucket that had no limit. */
+/**
+ * mw_bucket_configure() - give a bucket a new limit or period
+ * @bucket: zeroed at first
+ * @limit: in bytes a second, or MW_NO_LIMIT
+ * @bytes: that one unit of its balance stands for
+ * @change: from mw_window_change()
+ * @used: what this window has seen so far, for a bucket that had no limit
+ *
+ * Context: Any.  The caller keeps other users away.
+ */
 void mw_bucket_configure(struct mw_bucket *bucket, u64 limit, u32 bytes,
 			 const struct mw_change *change, s64 used)
 {

@@ -107,7 +107,16 @@ static bool is_struck(const struct mw_policy *policy)
 	return false;
 }
 
-/* For a held core.  Renews the credits that are due, and says what to do with @runner. */
+/**
+ * mw_judge() - say what to do with the runner on a held core, and renew the credits that are
+ *   due
+ * @policy: the core's
+ * @now_ns: the time
+ * @runner: the task that was interrupted
+ * @decision: gets what is to be done
+ *
+ * Context: Any.  The caller keeps other users away.
+ */
 void mw_judge(struct mw_policy *policy, u64 now_ns, const struct mw_runner *runner,
 	      struct mw_decision *decision)
 {

@@ -57,7 +57,15 @@ static inline void account_next_window(struct mw_account *account, u64 windows)
 		mw_bucket_refill(&account->protected_budget, windows);
 }
 
-/* The counters must stand at @counts, with all before that already charged. */
+/**
+ * mw_policy_configure() - give a core new settings
+ * @policy: the core's
+ * @config: the settings
+ * @now_ns: the time
+ * @counts: where the counters stand, with all before that already charged
+ *
+ * Context: Any.  The caller keeps other users away.
+ */
 void mw_policy_configure(struct mw_policy *policy, const struct mw_policy_config *config,
 			 u64 now_ns, const u32 *counts)
 {
@@ -106,7 +114,14 @@ void mw_policy_configure(struct mw_policy *policy, const struct mw_policy_config
 	}
 }
 
-/* Charges the events up to @counts, and opens the window that holds @now_ns. */
+/**
+ * mw_policy_charge() - charge the events so far, and open the present window
+ * @policy: the core's
+ * @now_ns: the time
+ * @counts: where the counters stand, by direction
+ *
+ * Context: Any.  The caller keeps other users away.
+ */
 void mw_policy_charge(struct mw_policy *policy, u64 now_ns, const u32 *counts)
 {
 	int dir;
@@ -214,7 +229,15 @@ static void set_grant(struct mw_policy *policy, int dir)
 	account->grant = mw_min(grant, account->cap);
 }
 
-/* Sets policy->held and the grants, and fills @decision. */
+/**
+ * mw_policy_decide() - set policy->held and the grants
+ * @policy: the core's
+ * @now_ns: the time
+ * @runner: the task that was interrupted
+ * @decision: gets what is to be done
+ *
+ * Context: Any.  The caller keeps other users away.
+ */
 void mw_policy_decide(struct mw_policy *policy, u64 now_ns, const struct mw_runner *runner,
 		      struct mw_decision *decision)
 {
@@ -247,14 +270,25 @@ void mw_policy_decide(struct mw_policy *policy, u64 now_ns, const struct mw_runn
 	policy->armed_ns = mw_max(now_ns, decision->wait_until_ns);
 }
 
-/* Whether the normal budget of either direction is used up. */
+/**
+ * mw_policy_spent() - whether the normal budget of either direction is used up
+ * @policy: the core's
+ *
+ * Context: Any.  The caller keeps other users away.
+ */
 bool mw_policy_spent(const struct mw_policy *policy)
 {
 	return policy->account[MW_READ].normal.balance <= 0 ||
 	       policy->account[MW_WRITE].normal.balance <= 0;
 }
 
-/* Lifts the normal limits to the end of the window.  protected_limit still binds. */
+/**
+ * mw_policy_run_free() - lift the normal limits, but not the protected ones, until the window
+ *   ends
+ * @policy: the core's
+ *
+ * Context: Any.  The caller keeps other users away.
+ */
 void mw_policy_run_free(struct mw_policy *policy)
 {
 	int dir;
@@ -263,7 +297,12 @@ void mw_policy_run_free(struct mw_policy *policy)
 		policy->account[dir].normal.balance = MW_BOTTOMLESS;
 }
 
-/* Gives the normal budgets again, as a new window would. */
+/**
+ * mw_policy_renew() - give the normal budgets again, as a new window would
+ * @policy: the core's
+ *
+ * Context: Any.  The caller keeps other users away.
+ */
 void mw_policy_renew(struct mw_policy *policy)
 {
 	int dir;

@@ -23,9 +23,16 @@ static void pool_advance(struct mw_pool *pool, u64 now_ns)
 		pool->balance = mw_refill(pool->balance, pool->offered, windows);
 }
 
-/*
- * Forgets all offers.  Those of this window may have been drawn, so the new ones
- * wait until it would have ended, and a debt stays.
+/**
+ * mw_pool_reset() - forget all offers
+ * @pool: of one direction
+ * @period_ns: from now on
+ * @now_ns: the time
+ *
+ * Those of this window may have been drawn, so the new ones wait until it would have ended,
+ * and a debt stays.
+ *
+ * Context: Under the pools' lock.
  */
 void mw_pool_reset(struct mw_pool *pool, u64 period_ns, u64 now_ns)
 {
@@ -67,7 +74,16 @@ static void draw(struct mw_pool *pool, struct mw_account *account)
 	account->totals.reclaimed += events;
 }
 
-/* Between a charge and a decision: settles what the core lent, and borrows if it must. */
+/**
+ * mw_pool_trade() - settle what a core lent, and borrow if it must
+ * @pool: of one direction
+ * @lender: the core's standing with it
+ * @policy: the core's
+ * @dir: reads or writes
+ * @now_ns: the time
+ *
+ * Context: Under the pools' lock.  Between a charge and a decision.
+ */
 void mw_pool_trade(struct mw_pool *pool, struct mw_lender *lender, struct mw_policy *policy,
 		   enum mw_dir dir, u64 now_ns)
 {
@@ -93,6 +109,14 @@ void mw_pool_trade(struct mw_pool *pool, struct mw_lender *lender, struct mw_pol
 		draw(pool, account);
 }
 
+/**
+ * mw_pool_leave() - withdraw a core's offer
+ * @pool: of one direction
+ * @lender: the core's standing with it
+ * @now_ns: the time
+ *
+ * Context: Under the pools' lock.
+ */
 void mw_pool_leave(struct mw_pool *pool, struct mw_lender *lender, u64 now_ns)
 {
 	pool_advance(pool, now_ns);

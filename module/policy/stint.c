@@ -63,7 +63,14 @@ static void bring_up_to_date(struct mw_group_budget *group, const struct mw_mome
 	cancel_old_bookings(group, at->epoch);
 }
 
-/* @at has a new epoch. */
+/**
+ * mw_group_configure() - give a group new limits
+ * @group: its budget
+ * @config: the limits
+ * @at: the time, and a new epoch
+ *
+ * Context: Under the groups' lock.
+ */
 void mw_group_configure(struct mw_group_budget *group, const struct mw_group_config *config,
 			const struct mw_moment *at)
 {
@@ -87,7 +94,14 @@ void mw_group_configure(struct mw_group_budget *group, const struct mw_group_con
 	}
 }
 
-/* Needs no lock: it only reads, and a stale answer costs one overflow or one credit. */
+/**
+ * mw_stint_begin() - start a stint on a small credit
+ * @stint: the core's
+ * @group: that pays, or NULL
+ * @protecting: protected limits apply
+ *
+ * Context: Any.  Needs no lock: a stale answer costs one overflow or one credit.
+ */
 void mw_stint_begin(struct mw_stint *stint, struct mw_group_budget *group, bool protecting)
 {
 	int dir;
@@ -130,7 +144,16 @@ static void charge_level(struct mw_group_account *account, s64 bytes, s64 unpaid
 	account->escaped += escaped;
 }
 
-/* Comes before each of the calls below, and brings the groups up to date for them. */
+/**
+ * mw_stint_charge() - charge a stint's groups, and bring them up to date
+ * @stint: the core's
+ * @events: since the last charge, by direction
+ * @at: the time and the epoch
+ *
+ * It comes before mw_stint_end(), mw_stint_renew() and mw_stint_admit().
+ *
+ * Context: Under the groups' lock.
+ */
 void mw_stint_charge(struct mw_stint *stint, const u32 *events, const struct mw_moment *at)
 {
 	struct mw_group_budget *level;
@@ -168,6 +191,12 @@ static void transfer(struct mw_group_budget *group, int dir, s64 paid, s64 booke
 	}
 }
 
+/**
+ * mw_stint_end() - give back what was paid for and not used
+ * @stint: the core's
+ *
+ * Context: Under the groups' lock.
+ */
 void mw_stint_end(struct mw_stint *stint)
 {
 	int dir;
@@ -248,7 +277,13 @@ static bool set_cap(struct mw_stint *stint, int dir, struct supply *supply)
 	return supply->balance > 0;
 }
 
-/* Sets the caps.  False means that the running task is to be held. */
+/**
+ * mw_stint_renew() - get the running task more budget, and set the caps
+ * @stint: the core's
+ *
+ * Context: Under the groups' lock.
+ * Return: false if the task is to be held.
+ */
 bool mw_stint_renew(struct mw_stint *stint)
 {
 	struct supply supply;
@@ -278,7 +313,13 @@ static void void_ticket(struct mw_ticket *ticket, bool refund)
 	ticket->group = NULL;
 }
 
-/* For a task that leaves its hold early, or its group. */
+/**
+ * mw_ticket_cancel() - give up a booking, as a task leaves its hold early, or its group
+ * @ticket: the task's
+ * @at: the time and the epoch
+ *
+ * Context: Under the groups' lock.
+ */
 void mw_ticket_cancel(struct mw_ticket *ticket, const struct mw_moment *at)
 {
 	struct mw_group_budget *level;
@@ -336,7 +377,15 @@ static void book(struct mw_stint *stint, struct mw_ticket *ticket, int spent,
 	}
 }
 
-/* For a task in its hold.  Either sets the caps, or refuses and says why in @ticket. */
+/**
+ * mw_stint_admit() - let a task out of its hold and set the caps, or refuse
+ * @stint: the core's
+ * @ticket: the task's, which gets the reason for a refusal
+ * @at: the time and the epoch
+ *
+ * Context: Under the groups' lock.
+ * Return: whether the task may go on.
+ */
 bool mw_stint_admit(struct mw_stint *stint, struct mw_ticket *ticket, const struct mw_moment *at)
 {
 	struct supply supply;
