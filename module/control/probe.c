@@ -25,7 +25,7 @@
 
 /* Write-backs begin only once the cache is full.  A live event ends the trial early. */
 #define TRAFFIC_MAX_BYTES (64 << 20)
-#define SERVER_TRAFFIC_MAX_BYTES (1 << 30)
+#define SERVER_TRAFFIC_MAX_BYTES (1024 << 20)
 #define RAM_FOR_EACH_BYTE 32
 #define TRAFFIC_STRIDE 32
 #define PAGES_PER_CALL 2
