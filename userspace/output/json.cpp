@@ -49,6 +49,14 @@ Json& Json::push(Json value)
     return *this;
 }
 
+Json& Json::last_object(std::string_view key)
+{
+    if (children_.empty() || children_.back().key_ != Json(key).text_) {
+        set(key, object());
+    }
+    return children_.back();
+}
+
 std::string Json::pretty() const
 {
     std::string out;
@@ -56,11 +64,11 @@ std::string Json::pretty() const
     return out + '\n';
 }
 
-std::string Json::line() const
+std::string Json::text() const
 {
     std::string out;
     write(out, 0, false);
-    return out + '\n';
+    return out;
 }
 
 void Json::write(std::string& out, int depth, bool indent) const

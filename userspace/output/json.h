@@ -46,10 +46,13 @@ public:
     static Json array();
     Json& set(std::string_view key, Json value);
     Json& push(Json value);
+    // The object that was set last, if it has that key; or else a new one.
+    Json& last_object(std::string_view key);
 
-    // Both end with a newline.
+    [[nodiscard]] std::string text() const;
+    // These two end with a newline.
+    [[nodiscard]] std::string line() const { return text() + '\n'; }
     [[nodiscard]] std::string pretty() const;
-    [[nodiscard]] std::string line() const;
 
 private:
     void write(std::string& out, int depth, bool indent) const;
