@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Sources: board/dt/*.cpp perf/pmu.cpp
+// Sources: board/dt/*.cpp output/*.cpp perf/pmu.cpp
 // Any bytes are refused with an Error, or are checked and repaired in every way without a crash.
 #include "base/error.h"
 #include "board/dt/coverage.h"

@@ -2,7 +2,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "memweirctl/command.h"
-#include "memweirctl/commands/top_screen.h"
+#include "memweirctl/top_screen.h"
 #include "refusal.h"
 #include "scratch.h"
 

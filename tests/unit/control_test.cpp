@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "control/advice.h"
-#include "control/status.h"
+#include "control/status_report.h"
 #include "control/transaction.h"
 #include "model_module.h"
 #include "refusal.h"
@@ -142,7 +142,7 @@ TEST(Status, MetricsAreTypedAndInBaseUnits)
     ModelModule module;
     module.files["cpu1/throttled_usec"] = "1000250";
     module.files["cpu1/write/limit"] = "5000000";
-    const std::string text = format_metrics(read_status(module, {1}));
+    const std::string text = render(read_status(module, {1}), Form::metrics);
     EXPECT_TRUE(mentions(text, "# TYPE memweir_held_seconds_total counter\n"
                                "memweir_held_seconds_total{cpu=\"1\"} 1.000250\n"));
     EXPECT_TRUE(

@@ -2,9 +2,9 @@
 #include "control/advice.h"
 #include "control/frame.h"
 #include "control/request.h"
+#include "control/status_report.h"
 #include "control/transaction.h"
 #include "control/unit.h"
-#include "memweirctl/commands/status_text.h"
 #include "model_module.h"
 #include "refusal.h"
 
@@ -222,7 +222,7 @@ TEST(Status, ShowsGroupsBurstsOverridesAndSections)
     const Status status = read_status(module, {1});
     EXPECT_EQ(status.burst(status.groups.at(0).counters[0]), 400000U);
     EXPECT_EQ(status.burst(status.cpus[0].counters[0]), std::nullopt);
-    const std::string text = cli::status_text(status);
+    const std::string text = render(status, Form::text);
     for (const char* part :
          {"sections so far: 7, for 3 ms in all", "WRITE BURST\n", " 4 KiB\n",
           "/a\"\\\\x1b  waiting", "CPU 1: overridden; its own settings are write max",
@@ -230,12 +230,12 @@ TEST(Status, ShowsGroupsBurstsOverridesAndSections)
           "PID 99999996 has held a section for 2.5 s"}) {
         EXPECT_TRUE(mentions(text, part));
     }
-    EXPECT_TRUE(mentions(format_metrics(status),
+    EXPECT_TRUE(mentions(render(status, Form::metrics),
                          R"(memweir_group_limit_bytes_per_second{cgroup="/a\"\\\\x1b",)"
                          "direction=\"read\"} 100000000\n"));
     EXPECT_FALSE(mentions(text, "whole cores"));
     module.files["hold"] = "thread";
-    EXPECT_TRUE(mentions(cli::status_text(read_status(module, {1})), "whole cores"));
+    EXPECT_TRUE(mentions(render(read_status(module, {1}), Form::text), "whole cores"));
 }
 
 TEST(Top, RanksCgroupsByTheirProcessesSamples)

@@ -6,9 +6,10 @@ target_compile_definitions(memweir_toml PUBLIC TOML_HEADER_ONLY=0 TOML_ENABLE_FO
 
 add_library(memweir_control STATIC
     advice.cpp cgroup.cpp configuration.cpp configuration_parse.cpp device.cpp dram_meter.cpp
-    enclosure.cpp frame.cpp knob.cpp metrics.cpp module.cpp monitor.cpp refusal.cpp request.cpp
+    enclosure.cpp frame.cpp knob.cpp module.cpp monitor.cpp refusal.cpp request.cpp
     revision.cpp samples.cpp settings.cpp status.cpp transaction.cpp unit.cpp)
-target_link_libraries(memweir_control PUBLIC memweir_perf
+target_sources(memweir_control PRIVATE event_report.cpp frame_report.cpp status_report.cpp)
+target_link_libraries(memweir_control PUBLIC memweir_perf memweir_output
                       PRIVATE module_headers memweir::headers found::fmt memweir_toml)
 
 install(FILES memweir.toml.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)

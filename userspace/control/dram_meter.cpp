@@ -19,6 +19,16 @@ std::string DramUsage::text() const
                        format_rate(unaccounted));
 }
 
+Sheet DramUsage::sheet() const
+{
+    return Sheet()
+        .row()
+        .put("bytes_per_second", total,
+             {"bytes_per_second", "Traffic at the DDR controller, during this scrape."})
+        .put("unaccounted_bytes_per_second", unaccounted,
+             {"unaccounted_bytes_per_second", "The part of that which no core's events count."});
+}
+
 DramMeter::Tap::Tap(const TrafficSource& source) : bytes_per_event(source.bytes_per_event)
 {
     perf_event_attr attr{};

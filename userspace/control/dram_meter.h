@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "control/settings.h"
+#include "output/sheet.h"
 #include "perf/controller.h"
 
 namespace memweir {
@@ -15,6 +16,7 @@ struct DramUsage {
 
     // "DRAM: 1.2 GiB/s in all; no core accounts for 500 MiB/s"
     [[nodiscard]] std::string text() const;
+    [[nodiscard]] Sheet sheet() const;
 };
 
 class DramMeter {

@@ -6,8 +6,6 @@
 
 namespace memweir {
 
-struct DramUsage;
-
 // Of one direction of a CPU or a group.
 struct Limits {
     Rate limit = unlimited; // these two are the administrator's
@@ -93,9 +91,5 @@ Status read_status(const Module& module, const CpuList& cpus);
 ProcessStatus process_of(int pid);
 // "PID 812 (memweirctl)"
 std::string describe(const ProcessStatus& process);
-
-// In Prometheus's text format.
-std::string format_metrics(const Status& status);
-std::string format_metrics(const DramUsage& usage);
 
 } // namespace memweir

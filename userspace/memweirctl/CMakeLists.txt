@@ -3,12 +3,12 @@ find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
 pkg_check_modules(ncurses REQUIRED IMPORTED_TARGET ncurses>=6)
 
 add_library(memweir_commands STATIC
-    arguments.cpp commands.cpp help.cpp manual.cpp commands/shared.cpp
+    arguments.cpp commands.cpp help.cpp manual.cpp top_screen.cpp commands/shared.cpp
     commands/doctor.cpp commands/dt.cpp commands/events.cpp commands/selftest.cpp
 
     commands/apply.cpp commands/clear.cpp commands/protect.cpp commands/run.cpp commands/save.cpp
-    commands/set.cpp commands/settings_options.cpp commands/status.cpp commands/status_text.cpp
-    commands/top.cpp commands/top_screen.cpp
+    commands/set.cpp commands/settings_options.cpp commands/status.cpp
+    commands/top.cpp
 
     commands/bench_options.cpp commands/calibrate.cpp commands/live_scopes.cpp commands/load.cpp
     commands/tune.cpp commands/tune_search.cpp commands/verify.cpp)

@@ -2,14 +2,8 @@
 #include "base/file.h"
 #include "base/format.h"
 #include "base/text.h"
-#include "base/units.h"
-#include "board/dt/coverage.h"
-#include "board/dt/repair.h"
-#include "memweirctl/command.h"
-#include "output/json.h"
-#include "output/table.h"
-
-#include <sys/stat.h>
+#include "board/dt/report.h"
+#include "memweirctl/commands/shared.h"
 
 namespace memweir::cli {
 namespace {
@@ -47,46 +41,9 @@ int run_check(const Arguments& arguments)
 {
     const dt::Tree tree = tree_from(arguments);
     const dt::Coverage coverage = dt::check(tree, armv7_only(arguments));
-    const std::string model = tree.text(dt::Tree::root, "model");
-    const std::string advice = dt::advice_for(tree, armv7_only(arguments));
-    const bool ok = has_interrupt(coverage.worst());
-
-    Table table{"CPU", "NODE", "PMU", "INTERRUPT", "FINDING"};
-    Json cores = Json::array();
-    unsigned cpu = 0;
-    for (const dt::CoreCoverage& core : coverage.cores) {
-        const auto pmu = core.pmu ? std::optional(tree.path(*core.pmu)) : std::nullopt;
-        const auto interrupt =
-            core.interrupt.empty() ? std::nullopt : std::optional(core.interrupt);
-        table.add({std::to_string(cpu), tree.path(core.node), pmu.value_or("-"),
-                   interrupt.value_or("-"),
-                   core.reason.empty() ? std::string(explain(core.finding)) : core.reason});
-        cores.push(Json::object()
-                       .set("cpu", cpu++)
-                       .set("node", tree.path(core.node))
-                       .set("pmu", pmu)
-                       .set("interrupt", interrupt)
-                       .set("finding", name_of(core.finding))
-                       .set("reason", core.reason.empty() ? Json() : Json(core.reason)));
-    }
-
-    if (arguments.has("json")) {
-        print(Json::object()
-                  .set("model", model)
-                  .set("ok", ok)
-                  .set("worst", name_of(coverage.worst()))
-                  .set("cores", cores)
-                  .set("advice", advice.empty() ? Json() : Json(advice))
-                  .pretty());
-    } else {
-        print(printable(model.empty() ? tree.name() : model) + "\n" + table.text() + "\n");
-        print(ok ? "Every core has an interrupt. 'memweirctl doctor' proves that it arrives.\n"
-                 : "Not every core has an interrupt of its own.\n");
-        if (!advice.empty()) {
-            print(wrap((ok ? "Note: " : "Cure: ") + printable(advice) + ".", 0));
-        }
-    }
-    return ok ? exit_done : exit_failed;
+    print(
+        render(tree, coverage, dt::advice_for(tree, armv7_only(arguments)), form_of(arguments)));
+    return has_interrupt(coverage.worst()) ? exit_done : exit_failed;
 }
 
 dt::Cells parse_spis(std::string_view text)
@@ -108,18 +65,6 @@ std::uint32_t parse_ppi(std::string_view text)
     return static_cast<std::uint32_t>(parse_count(text, 0, UINT32_MAX));
 }
 
-// The original is the way back if the board does not boot.
-void keep_original(const std::string& input, const std::string& output)
-{
-    struct stat in {};
-    struct stat out {};
-    if (stat(input.c_str(), &in) == 0 && stat(output.c_str(), &out) == 0 &&
-        in.st_dev == out.st_dev && in.st_ino == out.st_ino) {
-        throw UsageError(fmt::format("{} is the tree that is being read", quote(output)),
-                         "write to a new file, and keep the original until the board has booted");
-    }
-}
-
 int run_fix(const Arguments& arguments)
 {
     arguments.at_most_one_of({"spi", "ppi", "polling"});
@@ -136,34 +81,22 @@ int run_fix(const Arguments& arguments)
         throw UsageError("there is no --output file for the repair, which would " + repair.summary,
                          "add '--output fixed.dtb', or '--output pmu.dtbo' for an overlay");
     }
-    if (!repair.edits.empty()) {
-        const std::string blob = dt::carry_out(tree, repair, overlay);
-        if (write) {
-            keep_original(tree.name(), output);
-            replace_file(output, blob);
+    // A dry run checks the repair too.
+    const std::string blob = repair.edits.empty() ? "" : dt::carry_out(tree, repair, overlay);
+    if (write) {
+        if (same_file(tree.name(), output)) {
+            throw UsageError(
+                quote(output) + " is the tree that is being read",
+                "write to a new file, and keep the original until the board has booted");
         }
+        replace_file(output, blob);
     }
     if (write && !overlay && arguments.operands().empty()) {
         warn("the live tree holds this boot's memory size and command line; for a file to "
              "install, repair the one in /boot");
     }
-
-    if (arguments.has("json")) {
-        print(Json::object()
-                  .set("repair", repair.edits.empty() ? Json() : Json(repair.summary))
-                  .set("polling", repair.polling)
-                  .set("overlay", overlay)
-                  .set("written", write ? Json(output) : Json())
-                  .pretty());
-    } else if (repair.edits.empty()) {
-        print(repair.polling ? "Nothing to repair: every core counts, and the module will poll.\n"
-                             : "Nothing to repair: every core's interrupt is described.\n");
-    } else if (write) {
-        print(fmt::format("Wrote {} to {}.\nBoot with it, then run 'memweirctl doctor'.\n",
-                          printable(output), printable(repair.summary)));
-    } else {
-        print(fmt::format("Would {}.\n", printable(repair.summary)));
-    }
+    print(render(repair, overlay, write ? std::optional(output) : std::nullopt,
+                 form_of(arguments)));
     return exit_done;
 }
 

@@ -7,6 +7,7 @@
 #include "control/module.h"
 
 #include <algorithm>
+#include <sys/stat.h>
 
 namespace memweir::cli {
 
@@ -16,6 +17,23 @@ std::optional<CpuList> chosen_cpus(const Arguments& arguments, std::string_view 
         return std::nullopt;
     }
     return arguments.get(option, parse_cpu_list);
+}
+
+Form form_of(const Arguments& arguments)
+{
+    arguments.at_most_one_of({"plain", "json", "csv", "prometheus"});
+    return arguments.has("json")         ? Form::json
+           : arguments.has("csv")        ? Form::csv
+           : arguments.has("prometheus") ? Form::metrics
+                                         : Form::text;
+}
+
+bool same_file(const std::string& one, const std::string& other)
+{
+    struct stat first {};
+    struct stat last {};
+    return stat(one.c_str(), &first) == 0 && stat(other.c_str(), &last) == 0 &&
+           first.st_dev == last.st_dev && first.st_ino == last.st_ino;
 }
 
 Bytes parse_buffer(std::string_view text)
@@ -34,10 +52,7 @@ Json limit_json(Rate limit)
 
 Json dram_json(const std::optional<DramUsage>& usage)
 {
-    return !usage ? Json()
-                  : Json::object()
-                        .set("bytes_per_second", usage->total)
-                        .set("unaccounted_bytes_per_second", usage->unaccounted);
+    return usage ? usage->sheet().object() : Json();
 }
 
 void warn_of_settings(const Module& module, std::optional<Rate> bandwidth)

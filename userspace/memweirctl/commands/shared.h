@@ -5,7 +5,7 @@
 #include "base/cpu_list.h"
 #include "base/units.h"
 #include "memweirctl/command.h"
-#include "output/json.h"
+#include "output/sheet.h"
 
 namespace memweir {
 class Module;
@@ -16,6 +16,12 @@ namespace memweir::cli {
 
 // Nothing if the option is absent or says "all".
 std::optional<CpuList> chosen_cpus(const Arguments& arguments, std::string_view option = "cpus");
+
+// From --json, --csv and --prometheus.  Throws UsageError if there are two.
+Form form_of(const Arguments& arguments);
+
+// So that an output cannot replace its input.
+bool same_file(const std::string& one, const std::string& other);
 
 // The size of a buffer that must not fit in the cache.
 Bytes parse_buffer(std::string_view text);

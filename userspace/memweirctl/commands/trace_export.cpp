@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/text.h"
+#include "memweirctl/commands/shared.h"
 #include "memweirctl/commands/trace_shared.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 namespace memweir::cli {
@@ -20,14 +20,6 @@ constexpr Option export_options[] = {
     {"format,f", "FORMAT", "perfetto (default), chrome, gdb or trace-cmd"},
     {"output,o", "FILE", "write there instead of to standard output"},
 };
-
-bool same_file(const std::string& one, const std::string& other)
-{
-    struct stat first {};
-    struct stat second {};
-    return stat(one.c_str(), &first) == 0 && stat(other.c_str(), &second) == 0 &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
 
 int run_export(const Arguments& arguments)
 {

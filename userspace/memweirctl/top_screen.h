@@ -3,16 +3,10 @@
 #pragma once
 
 #include "control/frame.h"
-#include "output/table.h"
 
 struct screen;
 
 namespace memweir::cli {
-
-// The same tables serve the plain stream.
-Table group_table(const Frame& frame);
-// Of the cgroups if the frame has them, or else of the processes.
-Table ranking_table(const Frame& frame);
 
 class TopScreen {
 public:

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "memweirctl/commands/top_screen.h"
+#include "memweirctl/top_screen.h"
 
 #include "base/error.h"
 #include "base/format.h"
 #include "base/text.h"
+#include "control/frame_report.h"
 
 #include <algorithm>
 #include <climits>
@@ -55,14 +56,8 @@ std::string figures(std::string_view rate, std::string_view limit, std::string_v
                        wide() ? worst_width : 0, held, held_width);
 }
 
-// So that columns do not jump from one frame to the next.
-std::string steady(Rate rate)
-{
-    return fmt::format("{:>12}", format_rate(rate));
-}
-
 // Returns the row after it.
-int put_table(int row, const Table& table, int most_rows)
+int put_table(int row, const Sheet& table, int most_rows)
 {
     const std::string text = table.text();
     const auto lines = split(text, '\n');
@@ -76,35 +71,6 @@ int put_table(int row, const Table& table, int most_rows)
 }
 
 } // namespace
-
-Table group_table(const Frame& frame)
-{
-    Table table{">READ", ">LIMIT", ">WRITE", ">LIMIT", ">HELD", "STATE", "GROUP"};
-    for (const GroupUsage& group : frame.groups) {
-        table.add({steady(group.rate[0]), format_rate(group.limit[0]), steady(group.rate[1]),
-                   format_rate(group.limit[1]), fmt::format("{:5.2f}", group.held), group.state,
-                   group.path});
-    }
-    return table;
-}
-
-Table ranking_table(const Frame& frame)
-{
-    const auto percent = [](double share) { return fmt::format("{:5.1f}%", 100 * share); };
-    Table cgroups{">PROCESSES", ">SHARE", ">READ", ">WRITE", "CGROUP"};
-    for (const CgroupUsage& cgroup : frame.cgroups) {
-        cgroups.add({std::to_string(cgroup.processes), percent(cgroup.share),
-                     steady(cgroup.rate[0]), steady(cgroup.rate[1]),
-                     cgroup.path.empty() ? "(unknown)" : cgroup.path});
-    }
-    Table processes{">PID", ">SHARE", ">READ", ">WRITE", "CPUS", "COMMAND"};
-    for (const ProcessUsage& process : frame.processes) {
-        processes.add({fmt::format("{:7}", process.pid), percent(process.share),
-                       steady(process.rate[0]), steady(process.rate[1]),
-                       format_cpu_list(process.cpus), process.command});
-    }
-    return cgroups.empty() ? processes : cgroups;
-}
 
 TopScreen::TopScreen(std::vector<std::string> notes, bool cgroups)
     : screen_(newterm(nullptr, stdout, stdin)), notes_(std::move(notes)), cgroups_(cgroups)

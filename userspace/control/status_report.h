@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// What "status" prints.
+#pragma once
+
+#include "control/status.h"
+#include "output/sheet.h"
+
+namespace memweir {
+
+// As text, JSON or metrics.  JSON's keys are the names of the files in sysfs.
+std::string render(const Status& status, Form form);
+
+// Takes a tenth of a second if there is a DDR controller, and is empty if there is none.
+std::string sample_dram_metrics(const Module& module);
+
+} // namespace memweir
