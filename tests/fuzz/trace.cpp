@@ -5,10 +5,10 @@
 // Sources: trace/analyse/timeline.cpp trace/analyse/analysis.cpp trace/analyse/report.cpp
 // Sources: trace/analyse/intervals.cpp trace/analyse/locks.cpp
 // Sources: trace/analyse/lock_waits.cpp trace/analyse/steps.cpp trace/analyse/verdict.cpp
-// Sources: trace/analyse/deadlines.cpp perf/step.cpp
+// Sources: trace/analyse/deadlines.cpp trace/analyse/study.cpp perf/step.cpp
 // Sources: trace/export/dump.cpp output/*.cpp
 #include "base/error.h"
-#include "trace/analyse/analysis.h"
+#include "trace/analyse/study.h"
 #include "trace/export/export.h"
 
 #include <cstdlib>
@@ -33,20 +33,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         }
 
         Reader reader(UniqueFd(dup(file.get())), "it");
-        Timeline timeline;
-        Analyses analyses;
-        analyses.push_back(analyse_bandwidth(reader));
-        analyses.push_back(analyse_timing(reader, timeline, 3));
-        analyses.push_back(analyse_deadlines(reader, timeline, {100 * microsecond, {}}));
-        analyses.push_back(analyse_memory(reader));
-        analyses.push_back(analyse_locks(reader, std::nullopt));
-        analyses.push_back(analyse_calls(reader, {"sleep_and_compute", {}}));
-        analyses.push_back(analyse_pairs(reader, "memweir_hold", "memweir_release", "cpu"));
-        analyse(reader, timeline, analyses);
-        Sheets sheets;
-        for (const auto& analysis : analyses) {
-            analysis->report(sheets, timeline);
-        }
+        Study(reader, 3)
+            .add_overview({100 * microsecond, {}})
+            .add(analyse_locks(reader, std::nullopt))
+            .add(analyse_calls(reader, {"sleep_and_compute", {}}))
+            .add(analyse_pairs(reader, "memweir_hold", "memweir_release", "cpu"))
+            .read()
+            .render(Form::text);
     } catch (const Error&) {
         return 0;
     }

@@ -9,12 +9,12 @@ add_library(memweir_trace STATIC
     format/value.cpp format/applications.cpp
     record/collector.cpp record/counts.cpp record/instance.cpp record/kernel.cpp record/processes.cpp
     record/recorder.cpp record/ring_file.cpp record/rings.cpp record/symbols.cpp
-    record/watch.cpp
+    record/flight.cpp record/follow.cpp record/watch.cpp
     analyse/analysis.cpp analyse/deadlines.cpp analyse/intervals.cpp analyse/locks.cpp
     analyse/lock_waits.cpp analyse/report.cpp analyse/steps.cpp analyse/timeline.cpp
-    analyse/verdict.cpp
+    analyse/study.cpp analyse/verdict.cpp
     export/canvas.cpp export/chrome.cpp export/dump.cpp export/gdb.cpp export/perfetto.cpp
-    export/trace_cmd.cpp
+    export/trace_cmd.cpp export/view.cpp
     serve/server.cpp)
 target_link_libraries(memweir_trace PUBLIC memweir_control memweir_output memweir::headers
     PRIVATE found::fmt found::protozero PkgConfig::traceevent PkgConfig::tracefs

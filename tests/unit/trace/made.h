@@ -91,11 +91,12 @@ protected:
     // The rows of one table, as CSV; or the table as text.
     std::string rows(std::unique_ptr<Analysis> analysis, std::size_t table, bool text = false)
     {
-        Analyses analyses;
-        analyses.push_back(std::move(analysis));
-        analyse(*reader_, timeline_, analyses);
+        while (const Event* event = reader_->next()) {
+            timeline_.take(*event);
+            analysis->take(*event, timeline_);
+        }
         Sheets sheets;
-        analyses[0]->report(sheets, timeline_);
+        analysis->report(sheets, timeline_);
         const std::string csv = sheets.all.at(table).csv();
         return text ? sheets.all.at(table).text() : csv.substr(csv.find('\n') + 1);
     }

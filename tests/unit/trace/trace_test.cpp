@@ -227,8 +227,7 @@ TEST(Symbols, AFunctionIsFoundByNameAndByOffset)
     const ElfFile self("/proc/self/exe");
     const std::string name = "memweir::trace::parse_type";
     EXPECT_TRUE(mentions(self.function_at(self.find(name).offset + 4), name + '('));
-    EXPECT_TRUE(
-        mentions(refusal([&] { return self.find("memweir::trace::Sheet::add"); }), "2 functions"));
+    EXPECT_TRUE(mentions(refusal([&] { return self.find("memweir::dt::render"); }), "2 functions"));
     EXPECT_TRUE(
         mentions(refusal([] { return ElfFile(MEMWEIR_SOURCE_DIR "/COPYING"); }), "cannot read"));
     EXPECT_EQ(probe_name("./a:b/loop:ns::step"), "ns::step");

@@ -37,7 +37,13 @@ void warn_of_settings(const Module& module, std::optional<Rate> bandwidth = std:
 
 [[noreturn]] void refuse_zero(std::string_view text);
 
-// A parser for Arguments::get().
+// Parsers for Arguments::get().
+template <std::uint64_t least, std::uint64_t most>
+std::uint64_t count_in(std::string_view text)
+{
+    return parse_count(text, least, most);
+}
+
 template <auto parse>
 auto above_zero(std::string_view text)
 {

@@ -37,11 +37,6 @@ Nanoseconds parse_interval(std::string_view text)
     return interval;
 }
 
-std::uint64_t parse_positive(std::string_view text)
-{
-    return parse_count(text, 1, INT32_MAX);
-}
-
 // False if the user has had enough.
 bool collect_until(Nanoseconds end, Monitor& monitor, std::optional<TopScreen>& screen)
 {
@@ -61,8 +56,8 @@ int run(const Arguments& arguments)
 {
     const Form form = form_of(arguments);
     const Nanoseconds interval = arguments.get("interval", parse_interval).value_or(second);
-    const std::uint64_t count = arguments.get("count", parse_positive).value_or(UINT64_MAX);
-    const auto most_processes = arguments.get("processes", parse_positive);
+    const std::uint64_t count = arguments.get("count", count_in<1, INT32_MAX>).value_or(UINT64_MAX);
+    const auto most_processes = arguments.get("processes", count_in<1, INT32_MAX>);
     const CpuList cpus = chosen_cpus(arguments).value_or(online_cpus());
     const bool stream = arguments.has("plain") || form != Form::text ||
                         isatty(STDOUT_FILENO) == 0 || isatty(STDIN_FILENO) == 0;

@@ -25,7 +25,7 @@ constexpr Option calls_options[] = {
 };
 
 // Ctrl-C reports and goes on; a second one within two seconds ends it.
-void follow_calls(const Arguments& arguments, const CallQuery& query)
+int follow_calls(const Arguments& arguments, const CallQuery& query)
 {
     KernelChoice choice = kernel_choice(arguments);
     choice.events = {"holds", "sched"};
@@ -37,33 +37,32 @@ void follow_calls(const Arguments& arguments, const CallQuery& query)
     plan.sources.push_back(capture_kernel(choice));
 
     Reader reader;
-    Timeline timeline;
-    Analyses analyses;
+    Study study(reader, query.top);
+    // The probe's events are known only once the recording has started.
+    const auto started = [&]() -> Study& {
+        return study.empty() ? study.add(analyse_calls(reader, query)) : study;
+    };
     int signals_seen = 0;
     Nanoseconds reported = -latest_time;
     plan.go_on = [&](Nanoseconds complete) {
-        if (analyses.empty()) {
-            analyses.push_back(analyse_calls(reader, query));
+        const bool first = study.empty();
+        started().read(complete);
+        if (first) {
             remark("tracing; Ctrl-C reports, and twice ends");
         }
-        analyse(reader, timeline, analyses, complete);
         const int signals = signals_counted();
         const int fresh = signals - std::exchange(signals_seen, signals);
         if (fresh > 1 || (fresh == 1 && now() - reported < 2 * second)) {
             return false;
         }
         if (fresh == 1) {
-            present(arguments, reader, timeline, analyses);
+            present(arguments, study);
             reported = now();
         }
         return true;
     };
     record(plan, reader);
-    if (analyses.empty()) {
-        analyses.push_back(analyse_calls(reader, query));
-    }
-    analyse(reader, timeline, analyses);
-    present(arguments, reader, timeline, analyses);
+    return present(arguments, started().read());
 }
 
 int run_calls(const Arguments& arguments)
@@ -77,19 +76,14 @@ int run_calls(const Arguments& arguments)
             "choose calls, wall, cpu, held, wall-per-call, cpu-per-call or held-per-call");
     }
     if (arguments.operands().size() == 1) {
-        follow_calls(arguments, query);
-        return exit_done;
+        return follow_calls(arguments, query);
     }
     if (arguments.has("duration") || arguments.has("args") || arguments.has("buffer")) {
         throw UsageError("--duration, --args and --buffer are for tracing live, without FILE");
     }
     const auto reader = open_recording(arguments, arguments.operands()[1]);
-    Timeline timeline;
-    Analyses analyses;
-    analyses.push_back(analyse_calls(*reader, query));
-    analyse(*reader, timeline, analyses);
-    present(arguments, *reader, timeline, analyses);
-    return exit_done;
+    Study study(*reader, query.top);
+    return present(arguments, study.add(analyse_calls(*reader, query)).read());
 }
 
 } // namespace

@@ -43,9 +43,8 @@ KernelChoice kernel_choice(const Arguments& arguments)
         }
         names.push_back(probe_name(probe));
     }
-    const auto parse_arguments = [](std::string_view text) { return parse_count(text, 0, 6); };
     choice.arguments =
-        static_cast<unsigned>(arguments.get("args", parse_arguments).value_or(choice.arguments));
+        static_cast<unsigned>(arguments.get("args", count_in<0, 6>).value_or(choice.arguments));
     choice.buffer = arguments.get("buffer", parse_size).value_or(choice.buffer);
     if (choice.buffer < 8 * KiB || choice.buffer > GiB) {
         throw UsageError("--buffer must be from 8K to 1G");

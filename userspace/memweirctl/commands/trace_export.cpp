@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/text.h"
-#include "memweirctl/commands/shared.h"
 #include "memweirctl/commands/trace_shared.h"
 
 #include <unistd.h>

@@ -27,12 +27,9 @@ std::uint64_t parse_address(std::string_view text)
 int run_locks(const Arguments& arguments)
 {
     const auto reader = open_recording(arguments, arguments.operands()[0]);
-    Timeline timeline;
-    Analyses analyses;
-    analyses.push_back(analyse_locks(*reader, arguments.get("lock", parse_address)));
-    analyse(*reader, timeline, analyses);
-    present(arguments, *reader, timeline, analyses);
-    return exit_done;
+    Study study(*reader, top_of(arguments));
+    study.add(analyse_locks(*reader, arguments.get("lock", parse_address)));
+    return present(arguments, study.read());
 }
 
 } // namespace

@@ -18,13 +18,10 @@ int run_pairs(const Arguments& arguments)
 {
     const auto& operands = arguments.operands();
     const auto reader = open_recording(arguments, operands[0]);
-    Timeline timeline;
-    Analyses analyses;
-    analyses.push_back(
+    Study study(*reader);
+    study.add(
         analyse_pairs(*reader, operands[1], operands[2], arguments.text("by").value_or("task")));
-    analyse(*reader, timeline, analyses);
-    present(arguments, *reader, timeline, analyses);
-    return exit_done;
+    return present(arguments, study.read());
 }
 
 } // namespace

@@ -15,16 +15,9 @@ constexpr Option report_options[] = {
 int run_report(const Arguments& arguments)
 {
     const auto reader = open_recording(arguments, arguments.operands()[0]);
-    Timeline timeline;
-    Analyses analyses;
-    analyses.push_back(analyse_bandwidth(*reader));
-    analyses.push_back(analyse_timing(*reader, timeline, top_of(arguments)));
-    analyses.push_back(analyse_memory(*reader));
-    analyses.push_back(count_events(*reader));
-    analyses.push_back(analyse_deadlines(*reader, timeline, step_choice(arguments, reader.get())));
-    analyse(*reader, timeline, analyses);
-    present(arguments, *reader, timeline, analyses);
-    return exit_done;
+    Study study(*reader, top_of(arguments));
+    study.add_overview(step_choice(arguments, reader.get()));
+    return present(arguments, study.read());
 }
 
 } // namespace

@@ -29,7 +29,6 @@ constexpr Option serve_options[] = {
 
 int run_serve(const Arguments& arguments)
 {
-    const auto parse_port = [](std::string_view text) { return parse_count(text, 0, 65535); };
     Site site;
     site.ui = arguments.text("ui").value_or("https://ui.perfetto.dev");
     site.with_token = arguments.has("token");
@@ -47,14 +46,13 @@ int run_serve(const Arguments& arguments)
     } else {
         open_recording(arguments, path);
     }
-    site.recording = [&] { return read_file(path, 2 * FlightSink::most_bytes); };
+    site.recording = [&] { return read_file(path, 2 * most_in_memory); };
     site.capture = [&](Nanoseconds length) {
         if (live) {
             Plan plan = make_plan(arguments);
             plan.duration = length;
             plan.go_on = [&](Nanoseconds /*complete*/) {
-                return lseek(memory.get(), 0, SEEK_END) <
-                       static_cast<off_t>(FlightSink::most_bytes);
+                return lseek(memory.get(), 0, SEEK_END) < static_cast<off_t>(most_in_memory);
             };
             Output output(path);
             FileSink file(output);
@@ -74,7 +72,7 @@ int run_serve(const Arguments& arguments)
         print(own + '\n');
     };
     serve(arguments.text("listen").value_or("127.0.0.1"),
-          static_cast<unsigned>(arguments.get("port", parse_port).value_or(8417)), site);
+          static_cast<unsigned>(arguments.get("port", count_in<0, 65535>).value_or(8417)), site);
     return exit_done;
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "memweirctl/commands/trace_shared.h"
 
-#include "base/format.h"
 #include "base/text.h"
 #include "trace/format/applications.h"
 
@@ -36,8 +35,7 @@ Nanoseconds parse_length(std::string_view text)
 
 std::size_t top_of(const Arguments& arguments)
 {
-    const auto parse = [](std::string_view text) { return parse_count(text, 1, 1000000); };
-    return static_cast<std::size_t>(arguments.get("top", parse).value_or(10));
+    return static_cast<std::size_t>(arguments.get("top", count_in<1, 1000000>).value_or(10));
 }
 
 trace::Conditions conditions_of(const Arguments& arguments)
@@ -69,90 +67,23 @@ trace::View view_of(const Arguments& arguments, const trace::Reader& reader, boo
 {
     arguments.at_most_one_of({"miss", "from"});
     arguments.at_most_one_of({"miss", "to"});
-    const auto reopen = [&] {
-        auto again = reader.reopen();
-        app::attach(*again, items_of(arguments, "elf"));
-        return again;
+    const auto parse_moment = [](std::string_view text) {
+        const bool unit = trim(text).find_first_not_of("0123456789.") != text.npos;
+        const Nanoseconds time =
+            parse_duration(unit ? std::string(text) : std::string(trim(text)) + 's');
+        return trace::ViewChoice::Moment{std::min(time, trace::latest_time), unit};
     };
-    const auto parse_moment = [&](std::string_view text) {
-        if (trim(text).find_first_not_of("0123456789.") == text.npos) {
-            return std::min(parse_duration(std::string(trim(text)) + 's'), trace::latest_time);
-        }
-        const auto again = reopen();
-        again->next();
-        return again->first_time() + std::min(parse_duration(text), trace::latest_time);
-    };
-    const auto number = arguments.get(
-        "miss", [](std::string_view text) { return parse_count(text, 1, INT32_MAX); });
-    const trace::StepChoice choice = step_choice(arguments, &reader);
-    trace::View view;
-    view.from = arguments.get("from", parse_moment).value_or(view.from);
-    view.to = arguments.get("to", parse_moment).value_or(view.to);
-    if (view.from > view.to) {
-        throw UsageError("--from is later than --to");
-    }
-    if (number || (with_misses && (choice.deadline || reader.has(trace::Kind::slice_begin)))) {
-        view.misses = trace::find_misses(*reopen(), choice);
-    }
-    if (!number) {
-        view.task = arguments.text("task");
-        return view;
-    }
-    for (const trace::Miss& miss : view.misses) {
-        if (static_cast<std::uint64_t>(miss.number) == *number) {
-            const Nanoseconds margin = std::max(miss.step.deadline, millisecond);
-            view.from = miss.step.begin - margin;
-            view.to = miss.step.end + margin;
-            return view;
-        }
-    }
-    throw UsageError(fmt::format("--miss: the recording has {} misses", view.misses.size()),
-                     "'memweirctl trace report --only misses' lists them");
+    return find_view(reader,
+                     {arguments.get("from", parse_moment), arguments.get("to", parse_moment),
+                      arguments.text("task"), arguments.get("miss", count_in<1, INT32_MAX>),
+                      step_choice(arguments, &reader), with_misses, items_of(arguments, "elf")});
 }
 
-void present(const Arguments& arguments, const trace::Reader& reader, trace::Timeline& timeline,
-             const trace::Analyses& analyses)
+int present(const Arguments& arguments, trace::Study& study)
 {
-    trace::Sheets sheets;
-    sheets.top = top_of(arguments);
-    for (const auto& analysis : analyses) {
-        analysis->report(sheets, timeline);
-    }
-    const auto only = arguments.text("only");
-    std::vector<std::string> keys;
-    std::vector<const trace::Sheet*> chosen;
-    for (const trace::Sheet& sheet : sheets.all) {
-        keys.push_back(sheet.key());
-        if (!only || to_lower(*only) == sheet.key()) {
-            chosen.push_back(&sheet);
-        }
-    }
-    if (chosen.empty()) {
-        throw UsageError("--only: there is no table " + quote(only.value_or("")),
-                         "choose from " + join(keys, ", "));
-    }
-    if (arguments.has("csv")) {
-        print(chosen.front()->csv());
-    } else if (arguments.has("json")) {
-        Json all = Json::object();
-        all.set("duration_ns", reader.span()).set("lost_events", reader.lost());
-        all.set("warnings", reader.warnings());
-        for (const trace::Sheet* sheet : chosen) {
-            all.set(sheet->key(), sheet->json());
-        }
-        print(all.pretty());
-    } else {
-        const std::string kernel = reader.info("kernel") + ' ' + reader.info("machine");
-        print(fmt::format("{}{}, {} events lost\n", format_duration(reader.span()),
-                          kernel.size() > 1 ? " on Linux " + printable(kernel) : "",
-                          reader.lost()));
-        for (const trace::Sheet* sheet : chosen) {
-            if (!sheet->empty() || chosen.size() <= 2) {
-                print('\n' + sheet->text());
-            }
-        }
-    }
-    show_warnings(reader, arguments.text("task"));
+    print(study.render(form_of(arguments), arguments.text("only")));
+    show_warnings(study.reader(), arguments.text("task"));
+    return exit_done;
 }
 
 void show_warnings(const trace::Reader& reader, const std::optional<std::string>& task)

@@ -2,8 +2,8 @@
 // What the trace commands have in common.
 #pragma once
 
-#include "memweirctl/command.h"
-#include "trace/analyse/analysis.h"
+#include "memweirctl/commands/shared.h"
+#include "trace/analyse/study.h"
 #include "trace/export/export.h"
 
 namespace memweir::cli {
@@ -37,9 +37,8 @@ trace::StepChoice step_choice(const Arguments& arguments, const trace::Reader* r
 // From --from, --to, --task and --miss.  `reader` is not read.
 trace::View view_of(const Arguments& arguments, const trace::Reader& reader, bool with_misses);
 
-// Prints what they have found so far, as --json, --csv and --only ask, and the reader's warnings.
-void present(const Arguments& arguments, const trace::Reader& reader, trace::Timeline& timeline,
-             const trace::Analyses& analyses);
+// Prints what it has found so far, as --json, --csv and --only ask, and the reader's warnings.
+int present(const Arguments& arguments, trace::Study& study);
 void show_warnings(const trace::Reader& reader, const std::optional<std::string>& task = {});
 
 } // namespace memweir::cli

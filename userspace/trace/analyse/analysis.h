@@ -2,70 +2,24 @@
 // An analysis sees every event once, and ends in tables that print as text, CSV or JSON.
 #pragma once
 
-#include "output/json.h"
+#include "output/sheet.h"
 #include "trace/analyse/timeline.h"
 #include "trace/format/reader.h"
 
 namespace memweir::trace {
 
-// A value as people read it, and as programs do.
-struct Cell {
-    Cell();
-    Cell(std::string_view text);
-    Cell(const std::string& text) : Cell(std::string_view(text)) {}
-    Cell(const char* text) : Cell(std::string_view(text)) {}
-    Cell(std::int64_t number);
-    Cell(int number) : Cell(std::int64_t{number}) {}
-    Cell(std::uint64_t number) : Cell(static_cast<std::int64_t>(number)) {}
-    Cell(const Cell& other);
-    Cell& operator=(const Cell& other);
-    ~Cell();
-
-    std::string shown = "-";
-    std::string exact;
-    double rank = 0;
-    Json json;
-};
-
-Cell time_cell(Nanoseconds length);
 Cell moment_cell(Nanoseconds time);                       // shown as `dump` shows it
 Cell held_cell(const Reader& reader, Nanoseconds length); // empty if holds were not recorded
-Cell size_cell(Bytes size);
-Cell share_cell(double part, double whole); // in percent
+Cell share_cell(std::int64_t part, std::int64_t whole);   // in percent
 
-class Sheet {
-public:
-    // A column is "key:HEADING", with '>' before the heading of a number.  As text, the heading
-    // "-" leaves a column out, and "+" puts it on a line of its own.
-    Sheet(std::string_view key, std::string_view title, std::string_view columns);
-
-    void add(std::initializer_list<Cell> cells);
-    void add(const std::vector<Cell>& cells);
-    // Sorts by a column, largest first, and keeps `rows`.
-    void keep_top(std::string_view column, std::size_t rows);
-
-    [[nodiscard]] const std::string& key() const { return key_; }
-    [[nodiscard]] bool empty() const { return rows_.empty(); }
-    [[nodiscard]] std::string text() const;
-    [[nodiscard]] std::string csv() const;
-    [[nodiscard]] Json json() const;
-
-private:
-    std::string key_;
-    std::string title_;
-    std::vector<std::string> keys_;
-    std::vector<std::string> headings_;
-    std::vector<std::vector<Cell>> rows_;
-    std::size_t left_out_ = 0;
-};
-
-class Sheets {
-public:
-    Sheets();
-    ~Sheets();
+struct Sheets {
+    struct Titled : Sheet {
+        std::string key; // in JSON, and for --only
+        std::string title;
+    };
     Sheet& add(std::string_view key, std::string_view title, std::string_view columns);
 
-    std::deque<Sheet> all;
+    std::deque<Titled> all;
     std::size_t top = 10; // rows of a ranking
 };
 
@@ -77,11 +31,6 @@ public:
     // May be called more than once.
     virtual void report(Sheets& sheets, Timeline& timeline) = 0;
 };
-using Analyses = std::vector<std::unique_ptr<Analysis>>;
-
-// Gives them the reader's events up to `until`.
-void analyse(Reader& reader, Timeline& timeline, const Analyses& analyses,
-             Nanoseconds until = latest_time);
 
 struct Summary {
     std::int64_t count = 0;

@@ -12,11 +12,6 @@ namespace {
 
 constexpr std::size_t most_listed = 10000;
 
-Cell or_none(std::string_view text)
-{
-    return text.empty() ? Cell() : Cell(text);
-}
-
 class Deadlines : public Analysis {
 public:
     Deadlines(Reader& reader, Timeline& timeline, const StepChoice& choice)
@@ -128,8 +123,8 @@ private:
                   : "Missed deadlines (record the scheduler's events to see why)",
             "time_ns:>BEGAN, task:TASK, scope:SCOPE, deadline_ns:>DEADLINE, took_ns:>TOOK, "
             "running_ns:>RUNNING, held_ns:>HELD, preempted_ns:>PREEMPTED, sleeping_ns:>SLEEPING, "
-            "cause:CAUSE, miss:>MISS, inner_scope:IN, confidence:CONFIDENCE, culprit:-, "
-            "culprit_tid:-, lock:-, owner_held_ns:-, finished:-, evidence:+");
+            "cause:CAUSE, miss:>MISS, inner_scope:IN, confidence:CONFIDENCE, culprit, "
+            "culprit_tid, lock, owner_held_ns, finished, evidence:+");
         for (const auto& [number, step, verdict] : all) {
             const bool lock = verdict.cause == "lock";
             sheet.add(

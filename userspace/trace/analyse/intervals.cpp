@@ -136,7 +136,7 @@ public:
 
     void report(Sheets& sheets, Timeline& /*timeline*/) override
     {
-        const auto span = static_cast<double>(reader_.span());
+        const Nanoseconds span = reader_.span();
         sheets
             .add("pairs", "Pairs",
                  "count:>COUNT, min_ns:>MIN, mean_ns:>MEAN, p50_ns:>50%, p90_ns:>90%, "
@@ -144,9 +144,8 @@ public:
                  "cpu_percent:>OF A CPU, unmatched:>UNMATCHED")
             .add({lengths_.count, time_cell(lengths_.least), time_cell(lengths_.mean()),
                   quantile(500), quantile(900), quantile(990), quantile(999),
-                  time_cell(lengths_.most), share_cell(static_cast<double>(lengths_.total), span),
-                  reader_.has(Kind::sched_switch) ? share_cell(static_cast<double>(on_cpu_), span)
-                                                  : Cell(),
+                  time_cell(lengths_.most), share_cell(lengths_.total, span),
+                  reader_.has(Kind::sched_switch) ? share_cell(on_cpu_, span) : Cell(),
                   open_.unmatched()});
 
         // As fine as fits on a screen.

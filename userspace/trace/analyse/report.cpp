@@ -8,11 +8,6 @@
 namespace memweir::trace {
 namespace {
 
-Cell part_of(std::int64_t part, std::int64_t whole)
-{
-    return share_cell(static_cast<double>(part), static_cast<double>(whole));
-}
-
 class Bandwidth : public Analysis {
 public:
     explicit Bandwidth(const Reader& reader) : reader_(reader) {}
@@ -73,14 +68,12 @@ private:
         const std::int64_t bytes = traffic.read + traffic.written;
         const auto rate = static_cast<Rate>(std::min(
             static_cast<double>(bytes) / to_seconds(std::max(reader_.span(), microsecond)), 1e18));
-        Cell speed(rate);
-        speed.shown = format_rate(rate);
         return {pid,
                 reader_.task_name(pid),
                 size_cell(static_cast<Bytes>(traffic.read)),
                 size_cell(static_cast<Bytes>(traffic.written)),
-                speed,
-                part_of(bytes, all_.read + all_.written)};
+                rate_cell(rate),
+                share_cell(bytes, all_.read + all_.written)};
     }
 
     const Reader& reader_;
@@ -195,11 +188,12 @@ private:
         for (const auto& [cpu, times] : timeline.cpu_times()) {
             const Nanoseconds all = times.task + times.interrupt + times.held + times.idle;
             const Nanoseconds user = std::min(user_time_[cpu], times.task);
-            cpus.add(
-                {cpu, ticks ? part_of(user, all) : Cell(),
-                 ticks ? part_of(times.task - user, all) : Cell(), part_of(times.interrupt, all),
-                 held_cell(reader_, times.held).exact.empty() ? Cell() : part_of(times.held, all),
-                 part_of(times.idle, all)});
+            cpus.add({cpu, ticks ? share_cell(user, all) : Cell(),
+                      ticks ? share_cell(times.task - user, all) : Cell(),
+                      share_cell(times.interrupt, all),
+                      held_cell(reader_, times.held).exact.empty() ? Cell()
+                                                                   : share_cell(times.held, all),
+                      share_cell(times.idle, all)});
         }
     }
 
@@ -207,7 +201,7 @@ private:
     {
         if (lengths.count > 0) {
             sheet.add({name, lengths.count, time_cell(lengths.least), time_cell(lengths.mean()),
-                       time_cell(lengths.most), part_of(lengths.total, reader_.span())});
+                       time_cell(lengths.most), share_cell(lengths.total, reader_.span())});
         }
     }
 

@@ -9,13 +9,6 @@
 namespace memweir::trace {
 namespace {
 
-std::string json_text(const Json& value)
-{
-    std::string line = value.line();
-    line.pop_back();
-    return line;
-}
-
 // The format knows only threads, so CPUs and our tracks are threads of a process above PID_MAX.
 class Chrome : public Canvas {
 public:
@@ -93,8 +86,8 @@ private:
             ",\n"
             R"({{"ph":"{}","ts":{}.{:03},"pid":{},"tid":{},"name":{},"args":{}{}}})",
             phase, time / microsecond, time % microsecond, thread ? track.pid : system_pid,
-            thread ? track.tid : system_pid + 2 * int{max_cpus} + track.id, json_text(name),
-            json_text(values), more));
+            thread ? track.tid : system_pid + 2 * int{max_cpus} + track.id, Json(name).text(),
+            values.text(), more));
     }
 
     Output& output_;

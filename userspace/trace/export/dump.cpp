@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/format.h"
 #include "base/text.h"
-#include "output/table.h"
+#include "output/sheet.h"
 #include "trace/export/export.h"
 
 #include <algorithm>
@@ -67,62 +67,38 @@ void put_line(std::string& out, const Event& event, std::string_view task, Nanos
     out += '\n';
 }
 
-// With one type of event, each of its fields has a column.
-class CsvWriter {
-public:
-    CsvWriter(const DumpChoice& choice, Output& output)
-        : output_(output), only_(choice.types.size() == 1 ? choice.types[0] : nullptr)
-    {
-        output_.write(table().csv());
+// With `only` one type of event, each of its fields has a column.
+std::string csv_keys(const EventType* only)
+{
+    std::vector<std::string> keys{"time_ns", "delta_ns", "cpu",      "tid",
+                                  "task",    "id",       "instance", "event"};
+    for (const Field& field : only != nullptr ? only->fields : std::vector{Field{"values"}}) {
+        keys.push_back(field.name);
     }
+    return csv_line(keys);
+}
 
-    void add(const Event& event, const std::string& task, Nanoseconds delta, std::int64_t instance)
-    {
-        std::vector<std::string> cells{std::to_string(event.time),
-                                       std::to_string(delta),
-                                       event.cpu == no_cpu ? "" : std::to_string(event.cpu),
-                                       std::to_string(event.tid),
-                                       task,
-                                       std::to_string(event.type->id),
-                                       std::to_string(instance),
-                                       event.type->name};
-        if (only_ != nullptr) {
-            for (const Field& field : only_->fields) {
-                field.print(cells.emplace_back(), event.data);
-            }
-        } else {
-            put_values(cells.emplace_back(), event);
-            cells.back().erase(0, 1);
+std::string csv_row(const Event& event, std::string_view task, Nanoseconds delta,
+                    std::int64_t instance, const EventType* only)
+{
+    std::vector<std::string> fields{std::to_string(event.time),
+                                    std::to_string(delta),
+                                    event.cpu == no_cpu ? "" : std::to_string(event.cpu),
+                                    std::to_string(event.tid),
+                                    printable(task),
+                                    std::to_string(event.type->id),
+                                    std::to_string(instance),
+                                    event.type->name};
+    if (only != nullptr) {
+        for (const Field& field : only->fields) {
+            field.print(fields.emplace_back(), event.data);
         }
-        rows_.push_back(std::move(cells));
-        if (rows_.size() == 1000) {
-            flush();
-        }
+    } else {
+        put_values(fields.emplace_back(), event);
+        fields.back().erase(0, 1);
     }
-
-    void flush()
-    {
-        Table batch = table();
-        for (auto& row : std::exchange(rows_, {})) {
-            batch.add(std::move(row));
-        }
-        output_.write(batch.csv(false));
-    }
-
-private:
-    [[nodiscard]] Table table() const
-    {
-        Table table{"time_ns", "delta_ns", "cpu", "tid", "task", "id", "instance", "event"};
-        for (const Field& field : only_ != nullptr ? only_->fields : std::vector{Field{"values"}}) {
-            table.add_column(field.name);
-        }
-        return table;
-    }
-
-    Output& output_;
-    const EventType* only_;
-    std::vector<std::vector<std::string>> rows_;
-};
+    return csv_line(std::move(fields));
+}
 
 } // namespace
 
@@ -139,13 +115,10 @@ bool View::shows(const Event& event, const Reader& reader) const
 
 void dump(Reader& reader, const DumpChoice& choice, Output& output)
 {
-    std::optional<CsvWriter> csv;
-    if (choice.csv) {
-        csv.emplace(choice, output);
-    } else {
-        output.write("            TIME   DELTA_NS CPU     TID TASK                 ID INSTANCE "
-                     "EVENT VALUES\n");
-    }
+    const EventType* only = choice.types.size() == 1 ? choice.types[0] : nullptr;
+    output.write(choice.csv ? csv_keys(only)
+                            : "            TIME   DELTA_NS CPU     TID TASK                 ID "
+                              "INSTANCE EVENT VALUES\n");
     std::unordered_map<std::uint64_t, std::int64_t> instances;
     std::string line;
     Nanoseconds last = -1;
@@ -154,7 +127,7 @@ void dump(Reader& reader, const DumpChoice& choice, Output& output)
         const auto number =
             static_cast<std::uint32_t>(event->kind() == Kind::log ? event->number("id") : 0);
         const std::int64_t instance = ++instances[std::uint64_t{number} << 32 | event->type->id];
-        if (event->after_loss && !csv && event->time >= choice.view.from &&
+        if (event->after_loss && !choice.csv && event->time >= choice.view.from &&
             event->time <= choice.view.to) {
             output.write(fmt::format("# events were lost on CPU {}\n", event->cpu));
         }
@@ -165,16 +138,13 @@ void dump(Reader& reader, const DumpChoice& choice, Output& output)
         }
         const Nanoseconds delta = last < 0 ? 0 : event->time - last;
         last = event->time;
-        if (csv) {
-            csv->add(*event, reader.task_name(event->tid), delta, instance);
+        if (choice.csv) {
+            output.write(csv_row(*event, reader.task_name(event->tid), delta, instance, only));
         } else {
             line.clear();
             put_line(line, *event, reader.task_name(event->tid), delta, instance);
             output.write(line);
         }
-    }
-    if (csv) {
-        csv->flush();
     }
 }
 

@@ -18,6 +18,21 @@ struct View {
     [[nodiscard]] bool shows(const Event& event, const Reader& reader) const;
 };
 
+struct ViewChoice {
+    struct Moment {
+        Nanoseconds time = 0;
+        bool from_start = false; // of the recording, and not of its clock
+    };
+    std::optional<Moment> from, to;
+    std::optional<std::string> task;
+    std::optional<std::uint64_t> miss; // just the time round this one
+    StepChoice steps;
+    bool with_misses = false;
+    std::vector<std::string> binaries; // see app::attach()
+};
+// `reader` is not read.  Throws UsageError.
+View find_view(const Reader& reader, const ViewChoice& choice);
+
 struct DumpChoice {
     std::vector<const EventType*> types; // all if empty
     Conditions where;

@@ -5,8 +5,6 @@
 #include "base/machine.h"
 #include "base/process.h"
 
-#include <deque>
-#include <map>
 #include <unistd.h>
 
 namespace memweir::trace {
@@ -54,67 +52,6 @@ std::optional<int> record(Plan& plan, Sink& sink)
     }
     sink.write(Chunk::end, "");
     return pending_interrupt() == 0 ? status : std::nullopt;
-}
-
-struct FlightSink::State {
-    struct Kept {
-        Nanoseconds written;
-        Chunk type;
-        std::string payload;
-    };
-
-    Nanoseconds keep = 0;
-    std::vector<Kept> lasting;
-    std::map<std::pair<Chunk, std::string>, std::string> latest; // of each key, task and process
-    std::deque<Kept> recent;
-    Bytes recent_bytes = 0;
-    Nanoseconds whole_from = 0;
-};
-
-FlightSink::FlightSink(Nanoseconds keep) : state_(std::make_unique<State>())
-{
-    state_->keep = keep;
-}
-
-FlightSink::~FlightSink() = default;
-
-void FlightSink::write(Chunk type, std::string_view payload)
-{
-    State& state = *state_;
-    if (type == Chunk::info || type == Chunk::task || type == Chunk::process) {
-        state.latest[{type, std::string(payload.substr(0, payload.find('\0')))}] = payload;
-    } else if (type == Chunk::pages || type == Chunk::application_events) {
-        const Nanoseconds time = now();
-        state.recent.push_back({time, type, std::string(payload)});
-        state.recent_bytes += payload.size();
-        // The extra second covers the time from the trigger to the last round.
-        while (state.recent_bytes > most_bytes ||
-               state.recent.front().written < time - state.keep - second) {
-            state.whole_from = state.recent.front().written;
-            state.recent_bytes -= state.recent.front().payload.size();
-            state.recent.pop_front();
-        }
-    } else if (type != Chunk::end) {
-        state.lasting.push_back({0, type, std::string(payload)});
-    }
-}
-
-void FlightSink::dump(Sink& sink, Nanoseconds moment) const
-{
-    const Nanoseconds from = std::max(moment - state_->keep, state_->whole_from);
-    sink.write_texts(Chunk::info, {"from", std::to_string(from)});
-    for (const State::Kept& kept : state_->lasting) {
-        sink.write(kept.type, kept.payload);
-    }
-    for (const auto& [key, payload] : state_->latest) {
-        sink.write(key.first, payload);
-    }
-    for (const State::Kept& kept : state_->recent) {
-        if (kept.written >= from) {
-            sink.write(kept.type, kept.payload);
-        }
-    }
-    sink.write(Chunk::end, "");
 }
 
 } // namespace memweir::trace

@@ -22,6 +22,9 @@ public:
     virtual void finish(Sink& /*sink*/) {}
 };
 
+// Of a recording that is kept in memory.
+inline constexpr Bytes most_in_memory = 256 * MiB;
+
 struct Plan {
     std::vector<std::unique_ptr<Source>> sources;
     std::vector<std::string> command; // ended with the recording, if it has not ended by then
@@ -34,21 +37,5 @@ struct Plan {
 // Returns the command's exit status if it ended by itself.  Stops early at an interrupt: call
 // catch_interrupts() before making the sources.
 std::optional<int> record(Plan& plan, Sink& sink);
-
-// Keeps the last seconds in memory.
-class FlightSink : public Sink {
-public:
-    static constexpr Bytes most_bytes = 256 * MiB;
-
-    explicit FlightSink(Nanoseconds keep);
-    ~FlightSink() override;
-    void write(Chunk type, std::string_view payload) override;
-    // What it holds of the time from `keep` before `moment`.
-    void dump(Sink& sink, Nanoseconds moment) const;
-
-private:
-    struct State;
-    std::unique_ptr<State> state_;
-};
 
 } // namespace memweir::trace
