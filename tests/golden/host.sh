@@ -47,6 +47,7 @@ print_trace() {
 
 	for format in '' --csv --json; do
 		show trace report $sample --top 2 --deadline hog=20ms $format
+		show trace report $sample --deadline sh=100us --only misses $format
 		show trace pairs $sample memweir_hold memweir_release --by cpu $format
 		show trace calls sleep_and_compute $sample --top 2 $format
 		show trace locks $sample --top 2 $format
