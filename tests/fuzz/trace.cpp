@@ -4,7 +4,7 @@
 // Sources: trace/format/event.cpp trace/format/container.cpp trace/format/reader.cpp
 // Sources: trace/analyse/timeline.cpp trace/analyse/analysis.cpp trace/analyse/report.cpp
 // Sources: trace/analyse/intervals.cpp trace/analyse/locks.cpp
-// Sources: trace/analyse/lock_waits.cpp trace/analyse/steps.cpp trace/analyse/verdict.cpp
+// Sources: trace/analyse/lock_waits.cpp trace/analyse/steps.cpp trace/analyse/explanation.cpp
 // Sources: trace/analyse/deadlines.cpp trace/analyse/study.cpp perf/step.cpp
 // Sources: trace/export/dump.cpp output/*.cpp
 #include "base/error.h"

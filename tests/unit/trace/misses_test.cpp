@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "made.h"
-#include "trace/analyse/verdict.h"
+#include "trace/analyse/explanation.h"
 
 namespace memweir::trace {
 namespace {
@@ -84,11 +84,11 @@ protected:
         return find_misses(*reader_, {});
     }
 
-    Verdict verdict()
+    Explanation explanation()
     {
         const std::vector<Miss> all = misses();
         EXPECT_EQ(all.size(), 1U);
-        return all.at(0).verdict;
+        return all.at(0).explanation;
     }
 
     std::int64_t start_ = 0;
@@ -100,7 +100,7 @@ TEST_F(Loop, TheSameWorkAmidTrafficIsInterference)
     begin();
     traffic();
     end(2000);
-    const Verdict said = verdict();
+    const Explanation said = explanation();
     EXPECT_EQ(said.cause, "memory interference");
     EXPECT_EQ(said.culprit, "video (9)");
     EXPECT_EQ(said.confidence, "high");
@@ -112,7 +112,7 @@ TEST_F(Loop, MoreInstructionsAreNot)
     begin();
     traffic();
     end(2000, 3500);
-    EXPECT_EQ(verdict().cause, "running");
+    EXPECT_EQ(explanation().cause, "running");
 }
 
 TEST_F(Loop, NorIsALongerScanOfMemory)
@@ -120,14 +120,14 @@ TEST_F(Loop, NorIsALongerScanOfMemory)
     begin();
     traffic();
     end(2000, 1200, 4000);
-    EXPECT_EQ(verdict().cause, "running");
+    EXPECT_EQ(explanation().cause, "running");
 }
 
 TEST_F(Loop, NorAStallWhileOthersAreQuiet)
 {
     begin();
     end(2000);
-    const Verdict said = verdict();
+    const Explanation said = explanation();
     EXPECT_EQ(said.cause, "running");
     EXPECT_EQ(said.confidence, "medium");
 }
@@ -138,7 +138,7 @@ TEST_F(Loop, AGroupsLimitIsNamedAndQuoted)
     at(start_ + 100, task_holds, 7, {1, 1}, "/it's; b");
     at(start_ + 1600, task_releases, 7);
     end(2000);
-    const Verdict said = verdict();
+    const Explanation said = explanation();
     EXPECT_EQ(said.culprit, "the protected write limit of cgroup /it's; b");
     EXPECT_EQ(said.cure, R"(memweirctl set --cgroup '/it'\''s; b' --protected-write max)");
 }
@@ -150,7 +150,7 @@ TEST_F(Loop, ASleepNamesWhoEndedIt)
     at(start_ + 1600, wakes, 8, {7, 0});
     at(start_ + 1600, switches, 8, {8, 1, 7}, "loop");
     end(2000);
-    const Verdict said = verdict();
+    const Explanation said = explanation();
     EXPECT_EQ(said.cause, "sleeping");
     EXPECT_EQ(said.culprit, "camera (8)");
 }

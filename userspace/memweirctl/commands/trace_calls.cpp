@@ -67,7 +67,7 @@ int follow_calls(const Arguments& arguments, const CallQuery& query)
 
 int run_calls(const Arguments& arguments)
 {
-    const CallQuery query{probe_name(arguments.operands()[0]), conditions_of(arguments),
+    const CallQuery query{probe_name(arguments.operands()[0]), filter_of(arguments),
                           to_lower(arguments.text("sort").value_or("wall")), top_of(arguments)};
     const auto keys = split("calls wall cpu held wall-per-call cpu-per-call held-per-call", ' ');
     if (std::count(keys.begin(), keys.end(), query.sort) == 0) {

@@ -22,7 +22,7 @@ int run_dump(const Arguments& arguments)
 {
     const auto reader = open_recording(arguments, arguments.operands()[0]);
     DumpChoice choice{
-        {}, conditions_of(arguments), arguments.has("csv"), view_of(arguments, *reader, false)};
+        {}, filter_of(arguments), arguments.has("csv"), view_of(arguments, *reader, false)};
     for (const std::string& name : items_of(arguments, "events")) {
         const auto types = reader->types_named(name);
         choice.types.insert(choice.types.end(), types.begin(), types.end());

@@ -29,11 +29,11 @@ constexpr Option serve_options[] = {
 
 int run_serve(const Arguments& arguments)
 {
-    Site site;
-    site.ui = arguments.text("ui").value_or("https://ui.perfetto.dev");
-    site.with_token = arguments.has("token");
-    if (!site.ui.starts_with("http://") && !site.ui.starts_with("https://")) {
-        throw UsageError("--ui: " + quote(site.ui) + " is no http or https address");
+    Service service;
+    service.ui = arguments.text("ui").value_or("https://ui.perfetto.dev");
+    service.with_token = arguments.has("token");
+    if (!service.ui.starts_with("http://") && !service.ui.starts_with("https://")) {
+        throw UsageError("--ui: " + quote(service.ui) + " is no http or https address");
     }
     catch_interrupts();
     // What is wrong shows now, not at the first click.
@@ -46,8 +46,8 @@ int run_serve(const Arguments& arguments)
     } else {
         open_recording(arguments, path);
     }
-    site.recording = [&] { return read_file(path, 2 * most_in_memory); };
-    site.capture = [&](Nanoseconds length) {
+    service.recording = [&] { return read_file(path, 2 * most_in_memory); };
+    service.capture = [&](Nanoseconds length) {
         if (live) {
             Plan plan = make_plan(arguments);
             plan.duration = length;
@@ -65,14 +65,14 @@ int run_serve(const Arguments& arguments)
         show_warnings(*reader);
         return std::move(trace.buffer);
     };
-    site.announce = [](const std::string& own, const std::string& others) {
+    service.announce = [](const std::string& own, const std::string& others) {
         if (others != own) {
             remark("other users need " + others);
         }
         print(own + '\n');
     };
     serve(arguments.text("listen").value_or("127.0.0.1"),
-          static_cast<unsigned>(arguments.get("port", count_in<0, 65535>).value_or(8417)), site);
+          static_cast<unsigned>(arguments.get("port", count_in<0, 65535>).value_or(8417)), service);
     return exit_done;
 }
 

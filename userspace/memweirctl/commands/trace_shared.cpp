@@ -38,10 +38,10 @@ std::size_t top_of(const Arguments& arguments)
     return static_cast<std::size_t>(arguments.get("top", count_in<1, 1000000>).value_or(10));
 }
 
-trace::Conditions conditions_of(const Arguments& arguments)
+trace::Filter filter_of(const Arguments& arguments)
 {
-    return arguments.get("where", [](std::string_view text) { return trace::Conditions(text); })
-        .value_or(trace::Conditions());
+    return arguments.get("where", [](std::string_view text) { return trace::Filter(text); })
+        .value_or(trace::Filter());
 }
 
 trace::StepChoice step_choice(const Arguments& arguments, const trace::Reader* recording)

@@ -31,7 +31,7 @@ std::unique_ptr<trace::Reader> open_recording(const Arguments& arguments, const 
 std::vector<std::string> items_of(const Arguments& arguments, std::string_view option);
 Nanoseconds parse_length(std::string_view text);
 std::size_t top_of(const Arguments& arguments);
-trace::Conditions conditions_of(const Arguments& arguments);
+trace::Filter filter_of(const Arguments& arguments);
 // Without --deadline, that which `recording` was made with.
 trace::StepChoice step_choice(const Arguments& arguments, const trace::Reader* recording = nullptr);
 // From --from, --to, --task and --miss.  `reader` is not read.

@@ -76,7 +76,7 @@ std::unique_ptr<Analysis> analyse_pairs(const Reader& reader, std::string_view b
 
 struct CallQuery {
     std::string function;
-    Conditions where;
+    Filter where;
     std::string sort = "wall"; // or calls, cpu, held
     std::size_t top = 10;
 };

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "trace/analyse/analysis.h"
-#include "trace/analyse/verdict.h"
+#include "trace/analyse/explanation.h"
 
 #include <algorithm>
 
@@ -42,8 +42,8 @@ public:
         int number = 0;
         for (const auto& [begin, miss] : by_time) {
             miss->number = ++number;
-            miss->verdict =
-                judge(*miss, usual_[{miss->step.scope, miss->step.task}], reader_, choice_);
+            miss->explanation =
+                explain(*miss, usual_[{miss->step.scope, miss->step.task}], reader_, choice_);
         }
         return all;
     }
@@ -67,13 +67,14 @@ public:
         using Kinship = std::tuple<std::string_view, std::string, std::string, bool>;
         std::map<Kinship, std::pair<const Miss*, int>> kinds;
         for (const Miss& miss : all) {
-            const Verdict& verdict = miss.verdict;
-            const std::string who =
-                verdict.culprit_tid != 0 ? reader_.task_name(verdict.culprit_tid) : verdict.culprit;
-            if (!verdict.cure.empty()) {
+            const Explanation& explanation = miss.explanation;
+            const std::string who = explanation.culprit_tid != 0
+                                        ? reader_.task_name(explanation.culprit_tid)
+                                        : explanation.culprit;
+            if (!explanation.cure.empty()) {
                 kinds
-                    .try_emplace({verdict.cause, who, miss.step.task,
-                                  verdict.cure.starts_with("memweirctl trace")},
+                    .try_emplace({explanation.cause, who, miss.step.task,
+                                  explanation.cure.starts_with("memweirctl trace")},
                                  &miss, 0)
                     .first->second.second++;
             }
@@ -82,9 +83,9 @@ public:
                                   "misses:>MISSES, cause:CAUSE, culprit:CULPRIT, effect:WHAT THE "
                                   "COMMAND BELOW DOES, command:+");
         for (const auto& [key, kind] : kinds) {
-            const Verdict& verdict = kind.first->verdict;
-            cures.add({kind.second, verdict.cause, or_none(verdict.culprit), verdict.cure_does,
-                       verdict.cure});
+            const Explanation& explanation = kind.first->explanation;
+            cures.add({kind.second, explanation.cause, or_none(explanation.culprit),
+                       explanation.cure_does, explanation.cure});
         }
         cures.keep_top("misses", sheets.top);
     }
@@ -125,18 +126,19 @@ private:
             "running_ns:>RUNNING, held_ns:>HELD, preempted_ns:>PREEMPTED, sleeping_ns:>SLEEPING, "
             "cause:CAUSE, miss:>MISS, inner_scope:IN, confidence:CONFIDENCE, culprit, "
             "culprit_tid, lock, owner_held_ns, finished, evidence:+");
-        for (const auto& [number, step, verdict] : all) {
-            const bool lock = verdict.cause == "lock";
-            sheet.add(
-                {moment_cell(step.begin), fmt::format("{} ({})", step.task, step.tid), step.scope,
-                 time_cell(step.deadline), time_cell(step.length()), part(step.times.running),
-                 known ? held_cell(reader_, step.times.held) : Cell(), part(step.times.preempted),
-                 part(step.times.sleeping), or_none(verdict.cause), number, verdict.inner_scope,
-                 or_none(verdict.confidence), or_none(verdict.culprit),
-                 verdict.culprit_tid != 0 ? Cell(verdict.culprit_tid) : Cell(),
-                 lock ? Cell(fmt::format("{:#x}", step.longest_lock.wait.lock)) : Cell(),
-                 lock ? held_cell(reader_, step.longest_lock.owner.held) : Cell(),
-                 step.finished ? 1 : 0, or_none(verdict.evidence)});
+        for (const auto& [number, step, explanation] : all) {
+            const bool lock = explanation.cause == "lock";
+            sheet.add({moment_cell(step.begin), fmt::format("{} ({})", step.task, step.tid),
+                       step.scope, time_cell(step.deadline), time_cell(step.length()),
+                       part(step.times.running),
+                       known ? held_cell(reader_, step.times.held) : Cell(),
+                       part(step.times.preempted), part(step.times.sleeping),
+                       or_none(explanation.cause), number, explanation.inner_scope,
+                       or_none(explanation.confidence), or_none(explanation.culprit),
+                       explanation.culprit_tid != 0 ? Cell(explanation.culprit_tid) : Cell(),
+                       lock ? Cell(fmt::format("{:#x}", step.longest_lock.wait.lock)) : Cell(),
+                       lock ? held_cell(reader_, step.longest_lock.owner.held) : Cell(),
+                       step.finished ? 1 : 0, or_none(explanation.evidence)});
         }
     }
 

@@ -77,19 +77,19 @@ struct Selector {
         : types(reader.types_named(trim(text.substr(0, text.find(',')))))
     {
         if (text.find(',') != text.npos) {
-            conditions = Conditions(text.substr(text.find(',') + 1));
-            conditions.check(types);
+            filter = Filter(text.substr(text.find(',') + 1));
+            filter.check(types);
         }
     }
 
     [[nodiscard]] bool selects(const Event& event) const
     {
         return std::find(types.begin(), types.end(), event.type) != types.end() &&
-               conditions.hold_for(event);
+               filter.hold_for(event);
     }
 
     std::vector<const EventType*> types;
-    Conditions conditions;
+    Filter filter;
 };
 
 // Rounds down to its `bits` leading bits.

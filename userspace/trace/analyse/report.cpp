@@ -30,8 +30,8 @@ public:
                                  : user || payer != event.tid ? ""
                                                               : "[kernel]";
         const std::int64_t bytes = std::clamp<std::int64_t>(event.number("bytes"), 0, latest_time);
-        for (Traffic* traffic : {&processes_[pid], &functions_[{pid, function, file}], &all_}) {
-            add_to(event.number("write") != 0 ? traffic->written : traffic->read, bytes);
+        for (Sums* sums : {&processes_[pid], &functions_[{pid, function, file}], &all_}) {
+            add_to(event.number("write") != 0 ? sums->written : sums->read, bytes);
         }
     }
 
@@ -41,14 +41,14 @@ public:
                                     "bytes_per_second:>RATE, percent:>SHARE";
         Sheet& processes = sheets.add("bandwidth", "Bandwidth by process",
                                       "pid:>PID, process:PROCESS, " + amounts);
-        for (const auto& [pid, traffic] : processes_) {
-            processes.add(row(pid, traffic));
+        for (const auto& [pid, sums] : processes_) {
+            processes.add(row(pid, sums));
         }
         Sheet& functions =
             sheets.add("functions", "Bandwidth by function",
                        "pid:>PID, process:PROCESS, " + amounts + ", function:FUNCTION, file:FILE");
-        for (const auto& [key, traffic] : functions_) {
-            std::vector<Cell> cells = row(std::get<0>(key), traffic);
+        for (const auto& [key, sums] : functions_) {
+            std::vector<Cell> cells = row(std::get<0>(key), sums);
             cells.emplace_back(std::get<1>(key));
             cells.emplace_back(std::get<2>(key));
             functions.add(cells);
@@ -58,28 +58,28 @@ public:
     }
 
 private:
-    struct Traffic {
+    struct Sums {
         std::int64_t read = 0;
         std::int64_t written = 0;
     };
 
-    [[nodiscard]] std::vector<Cell> row(int pid, const Traffic& traffic) const
+    [[nodiscard]] std::vector<Cell> row(int pid, const Sums& sums) const
     {
-        const std::int64_t bytes = traffic.read + traffic.written;
+        const std::int64_t bytes = sums.read + sums.written;
         const auto rate = static_cast<Rate>(std::min(
             static_cast<double>(bytes) / to_seconds(std::max(reader_.span(), microsecond)), 1e18));
         return {pid,
                 reader_.task_name(pid),
-                size_cell(static_cast<Bytes>(traffic.read)),
-                size_cell(static_cast<Bytes>(traffic.written)),
+                size_cell(static_cast<Bytes>(sums.read)),
+                size_cell(static_cast<Bytes>(sums.written)),
                 rate_cell(rate),
                 share_cell(bytes, all_.read + all_.written)};
     }
 
     const Reader& reader_;
-    Traffic all_;
-    std::map<int, Traffic> processes_;
-    std::map<std::tuple<int, std::string, std::string>, Traffic> functions_;
+    Sums all_;
+    std::map<int, Sums> processes_;
+    std::map<std::tuple<int, std::string, std::string>, Sums> functions_;
 };
 
 class Timing : public Analysis {

@@ -200,8 +200,8 @@ public:
     void finish()
     {
         mark_misses();
-        for (auto& [track, traffic] : traffic_) {
-            close_step(*track, traffic, latest_time);
+        for (auto& [track, bin] : bins_) {
+            close_step(*track, bin, latest_time);
         }
         for (auto& [key, track] : tracks_) {
             if (track.tid > 0) {
@@ -218,7 +218,7 @@ public:
     }
 
 private:
-    struct Traffic {
+    struct Bin {
         Nanoseconds step = -1;
         double bytes = 0;
     };
@@ -272,15 +272,15 @@ private:
 
     void mark_misses()
     {
-        for (const auto& [number, step, verdict] : view_.misses) {
+        for (const auto& [number, step, explanation] : view_.misses) {
             const Note note({{"miss", std::to_string(number)},
-                             {"culprit", verdict.culprit},
-                             {"inner_scope", verdict.inner_scope},
-                             {"confidence", std::string(verdict.confidence)},
-                             {"evidence", verdict.evidence},
-                             {"cure", verdict.cure}});
-            const std::string name = fmt::format("miss {}{}{}", number,
-                                                 verdict.cause.empty() ? "" : ": ", verdict.cause);
+                             {"culprit", explanation.culprit},
+                             {"inner_scope", explanation.inner_scope},
+                             {"confidence", std::string(explanation.confidence)},
+                             {"evidence", explanation.evidence},
+                             {"cure", explanation.cure}});
+            const std::string name = fmt::format(
+                "miss {}{}{}", number, explanation.cause.empty() ? "" : ": ", explanation.cause);
             const Track& misses =
                 track(fmt::format("{} ({}) missed {}", step.task, step.tid, step.scope), false);
             canvas_.mark(misses, Mark::begin, step.begin, name, &note.event);
@@ -325,23 +325,23 @@ private:
     {
         const Track& track =
             of_cpu(event, event.number("write") != 0 ? "write MiB/s" : "read MiB/s", true);
-        Traffic& traffic = traffic_[&track];
+        Bin& bin = bins_[&track];
         const Nanoseconds step = event.time - (event.time - reader_.first_time()) % rate_step;
-        if (step != traffic.step) {
-            close_step(track, traffic, step);
+        if (step != bin.step) {
+            close_step(track, bin, step);
         }
-        traffic.bytes += static_cast<double>(event.number("bytes"));
+        bin.bytes += static_cast<double>(event.number("bytes"));
     }
 
-    void close_step(const Track& track, Traffic& traffic, Nanoseconds next)
+    void close_step(const Track& track, Bin& bin, Nanoseconds next)
     {
-        if (traffic.step >= 0) {
-            canvas_.count(track, traffic.step, traffic.bytes / MiB / to_seconds(rate_step));
-            if (next > traffic.step + rate_step) {
-                canvas_.count(track, traffic.step + rate_step, 0);
+        if (bin.step >= 0) {
+            canvas_.count(track, bin.step, bin.bytes / MiB / to_seconds(rate_step));
+            if (next > bin.step + rate_step) {
+                canvas_.count(track, bin.step + rate_step, 0);
             }
         }
-        traffic = {next, 0};
+        bin = {next, 0};
     }
 
     Reader& reader_;
@@ -353,7 +353,7 @@ private:
     std::uint64_t flows_ = 0;
     std::map<std::tuple<std::string, bool, int>, Track> tracks_;
     std::map<int, std::int64_t> depth_;
-    std::map<const Track*, Traffic> traffic_;
+    std::map<const Track*, Bin> bins_;
     std::set<int> threads_;
 };
 

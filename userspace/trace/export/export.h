@@ -2,7 +2,7 @@
 // A recording in other forms.  Each of these reads the reader to its end.
 #pragma once
 
-#include "trace/analyse/verdict.h"
+#include "trace/analyse/explanation.h"
 
 namespace memweir::trace {
 
@@ -35,7 +35,7 @@ View find_view(const Reader& reader, const ViewChoice& choice);
 
 struct DumpChoice {
     std::vector<const EventType*> types; // all if empty
-    Conditions where;
+    Filter where;
     bool csv = false;
     View view;
 };

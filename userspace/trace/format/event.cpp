@@ -82,7 +82,7 @@ std::string_view Event::text(std::string_view field) const
     return found != nullptr ? found->text(data) : std::string_view();
 }
 
-Conditions::Conditions(std::string_view text)
+Filter::Filter(std::string_view text)
 {
     for (const std::string_view part : split(text, ',')) {
         const std::size_t sign = std::min(part.find_first_of("<=>!"), part.size());
@@ -107,7 +107,7 @@ Conditions::Conditions(std::string_view text)
     }
 }
 
-void Conditions::check(const std::vector<const EventType*>& types) const
+void Filter::check(const std::vector<const EventType*>& types) const
 {
     for (const Condition& condition : conditions_) {
         std::vector<std::string> names;
@@ -129,7 +129,7 @@ void Conditions::check(const std::vector<const EventType*>& types) const
     }
 }
 
-bool Conditions::hold_for(const Event& event) const
+bool Filter::hold_for(const Event& event) const
 {
     return std::all_of(conditions_.begin(), conditions_.end(), [&](const Condition& condition) {
         const Field* field = event.type->find(condition.field);

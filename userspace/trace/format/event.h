@@ -95,10 +95,10 @@ struct Event {
 };
 
 // "arg3>=4096,ret<0,comm=sh": all must hold.
-class Conditions {
+class Filter {
 public:
-    Conditions() = default;
-    explicit Conditions(std::string_view text); // throws UsageError
+    Filter() = default;
+    explicit Filter(std::string_view text); // throws UsageError
 
     // Throws UsageError unless each condition suits a field of one of the types.
     void check(const std::vector<const EventType*>& types) const;

@@ -181,7 +181,7 @@ bool is_from_our_user(evhttp_request* request)
 }
 
 struct Server {
-    const Site& site;
+    const Service& service;
     bool loopback = true;
     bool always_asks = true; // for the token, even of our own user
     std::string token;
@@ -224,16 +224,16 @@ void Server::answer(evhttp_request* request) const
                (always_asks || (!get && given.empty()) || !is_from_our_user(request))) {
         reply(request, forbidden, "the token is wrong: use the address that memweirctl printed");
     } else if (get && path == "/") {
-        reply(request, HTTP_OK, replace_all(page, "@UI@", escape_html(site.ui)),
+        reply(request, HTTP_OK, replace_all(page, "@UI@", escape_html(service.ui)),
               "text/html; charset=utf-8");
     } else if (!get && path == "/recording") {
-        reply(request, HTTP_OK, site.recording(), binary);
+        reply(request, HTTP_OK, service.recording(), binary);
     } else if (!get && path == "/capture") {
         const Nanoseconds length = parse_duration(parameter(target, "seconds") + 's');
         if (length <= 0 || length > longest_capture) {
             throw UsageError("a capture lasts up to 60 seconds");
         }
-        reply(request, HTTP_OK, site.capture(length), binary);
+        reply(request, HTTP_OK, service.capture(length), binary);
     } else {
         reply(request, HTTP_NOTFOUND, "there is no such page");
     }
@@ -252,7 +252,7 @@ void take_request(evhttp_request* request, void* server)
 
 } // namespace
 
-void serve(const std::string& address, unsigned port, const Site& site)
+void serve(const std::string& address, unsigned port, const Service& service)
 {
     const std::string host = address.find(':') != address.npos ? '[' + address + ']' : address;
     union {
@@ -289,7 +289,7 @@ void serve(const std::string& address, unsigned port, const Site& site)
                           "choose another --port or --listen");
     }
     const bool loopback = address.starts_with("127.") || address == "::1";
-    Server server{site, loopback, site.with_token || !loopback,
+    Server server{service, loopback, service.with_token || !loopback,
                   fmt::format("{:016x}{:016x}", secret[0], secret[1])};
     evhttp_set_allowed_methods(http.get(), EVHTTP_REQ_GET | EVHTTP_REQ_POST);
     evhttp_set_max_headers_size(http.get(), 8 * KiB);
@@ -298,7 +298,7 @@ void serve(const std::string& address, unsigned port, const Site& site)
     evhttp_set_gencb(http.get(), take_request, &server);
     const std::string url = fmt::format("http://{}:{}/", host, ntohs(place.four.sin_port));
     const std::string with_token = url + "?token=" + server.token;
-    site.announce(server.always_asks ? with_token : url, with_token);
+    service.announce(server.always_asks ? with_token : url, with_token);
     // A browser that leaves in the middle of a reply must not end the server.
     std::signal(SIGPIPE, SIG_IGN);
     for (const timeval round{0, 200000}; pending_interrupt() == 0;) {

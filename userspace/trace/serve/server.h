@@ -8,7 +8,7 @@
 
 namespace memweir::trace {
 
-struct Site {
+struct Service {
     std::string ui;          // where Perfetto is
     bool with_token = false; // asked of our own user too; always, unless on loopback
     std::function<std::string(Nanoseconds length)> capture; // gives a Perfetto trace
@@ -18,6 +18,6 @@ struct Site {
 };
 
 // Until an interrupt.  `address` is numeric, and port 0 takes a free one.
-void serve(const std::string& address, unsigned port, const Site& site);
+void serve(const std::string& address, unsigned port, const Service& service);
 
 } // namespace memweir::trace

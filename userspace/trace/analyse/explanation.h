@@ -26,7 +26,7 @@ struct Usual {
     void add(const Account& step);
 };
 
-struct Verdict {
+struct Explanation {
     std::string_view cause; // empty without the scheduler's events
     std::string culprit;
     int culprit_tid = 0; // 0 if it is no task
@@ -40,11 +40,12 @@ struct Verdict {
 struct Miss {
     int number = 0; // from 1, in order of time
     Account step;
-    Verdict verdict;
+    Explanation explanation;
 };
 
 // Call it once the reader is at its end.
-Verdict judge(const Miss& miss, const Usual& usual, const Reader& reader, const StepChoice& choice);
+Explanation explain(const Miss& miss, const Usual& usual, const Reader& reader,
+                    const StepChoice& choice);
 
 // Reads the recording to its end.
 std::vector<Miss> find_misses(Reader& reader, const StepChoice& choice);

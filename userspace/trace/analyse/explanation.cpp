@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "trace/analyse/verdict.h"
+#include "trace/analyse/explanation.h"
 
 #include "base/cpu_list.h"
 #include "base/format.h"
@@ -79,24 +79,24 @@ std::string shell_word(std::string_view text)
     return plain ? std::string(text) : '\'' + replace_all(text, "'", "'\\''") + '\'';
 }
 
-class Judge {
+class Explainer {
 public:
-    Judge(const Miss& miss, const Usual& usual, const Reader& reader, const StepChoice& choice)
+    Explainer(const Miss& miss, const Usual& usual, const Reader& reader, const StepChoice& choice)
         : step_(miss.step), usual_(usual), reader_(reader), parts_(parts_of(step_)),
           steps_(std::max(usual.steps, 1.0)), overrun_(real(step_.length() - step_.deadline))
     {
-        verdict_.cure = fmt::format(
+        explanation_.cure = fmt::format(
             "memweirctl trace export {}{}{} --miss {} -o miss.pftrace", shell_word(reader.path()),
             choice.deadline ? fmt::format(" --deadline {}ns", *choice.deadline) : "",
             choice.task ? " --task " + shell_word(*choice.task) : "", miss.number);
     }
 
-    Verdict decide()
+    Explanation decide()
     {
-        verdict_.inner_scope = grown_scope();
+        explanation_.inner_scope = grown_scope();
         if (!reader_.has(Kind::sched_switch)) {
-            verdict_.cure.clear();
-            return verdict_;
+            explanation_.cure.clear();
+            return explanation_;
         }
         // The part that grew most.  With nothing to compare, the longest wait.
         Parts excess{};
@@ -109,7 +109,7 @@ public:
         const auto part = too_long_alone || *most <= 0
                               ? Usual::running
                               : static_cast<Usual::Part>(most - excess.cbegin());
-        verdict_.confidence = *most >= overrun_ ? "high" : "medium";
+        explanation_.confidence = *most >= overrun_ ? "high" : "medium";
         switch (part) {
         case Usual::held:
             blame_limit();
@@ -130,13 +130,13 @@ public:
             weigh_running();
         }
         if (!step_.finished) {
-            verdict_.evidence += "; it had not ended when the recording or the thread did";
+            explanation_.evidence += "; it had not ended when the recording or the thread did";
         }
         if (step_.lossy) {
-            verdict_.confidence = "low";
-            verdict_.evidence += "; events were lost meanwhile";
+            explanation_.confidence = "low";
+            explanation_.evidence += "; events were lost meanwhile";
         }
-        return verdict_;
+        return explanation_;
     }
 
 private:
@@ -157,48 +157,48 @@ private:
 
     void blame(std::string_view cause, int tid)
     {
-        verdict_.cause = cause;
-        verdict_.culprit_tid = tid;
-        verdict_.culprit = tid != 0 ? name_task(reader_, tid) : "";
+        explanation_.cause = cause;
+        explanation_.culprit_tid = tid;
+        explanation_.culprit = tid != 0 ? name_task(reader_, tid) : "";
     }
 
     // Returns the limit's name.
     std::string lift(const Limit& limit)
     {
         if (!limit.write) {
-            verdict_.cure = "memweirctl status";
-            verdict_.cure_does = "shows the limits: the recording does not say which it was";
+            explanation_.cure = "memweirctl status";
+            explanation_.cure_does = "shows the limits: the recording does not say which it was";
             return fmt::format("a limit of CPU {}", limit.cpu);
         }
         const char* direction = *limit.write ? "write" : "read";
         std::string name = fmt::format(
             "the {}{} limit of {}", limit.section ? "protected " : "", direction,
             limit.group.empty() ? fmt::format("CPU {}", limit.cpu) : "cgroup " + limit.group);
-        verdict_.cure = fmt::format("memweirctl set {} --{}{} max",
-                                    limit.group.empty() ? fmt::format("--cpus {}", limit.cpu)
-                                                        : "--cgroup " + shell_word(limit.group),
-                                    limit.section ? "protected-" : "", direction);
-        verdict_.cure_does = "lifts " + name;
+        explanation_.cure = fmt::format("memweirctl set {} --{}{} max",
+                                        limit.group.empty() ? fmt::format("--cpus {}", limit.cpu)
+                                                            : "--cgroup " + shell_word(limit.group),
+                                        limit.section ? "protected-" : "", direction);
+        explanation_.cure_does = "lifts " + name;
         return name;
     }
 
     void blame_limit()
     {
-        verdict_.cause = "held by memweir";
-        verdict_.culprit = lift(step_.limit);
-        verdict_.evidence =
-            fmt::format("held for {} by {}", time_text(parts_[Usual::held]), verdict_.culprit);
+        explanation_.cause = "held by memweir";
+        explanation_.culprit = lift(step_.limit);
+        explanation_.evidence =
+            fmt::format("held for {} by {}", time_text(parts_[Usual::held]), explanation_.culprit);
     }
 
     void blame_rival()
     {
         if (step_.behind.empty()) {
             blame("preempted", 0);
-            verdict_.confidence = "low";
-            verdict_.evidence = fmt::format(
+            explanation_.confidence = "low";
+            explanation_.evidence = fmt::format(
                 "ready for {} while no other task ran, as under the real-time allowance or cpu.max",
                 time_text(parts_[Usual::preempted]));
-            verdict_.cure_does = "shows the step in Perfetto";
+            explanation_.cure_does = "shows the step in Perfetto";
             return;
         }
         const auto& [tid, rival] = *std::max_element(
@@ -206,18 +206,19 @@ private:
                 return one.second.length < other.second.length;
             });
         blame("preempted", tid);
-        verdict_.evidence =
-            fmt::format("{}{} ran for {} while it was ready", verdict_.culprit,
+        explanation_.evidence =
+            fmt::format("{}{} ran for {} while it was ready", explanation_.culprit,
                         rival.priority > 0 ? fmt::format(", at priority {},", rival.priority) : "",
                         format_duration(rival.length));
         if (rival.priority < 99) {
-            verdict_.cure = fmt::format("chrt --fifo --pid {} {}", rival.priority + 1, step_.tid);
-            verdict_.cure_does =
+            explanation_.cure =
+                fmt::format("chrt --fifo --pid {} {}", rival.priority + 1, step_.tid);
+            explanation_.cure_does =
                 fmt::format("puts {} above {}", step_.task, reader_.task_name(tid));
         } else {
-            verdict_.cure =
+            explanation_.cure =
                 fmt::format("taskset --cpu-list --pid {} {}", step_.cpu == 0 ? 1 : 0, step_.tid);
-            verdict_.cure_does =
+            explanation_.cure_does =
                 fmt::format("moves {} away from {}", step_.task, reader_.task_name(tid));
         }
     }
@@ -226,31 +227,32 @@ private:
     {
         const auto& [length, wait, owner, limit] = step_.longest_lock;
         blame("lock", wait.owner);
-        verdict_.evidence = fmt::format("waited {} for {}", format_duration(length), wait.name());
-        verdict_.cure = fmt::format("memweirctl trace locks {} --lock {:#x}",
-                                    shell_word(reader_.path()), wait.lock);
-        verdict_.cure_does = "lists the waits: keep the lock for less time, or do not share it";
+        explanation_.evidence =
+            fmt::format("waited {} for {}", format_duration(length), wait.name());
+        explanation_.cure = fmt::format("memweirctl trace locks {} --lock {:#x}",
+                                        shell_word(reader_.path()), wait.lock);
+        explanation_.cure_does = "lists the waits: keep the lock for less time, or do not share it";
         if (wait.owner == 0) {
             return;
         }
-        verdict_.evidence += fmt::format(", which {} had", verdict_.culprit);
+        explanation_.evidence += fmt::format(", which {} had", explanation_.culprit);
         if (owner.held > 0) {
-            const Verdict before = verdict_;
-            verdict_.evidence += fmt::format("; the owner was held for {} by {}",
-                                             format_duration(owner.held), lift(limit));
+            const Explanation before = explanation_;
+            explanation_.evidence += fmt::format("; the owner was held for {} by {}",
+                                                 format_duration(owner.held), lift(limit));
             if (owner.held < length / 2) {
-                verdict_.cure = before.cure;
-                verdict_.cure_does = before.cure_does;
+                explanation_.cure = before.cure;
+                explanation_.cure_does = before.cure_does;
             }
         } else if (owner.preempted > length / 2) {
-            verdict_.evidence +=
+            explanation_.evidence +=
                 "; the owner was preempted for " + format_duration(owner.preempted);
-            verdict_.cure = fmt::format("chrt --fifo --pid {} {}",
-                                        std::clamp(step_.priority, 1, 99), wait.owner);
-            verdict_.cure_does =
+            explanation_.cure = fmt::format("chrt --fifo --pid {} {}",
+                                            std::clamp(step_.priority, 1, 99), wait.owner);
+            explanation_.cure_does =
                 "raises the owner, as PTHREAD_PRIO_INHERIT would while it has the lock";
         } else if (owner.sleeping > length / 2) {
-            verdict_.evidence += "; the owner slept for " + format_duration(owner.sleeping);
+            explanation_.evidence += "; the owner slept for " + format_duration(owner.sleeping);
         }
     }
 
@@ -258,27 +260,27 @@ private:
     {
         const auto& [length, waker, interrupt] = step_.longest_sleep;
         blame("sleeping", interrupt.empty() ? waker : 0);
-        verdict_.culprit = interrupt.empty() ? verdict_.culprit : "interrupt " + interrupt;
-        verdict_.evidence = "slept for " + time_text(parts_[Usual::sleeping]);
-        if (!verdict_.culprit.empty()) {
-            verdict_.evidence += fmt::format(", until {} woke it", verdict_.culprit);
+        explanation_.culprit = interrupt.empty() ? explanation_.culprit : "interrupt " + interrupt;
+        explanation_.evidence = "slept for " + time_text(parts_[Usual::sleeping]);
+        if (!explanation_.culprit.empty()) {
+            explanation_.evidence += fmt::format(", until {} woke it", explanation_.culprit);
         }
-        verdict_.cure_does =
-            fmt::format("shows the sleep in Perfetto: take it out of {}", verdict_.inner_scope);
-        if (!reader_.has(Kind::futex) && verdict_.culprit_tid != 0) {
-            verdict_.confidence = "medium";
-            verdict_.evidence += "; that may be a lock, and locks were not recorded";
+        explanation_.cure_does =
+            fmt::format("shows the sleep in Perfetto: take it out of {}", explanation_.inner_scope);
+        if (!reader_.has(Kind::futex) && explanation_.culprit_tid != 0) {
+            explanation_.confidence = "medium";
+            explanation_.evidence += "; that may be a lock, and locks were not recorded";
         }
     }
 
     void blame_interrupts()
     {
-        verdict_.cause = "interrupts";
-        verdict_.culprit = fmt::format("the interrupts of CPU {}", step_.cpu);
-        verdict_.evidence = "interrupts took " + time_text(parts_[Usual::interrupted]);
-        verdict_.cure =
+        explanation_.cause = "interrupts";
+        explanation_.culprit = fmt::format("the interrupts of CPU {}", step_.cpu);
+        explanation_.evidence = "interrupts took " + time_text(parts_[Usual::interrupted]);
+        explanation_.cure =
             fmt::format("memweirctl trace report {} --only interrupts", shell_word(reader_.path()));
-        verdict_.cure_does = "names them: move them with /proc/irq/N/smp_affinity_list";
+        explanation_.cure_does = "names them: move them with /proc/irq/N/smp_affinity_list";
     }
 
     // How much work it did, against the usual.  A step may also do more by touching more memory.
@@ -302,13 +304,13 @@ private:
     void weigh_running()
     {
         blame("running", step_.tid);
-        verdict_.cure_does = "shows the step in Perfetto: make its code faster";
-        verdict_.evidence = "ran for " + time_text(parts_[Usual::running]);
+        explanation_.cure_does = "shows the step in Perfetto: make its code faster";
+        explanation_.evidence = "ran for " + time_text(parts_[Usual::running]);
         const double rate = others_rate(step_);
         const double usual_time = usual_.parts[Usual::running] / steps_;
         if (usual_time <= 0) {
-            verdict_.confidence = "low";
-            verdict_.evidence += fmt::format(
+            explanation_.confidence = "low";
+            explanation_.evidence += fmt::format(
                 ", and no step was on time to compare it with{}",
                 rate >= least_rate ? "; other cores moved " + format_rate(per_second(rate)) : "");
             return;
@@ -322,12 +324,12 @@ private:
         const double stalled = parts_[Usual::running] - needed;
         const bool busier = rate > 1.25 * usual_rate + least_rate;
 
-        verdict_.evidence += " instead of " + time_text(usual_time);
-        verdict_.evidence +=
+        explanation_.evidence += " instead of " + time_text(usual_time);
+        explanation_.evidence +=
             counted ? fmt::format(", with {:.2f} times the instructions",
                                   step_.instructions * usual_.counted_steps / usual_.instructions)
                     : "; its instructions were not counted";
-        verdict_.evidence +=
+        explanation_.evidence +=
             reader_.has(Kind::sample)
                 ? fmt::format("; other cores moved {} instead of {}", format_rate(per_second(rate)),
                               format_rate(per_second(usual_rate)))
@@ -335,17 +337,17 @@ private:
         const bool own_fault = stalled < overrun_ || stalled < needed - usual_time;
         if (busier && !own_fault) {
             blame_traffic(rate, usual_rate, stalled);
-            verdict_.confidence = !counted ? "low"
-                                  : usual_.steps >= enough_steps && rate > usual_.highest_rate
-                                      ? "high"
-                                      : "medium";
+            explanation_.confidence = !counted ? "low"
+                                      : usual_.steps >= enough_steps && rate > usual_.highest_rate
+                                          ? "high"
+                                          : "medium";
         } else {
             // Traffic may have stretched another scope by more than the code did.
-            verdict_.inner_scope =
-                busier ? grown_scope((needed - usual_time) / 4) : verdict_.inner_scope;
-            verdict_.confidence = counted && own_fault                   ? "high"
-                                  : reader_.has(Kind::sample) && !busier ? "medium"
-                                                                         : "low";
+            explanation_.inner_scope =
+                busier ? grown_scope((needed - usual_time) / 4) : explanation_.inner_scope;
+            explanation_.confidence = counted && own_fault                   ? "high"
+                                      : reader_.has(Kind::sample) && !busier ? "medium"
+                                                                             : "low";
         }
     }
 
@@ -379,7 +381,7 @@ private:
         }
         blame("memory interference", largest(members)->first);
         const double total = all.read + all.written;
-        verdict_.evidence +=
+        explanation_.evidence +=
             fmt::format(", {:.0f}% of it by {}", 100 * moved.at(team) / total, team.second);
 
         CpuList loud;
@@ -391,15 +393,15 @@ private:
         // The rate at which it would have used half of its slack, if stalls grow with the rate.
         const double bearable =
             usual_rate + (rate - usual_rate) * (stalled - overrun_) / stalled / 2;
-        verdict_.cure = "memweirctl set --cpus " + format_cpu_list(loud);
+        explanation_.cure = "memweirctl set --cpus " + format_cpu_list(loud);
         for (const auto& [option, bytes] : {std::pair("read", all.read), {"write", all.written}}) {
             const double each = bearable * bytes / total / static_cast<double>(loud.size());
             if (bytes > 0.05 * total) {
-                verdict_.cure +=
+                explanation_.cure +=
                     fmt::format(" --{} {:.0f}MiB/s", option, std::max(each / mib_a_second, 10.0));
             }
         }
-        verdict_.cure_does =
+        explanation_.cure_does =
             "limits the other cores, by an estimate; 'memweirctl tune' finds the best limit";
     }
 
@@ -409,7 +411,7 @@ private:
     Parts parts_;
     double steps_; // on time, and at least 1
     double overrun_;
-    Verdict verdict_;
+    Explanation explanation_;
 };
 
 } // namespace
@@ -435,9 +437,10 @@ void Usual::add(const Account& step)
     }
 }
 
-Verdict judge(const Miss& miss, const Usual& usual, const Reader& reader, const StepChoice& choice)
+Explanation explain(const Miss& miss, const Usual& usual, const Reader& reader,
+                    const StepChoice& choice)
 {
-    return Judge(miss, usual, reader, choice).decide();
+    return Explainer(miss, usual, reader, choice).decide();
 }
 
 } // namespace memweir::trace
