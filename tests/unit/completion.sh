@@ -15,6 +15,7 @@ offers() {
 }
 
 offers 'top tune trace' t
+offers 'record report' trace re
 offers '--protected-read --protected-write --protect --protect-priority' set --pro
 offers spare set --sharing s
 offers 'on off' set --reclaim ''

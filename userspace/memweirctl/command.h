@@ -93,7 +93,14 @@ private:
     std::vector<std::string> operands_;
 };
 
-std::span<const Command* const> all_commands();
+// A stage of the user's work, and the commands for it.
+struct Topic {
+    std::string_view title;
+    std::vector<const Command*> commands;
+};
+
+std::span<const Topic> all_topics();
+std::vector<const Command*> all_commands();
 std::string_view version();
 
 // "-c, --cpus LIST"

@@ -53,10 +53,12 @@ std::string help(const Command& command)
 std::string overview()
 {
     std::string text = "Usage: memweirctl COMMAND [OPTION]...\n\n"
-                       "Measure each core's memory bandwidth, and hold it to a limit.\n\n"
-                       "Commands:\n";
-    for (const Command* command : all_commands()) {
-        text += entry(std::string(command->name), command->summary, 14);
+                       "Measure each core's memory bandwidth, and hold it to a limit.\n";
+    for (const Topic& topic : all_topics()) {
+        text += fmt::format("\n{}:\n", topic.title);
+        for (const Command* command : topic.commands) {
+            text += entry(std::string(command->name), command->summary, 16);
+        }
     }
     return text + "\nExample:\n"
                   "  memweirctl set --cpus 1-3 --read 200MiB/s --write 50MiB/s\n\n"

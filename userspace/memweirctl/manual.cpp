@@ -70,9 +70,12 @@ std::string main_page()
                    "Every command takes --help; 'memweirctl --version' names the release, and "
                    "'memweirctl --manual FOLDER' writes these pages.") +
         ".SH COMMANDS\n";
-    for (const Command* command : all_commands()) {
-        roff += fmt::format(".TP\n.BR {} (8)\n{}", escape(page_name(*command)),
-                            paragraphs(command->summary));
+    for (const Topic& topic : all_topics()) {
+        roff += fmt::format(".SS {}\n", topic.title);
+        for (const Command* command : topic.commands) {
+            roff += fmt::format(".TP\n.BR {} (8)\n{}", escape(page_name(*command)),
+                                paragraphs(command->summary));
+        }
     }
     return roff + ".SH EXIT STATUS\n"
                   "0 done, 1 failed or check not met, 2 wrong usage.\n"
