@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/sheet.h"
 
+#include "base/text.h"
+
 #include <gtest/gtest.h>
 
 namespace memweir {
@@ -31,8 +33,8 @@ TEST(Sheet, EachFormatTakesItsOwnColumns)
     EXPECT_EQ(sheet.object(1).text(),
               R"({"cpu":2,"on":false,"read":{"limit":null},"write":{"limit":null}})");
     EXPECT_EQ(sheet.html(), "<table>\n<tr><th class='right'>CPU</th><th>NOTE</th></tr>\n"
-                            "<tr><td class='right'>1</td><td>&lt;a&gt;</td></tr>\n"
-                            "<tr><td class='right'>2</td><td>&lt;a&gt;</td></tr>\n</table>\n");
+                            "<tr><td class='right'>1</td><td>&#60;a&#62;</td></tr>\n"
+                            "<tr><td class='right'>2</td><td>&#60;a&#62;</td></tr>\n</table>\n");
 }
 
 TEST(Sheet, TheSeriesOfAMetricStandTogether)
@@ -67,6 +69,34 @@ TEST(Sheet, OutsideTextStaysText)
     EXPECT_EQ(sheet.text(), "NAME       N\n=a,\"b\"  -1.5\n    \\x1b\n\u00e9\\x0a\n");
     EXPECT_EQ(sheet.csv(), "name,n,why\n\"'=a,\"\"b\"\"\",-1.5,\\x1b\n\u00e9\\x0a,,\n");
     EXPECT_EQ(sheet.object(1).text(), "{\"name\":\"\u00e9\\\\x0a\"}");
+}
+
+TEST(Sheet, DifferentNamesGiveDifferentSeries)
+{
+    Sheet sheet;
+    for (const char* name : {"/\xff", R"(/\xff)", R"(/a\x2db)"}) {
+        sheet.row().put("", name).put("", 1, {"n", "One."});
+    }
+    EXPECT_EQ(sheet.metrics("", "cgroup"), R"(# HELP n One.
+# TYPE n gauge
+n{cgroup="/\\xff"} 1
+n{cgroup="/\\x5cxff"} 1
+n{cgroup="/a\\x2db"} 1
+)");
+}
+
+TEST(Sheet, EverySpellingCanBeReadBack)
+{
+    const std::string pieces[] = {"",   "\\", "x", "\\x",  "5c", "ff",
+                                  "FF", "2d", "0", "\xff", "\n", "\u00e9"};
+    constexpr std::size_t count = std::size(pieces);
+    for (std::size_t number = 0; number < count * count * count * count; number++) {
+        std::string text;
+        for (std::size_t rest = number; rest > 0; rest /= count) {
+            text += pieces[rest % count];
+        }
+        ASSERT_EQ(spelled(printable(text)).exact, text);
+    }
 }
 
 } // namespace

@@ -40,6 +40,18 @@ std::size_t printable_length(std::string_view text)
     return code >= least && code <= 0x10ffff && !surrogate && !is_layout_control(code) ? length : 0;
 }
 
+// Whether `text` starts as printable() might spell a byte.  It never spells "-", so systemd's
+// "\x2d" can stay as it is.
+bool looks_spelled(std::string_view text)
+{
+    if (!text.starts_with("\\x") || text.size() < 4 ||
+        to_lower(text.substr(2, 2)) != text.substr(2, 2)) {
+        return false;
+    }
+    const auto byte = to_unsigned(text.substr(2, 2), 16);
+    return byte && (*byte < 0x20 || *byte >= 0x7f || *byte == '\\');
+}
+
 std::size_t edit_distance(std::string_view a, std::string_view b)
 {
     std::vector<std::size_t> row(b.size() + 1);
@@ -143,7 +155,7 @@ std::string printable(std::string_view text)
 {
     std::string safe;
     while (!text.empty()) {
-        const std::size_t length = printable_length(text);
+        const std::size_t length = looks_spelled(text) ? 0 : printable_length(text);
         if (length > 0) {
             safe += text.substr(0, length);
         } else {

@@ -39,6 +39,7 @@ struct Cell {
 };
 
 Cell or_none(std::string_view text); // no value if it is empty
+Cell spelled(std::string_view text); // for what has been through printable() already
 Cell time_cell(Nanoseconds length);
 Cell size_cell(Bytes size);
 Cell rate_cell(Rate rate); // "max", and no value, if it is unlimited

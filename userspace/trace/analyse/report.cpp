@@ -303,7 +303,8 @@ public:
             sheets.add("events", "Events", "id:>ID, system:SYSTEM, event:EVENT, count:>COUNT");
         for (const EventType* type : reader_.types()) {
             if (counts_[type->id] > 0) {
-                events.add({std::int64_t{type->id}, type->system, type->name, counts_[type->id]});
+                events.add({std::int64_t{type->id}, spelled(type->system), spelled(type->name),
+                            counts_[type->id]});
             }
         }
     }

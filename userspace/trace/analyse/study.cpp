@@ -54,7 +54,11 @@ std::string Study::render(Form form, const std::optional<std::string>& only)
     if (form == Form::json) {
         Json all = Json::object();
         all.set("duration_ns", reader_.span()).set("lost_events", reader_.lost());
-        all.set("warnings", reader_.warnings());
+        Json warnings = Json::array();
+        for (const std::string& warning : reader_.warnings()) {
+            warnings.push(spelled(warning).json);
+        }
+        all.set("warnings", warnings);
         for (const Sheets::Titled& sheet : sheets.all) {
             all.set(sheet.key, sheet.json());
         }

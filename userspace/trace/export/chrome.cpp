@@ -2,7 +2,7 @@
 // Chrome's JSON.
 #include "base/cpu_list.h"
 #include "base/format.h"
-#include "output/json.h"
+#include "output/cell.h"
 #include "trace/export/canvas.h"
 #include "trace/export/export.h"
 
@@ -31,7 +31,7 @@ public:
             field.print(text, details->data);
             const bool whole =
                 field.style == Field::Style::number || field.style == Field::Style::signed_number;
-            values.set(field.name, whole ? Json(field.number(details->data)) : Json(text));
+            values.set(field.name, whole ? Json(field.number(details->data)) : spelled(text).json);
         }
         const bool flows = details != nullptr && details->flow != 0;
         write(track, "BEi"[static_cast<int>(mark) - 1], time, name, values,

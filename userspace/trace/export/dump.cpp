@@ -30,7 +30,12 @@ void put_quoted(std::string& out, std::string_view text)
     if (plain) {
         out += text;
     } else {
-        out += printable(replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\""));
+        // Each backslash is doubled, so printable() need not guard any.
+        const char* between = "";
+        for (const std::string_view piece : split(text, '\\')) {
+            out.append(std::exchange(between, "\\\\")) +=
+                replace_all(printable(piece), "\"", "\\\"");
+        }
     }
     out += '"';
 }

@@ -2,6 +2,7 @@
 #include "trace/format/applications.h"
 
 #include "base/text.h"
+#include "output/cell.h"
 #include "trace/format/decoder.h"
 
 #include <algorithm>
@@ -48,8 +49,8 @@ trace::EventType type_of(const Record& record)
         type.fields = {{"site", 0, id_size, Style::address}, {"values", id_size, 0, Style::text}};
         return type;
     }
-    type.label = printable(record.name());
-    type.name = record.ends_scope ? type.label + "_end" : type.label;
+    type.label = record.name();
+    type.name = printable(type.label) + (record.ends_scope ? "_end" : "");
     const char* field = is_flow(record) ? "flow" : "value";
     const std::optional<Style> style = number_style(record);
     if (record.site->kind == Site::Kind::log) {
@@ -102,7 +103,7 @@ public:
         for (const trace::ChunkPlace& place : reader.chunks(Chunk::application_info)) {
             const std::string note = reader.load(place);
             if (note.starts_with(warning_note)) {
-                reader.add_warning(printable(note.substr(warning_note.size())));
+                reader.add_warning(printable(spelled(note.substr(warning_note.size())).exact));
             }
             decoder_.take_note(note);
         }
