@@ -41,8 +41,7 @@ int run_check(const Arguments& arguments)
 {
     const dt::Tree tree = tree_from(arguments);
     const dt::Coverage coverage = dt::check(tree, armv7_only(arguments));
-    print(
-        render(tree, coverage, dt::advice_for(tree, armv7_only(arguments)), form_of(arguments)));
+    print(render(tree, coverage, dt::advice_for(tree, armv7_only(arguments)), form_of(arguments)));
     return has_interrupt(coverage.worst()) ? exit_done : exit_failed;
 }
 
@@ -95,8 +94,8 @@ int run_fix(const Arguments& arguments)
         warn("the live tree holds this boot's memory size and command line; for a file to "
              "install, repair the one in /boot");
     }
-    print(render(repair, overlay, write ? std::optional(output) : std::nullopt,
-                 form_of(arguments)));
+    print(
+        render(repair, overlay, write ? std::optional(output) : std::nullopt, form_of(arguments)));
     return exit_done;
 }
 
