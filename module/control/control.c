@@ -9,25 +9,19 @@
 #include "percpu/group.h"
 #include "percpu/hold.h"
 
-/* Those that the administrator has added. */
-static DECLARE_BITMAP(added_groups, MW_GROUPS_MAX);
+static u64 nr_changes;
 
-static void enforce_anyway(bool all_cpus)
+static void log_refusal(const struct mw_item *culprit, const struct mw_cpu *cpu, int err)
 {
-	const struct mw_manner manner = { .all_cpus = all_cpus, .cpu = -1 };
-	struct mw_cpu *refuser;
-
-	mw_enforce(&manner, &refuser);
-}
-
-static void log_refusal(const struct mw_address *address, const struct mw_cpu *cpu, int err)
-{
+	const struct mw_address *address = culprit ? &culprit->address : NULL;
 	struct mw_cpu_settings settings;
 	char event[MW_TEXT_MAX + 1];
 
 	if (err == -ERANGE || err == -EINTR)
 		return;
-	if (!cpu || address->place == MW_MODULE) {
+	if (!address) {
+		pr_warn("a change is refused: %s\n", mw_reason(err));
+	} else if (!cpu || address->place == MW_MODULE) {
 		pr_warn("%s: %s\n", mw_key_name(address->key), mw_reason(err));
 	} else if (address->key == MEMWEIR_MONITOR) {
 		pr_warn("cpu%u: cannot monitor: %s\n", cpu->number, mw_reason(err));
@@ -55,55 +49,132 @@ static int budget_to_limit(struct mw_address *address, u64 *value)
 	return mw_key_check(MEMWEIR_LIMIT, *value);
 }
 
-static bool takes_away(enum memweir_key key, u64 value)
+/* An event is tried when it is named, even if nothing counts it yet. */
+static int prove(const struct mw_item *item, struct mw_cpu **refuser)
 {
-	if (key == MEMWEIR_MONITOR || key == MEMWEIR_PROTECT || key == MEMWEIR_PROTECT_PRIORITY)
-		return !value;
-	return value == MW_NO_LIMIT;
+	int err;
+
+	if (item->address.key != MEMWEIR_EVENT || item->value == MW_EVENT_DEFAULT)
+		return 0;
+	*refuser = mw_cpu_up_to_date(item->address.number);
+	if (!mw_cpu_is_steady(*refuser))
+		return 0;
+	err = mw_cpu_prove_event(*refuser, item->address.dir, item->value);
+	return mw_cpu_is_steady(*refuser) ? err : 0;
 }
 
-static int set(const struct mw_address *address, u64 value)
+/* How likely it is that @item made @cpu refuse; 0 if it cannot have. */
+static int suspicion(const struct mw_item *item, const struct mw_cpu *cpu, int err)
 {
-	bool of_cpu = address->place == MW_CPU || address->place == MW_CPU_DIR;
-	struct mw_cpu *cpu = of_cpu ? mw_cpu_up_to_date(address->number) : NULL;
-	/* No fault may keep the administrator from taking a setting away. */
-	const struct mw_manner manner = {
-		.may_refuse = !takes_away(address->key, value),
-		.cpu = of_cpu ? (int)address->number : -1,
-	};
-	u64 old = mw_setting(address, MW_LAYER_ADMIN);
-	int err = 0;
+	const struct mw_address *address = &item->address;
+	struct mw_cpu_settings settings;
+	bool unproved;
 
-	mw_settings_store(address, value);
-	if (address->key == MEMWEIR_EVENT && value != MW_EVENT_DEFAULT && mw_cpu_is_steady(cpu)) {
-		err = mw_cpu_prove_event(cpu, address->dir, value);
-		if (!mw_cpu_is_steady(cpu))
-			err = 0;
+	if (address->place == MW_MODULE)
+		return address->key == MEMWEIR_THROTTLE_PRIORITY && err == -EOPNOTSUPP ? 5 : 0;
+	if (mw_item_lifts(item) || (mw_is_cpu(address) && address->number != cpu->number))
+		return 0;
+	mw_settings_of_cpu(cpu->number, &settings, MW_LAYER_ADMIN);
+	unproved = mw_cpu_event(cpu, &settings, address->dir) != cpu->proved_event[address->dir];
+	return 1 + 2 * unproved + mw_is_cpu(address);
+}
+
+static const struct mw_item *blame(const struct mw_manner *manner, const struct mw_cpu *cpu,
+				   int err)
+{
+	const struct mw_item *item, *culprit = manner->nr_items == 1 ? manner->items : NULL;
+	int most = 0;
+
+	for (item = manner->items; cpu && item < manner->items + manner->nr_items; item++) {
+		int degree = suspicion(item, cpu, err);
+
+		if (degree > most) {
+			most = degree;
+			culprit = item;
+		}
+	}
+	return culprit;
+}
+
+static bool too_many_groups(void)
+{
+	unsigned int number, count = 0;
+
+	for (number = 0; number < MW_GROUP_SLOTS; number++)
+		count += mw_group_at(number) && mw_settings_own_group(number);
+	return count > MW_GROUPS_MAX;
+}
+
+/* Stores @items and puts them in force, or goes back to mw_settings_remember(). */
+static int change(const struct mw_item *items, unsigned int count, unsigned int *line)
+{
+	struct mw_manner manner = { .items = items, .nr_items = count };
+	const struct mw_item *item, *culprit = NULL;
+	struct mw_cpu *cpu = NULL;
+	int err;
+
+	for (item = items; item < items + count; item++) {
+		/* No fault may keep the administrator from taking a setting away. */
+		manner.may_refuse |= !mw_item_lifts(item);
+		mw_settings_store(&item->address, item->value);
+	}
+	err = manner.may_refuse && too_many_groups() ? -ENOSPC : 0;
+	for (item = items; !err && item < items + count; item++) {
+		err = prove(item, &cpu);
+		culprit = err ? item : NULL;
 	}
 	err = err ?: mw_enforce(&manner, &cpu);
-	if (err) {
-		log_refusal(address, cpu, err);
-		mw_settings_store(address, old);
-		enforce_anyway(false);
+	if (!err) {
+		nr_changes++;
+		return 0;
 	}
+
+	culprit = culprit ?: blame(&manner, cpu, err);
+	log_refusal(culprit, cpu, err);
+	*line = culprit ? culprit->line : 0;
+	mw_settings_restore();
+	mw_enforce_anyway(false);
 	return err;
 }
 
-/* Changes one of the administrator's settings. */
 int mw_control_set(const struct mw_address *address, u64 value)
 {
-	struct mw_address setting = *address;
+	struct mw_item item = { *address, value };
 	int err = mw_key_check(address->key, value) ?: mutex_lock_killable(&mw_control_mutex);
 
 	if (err)
 		return err;
+	mw_settings_remember();
 	if (mw_is_group(address) && !mw_group_at(address->number))
 		err = -ENOENT;
 	else if (address->key == MEMWEIR_BUDGET)
-		err = budget_to_limit(&setting, &value);
-	err = err ?: set(&setting, value);
+		err = budget_to_limit(&item.address, &item.value);
+	err = err ?: change(&item, 1, &item.line);
 	mutex_unlock(&mw_control_mutex);
 	return err;
+}
+
+int mw_control_change(const struct mw_request *request, unsigned int *line)
+{
+	int number, err = mutex_lock_killable(&mw_control_mutex);
+
+	if (err)
+		return err;
+	mw_settings_remember();
+	for (number = 0; number < MW_GROUP_SLOTS; number++) {
+		if (request->clears_groups && mw_group_at(number))
+			mw_settings_reset_group(number);
+		else if (test_bit(number, request->groups))
+			mw_settings_keep_group(number, false);
+	}
+	err = change(request->items, request->nr_items, line);
+	mutex_unlock(&mw_control_mutex);
+	return err;
+}
+
+u64 mw_control_nr_changes(void)
+{
+	return nr_changes;
 }
 
 int memweir_set(enum memweir_key key, unsigned int cpu, enum mw_dir dir, u64 value)
@@ -117,7 +188,7 @@ EXPORT_SYMBOL_GPL(memweir_set);
 /* Puts @next in the place of @old.  Either may be NULL, and a withdrawal cannot fail. */
 int mw_control_request(struct mw_request *old, struct mw_request *next)
 {
-	const struct mw_manner manner = { .may_refuse = next, .cpu = -1 };
+	const struct mw_manner manner = { .may_refuse = next };
 	struct mw_cpu *cpu;
 	int err;
 
@@ -128,7 +199,7 @@ int mw_control_request(struct mw_request *old, struct mw_request *next)
 		if (cpu)
 			pr_warn("a request is refused: cpu%u: %s\n", cpu->number, mw_reason(err));
 		mw_settings_swap(next, old);
-		enforce_anyway(false);
+		mw_enforce_anyway(false);
 	}
 	mutex_unlock(&mw_control_mutex);
 	return err;
@@ -149,14 +220,9 @@ int mw_control_add_group(unsigned int number, const char *path)
 		if (err)
 			mw_group_remove(number);
 	}
-	enforce_anyway(true);
+	mw_enforce_anyway(true);
 	mutex_unlock(&mw_control_mutex);
 	return err;
-}
-
-bool mw_control_owns_group(unsigned int number)
-{
-	return test_bit(number, added_groups) || !mw_settings_group_is_blank(number);
 }
 
 /* The administrator adds a group, or gives it up with its settings. */
@@ -164,12 +230,12 @@ void mw_control_own_group(unsigned int number, bool owned)
 {
 	mutex_lock(&mw_control_mutex);
 	if (owned) {
-		__set_bit(number, added_groups);
+		mw_settings_keep_group(number, true);
 	} else {
-		__clear_bit(number, added_groups);
 		mw_settings_reset_group(number);
-		enforce_anyway(false);
+		mw_enforce_anyway(false);
 	}
+	nr_changes++;
 	mutex_unlock(&mw_control_mutex);
 }
 
@@ -179,10 +245,10 @@ bool mw_control_drop_group(unsigned int number)
 	bool dropped;
 
 	mutex_lock(&mw_control_mutex);
-	dropped = !mw_control_owns_group(number);
+	dropped = !mw_settings_own_group(number);
 	if (dropped) {
 		mw_group_remove(number);
-		enforce_anyway(true);
+		mw_enforce_anyway(true);
 	}
 	mutex_unlock(&mw_control_mutex);
 	return dropped;

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * /dev/memweir.  Whatever a descriptor has (a section, a request, the experiment,
- * the writers' lock) ends when it is closed, however its process dies.
+ * the writers' lock) ends when it is closed, however its process dies.  Only what
+ * an administrator's descriptor has written stays.
  *
  * requests_mutex covers the experiment and each descriptor's request.  A section
  * never waits for it.
@@ -15,6 +16,7 @@
 #include <linux/sched/signal.h>
 #include <linux/semaphore.h>
 #include <linux/slab.h>
+#include <linux/spinlock.h>
 #include <linux/uaccess.h>
 #include <linux/user_namespace.h>
 #include <linux/vmalloc.h>
@@ -31,7 +33,11 @@
 struct descriptor {
 	struct mw_section *section;
 	struct mw_request *request;
-	struct pid *locker;		/* if it has the writers' lock */
+	enum mw_request_kind kind;	/* of what is written to it */
+	unsigned int refused_line;
+	bool locks;			/* it has the writers' lock */
+	struct pid *writer;		/* if it has that, or is an administrator's */
+	struct list_head node;		/* then it is in spared */
 };
 
 static DEFINE_MUTEX(requests_mutex);
@@ -40,36 +46,59 @@ static struct descriptor *experiment;
 /* Not a mutex: it is kept in user mode, and another task may release it. */
 static struct semaphore writers;
 
-static int lock_writers(struct descriptor *descriptor)
+/* The latest writer is not held, so that no limit keeps it from lifting that limit. */
+static LIST_HEAD(spared);
+static DEFINE_SPINLOCK(spared_lock);
+
+static void spare(struct descriptor *descriptor)
 {
-	if (READ_ONCE(descriptor->locker))
-		return 0;
-	if (down_interruptible(&writers))
-		return -ERESTARTSYS;
-	WRITE_ONCE(descriptor->locker, get_pid(task_tgid(current)));
-	mw_hold_spare(descriptor->locker);
-	return 0;
+	spin_lock(&spared_lock);
+	if (!descriptor->writer) {
+		descriptor->writer = get_pid(task_tgid(current));
+		list_add(&descriptor->node, &spared);
+		mw_hold_spare(descriptor->writer);
+	}
+	spin_unlock(&spared_lock);
 }
 
-static void unlock_writers(struct descriptor *descriptor)
+static void stop_sparing(struct descriptor *descriptor)
 {
-	mw_hold_spare(NULL);
-	put_pid(descriptor->locker);
-	up(&writers);
+	spin_lock(&spared_lock);
+	list_del(&descriptor->node);
+	mw_hold_spare(list_empty(&spared) ? NULL :
+		      list_first_entry(&spared, struct descriptor, node)->writer);
+	spin_unlock(&spared_lock);
+	put_pid(descriptor->writer);
 	/* This core may be letting the process through. */
 	mw_kick(get_cpu());
 	put_cpu();
 }
 
-static int replace_request(struct descriptor *descriptor, char *text, bool as_experiment)
+static int lock_writers(struct descriptor *descriptor)
 {
-	struct mw_request *request = mw_request_parse(text, as_experiment);
+	if (READ_ONCE(descriptor->locks))
+		return 0;
+	if (down_interruptible(&writers))
+		return -ERESTARTSYS;
+	WRITE_ONCE(descriptor->locks, true);
+	spare(descriptor);
+	return 0;
+}
+
+static int take_request(struct descriptor *descriptor, char *text, enum mw_request_kind kind)
+{
+	struct mw_request *request;
 	int err;
 
+	descriptor->refused_line = 0;
+	request = mw_request_parse(text, kind, &descriptor->refused_line);
 	if (IS_ERR(request))
 		return PTR_ERR(request);
-	err = mw_control_request(descriptor->request, request);
-	if (!err)
+	if (kind == MW_CHANGE)
+		err = mw_control_change(request, &descriptor->refused_line);
+	else
+		err = mw_control_request(descriptor->request, request);
+	if (!err && kind != MW_CHANGE)
 		swap(descriptor->request, request);
 	mw_request_free(request);
 	return err;
@@ -83,24 +112,59 @@ static int begin_experiment(struct descriptor *descriptor)
 
 	if (err)
 		return err;
-	if (experiment)
+	if (experiment || descriptor->kind == MW_CHANGE)
 		err = experiment == descriptor ? 0 : -EBUSY;
 	else
-		err = replace_request(descriptor, nothing, true);
-	if (!err)
+		err = take_request(descriptor, nothing, MW_EXPERIMENT);
+	if (!err) {
 		experiment = descriptor;
+		descriptor->kind = MW_EXPERIMENT;
+	}
+	mutex_unlock(&requests_mutex);
+	return err;
+}
+
+/* The opener too, or a user could have a set-uid program act for it. */
+static bool has_rights(struct file *file)
+{
+	return capable(CAP_SYS_ADMIN) && file_ns_capable(file, &init_user_ns, CAP_SYS_ADMIN);
+}
+
+static int begin_changes(struct file *file)
+{
+	struct descriptor *descriptor = file->private_data;
+	int err;
+
+	/* Those that "run" and "protect" pass on to a command are open for reading too. */
+	if ((file->f_mode & (FMODE_READ | FMODE_WRITE)) != FMODE_WRITE)
+		return -EBADF;
+	err = mutex_lock_killable(&requests_mutex);
+	if (err)
+		return err;
+	if (descriptor->request) {
+		err = -EBUSY;
+	} else {
+		descriptor->kind = MW_CHANGE;
+		spare(descriptor);
+	}
 	mutex_unlock(&requests_mutex);
 	return err;
 }
 
 /* Out of line, so that a section does not pay for its stack frame. */
-static noinline long administer(struct descriptor *descriptor, unsigned int command)
+static noinline long administer(struct file *file, unsigned int command)
 {
+	struct descriptor *descriptor = file->private_data;
+
 	switch (command) {
 	case MEMWEIR_IOC_LOCK:
 		return capable(CAP_SYS_ADMIN) ? lock_writers(descriptor) : -EPERM;
 	case MEMWEIR_IOC_EXPERIMENT:
 		return capable(CAP_SYS_ADMIN) ? begin_experiment(descriptor) : -EPERM;
+	case MEMWEIR_IOC_ADMINISTER:
+		return has_rights(file) ? begin_changes(file) : -EPERM;
+	case MEMWEIR_IOC_REFUSED_LINE:
+		return READ_ONCE(descriptor->refused_line);
 	default:
 		return -ENOTTY;
 	}
@@ -124,7 +188,7 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 	case MEMWEIR_IOC_LEAVE:
 		return mw_section_leave(descriptor->section);
 	default:
-		return administer(descriptor, command);
+		return administer(file, command);
 	}
 }
 
@@ -135,10 +199,9 @@ static ssize_t device_write(struct file *file, const char __user *from, size_t s
 	char *text;
 	int err;
 
-	/* The opener too, or a user could have a set-uid program write here. */
-	if (!capable(CAP_SYS_ADMIN) || !file_ns_capable(file, &init_user_ns, CAP_SYS_ADMIN))
+	if (!has_rights(file))
 		return -EPERM;
-	if (size > MW_REQUEST_MAX)
+	if (size > (READ_ONCE(descriptor->kind) == MW_CHANGE ? MW_CHANGE_MAX : MW_REQUEST_MAX))
 		return -E2BIG;
 	text = vzalloc(size + 1);
 	if (!text)
@@ -151,7 +214,7 @@ static ssize_t device_write(struct file *file, const char __user *from, size_t s
 	else
 		err = mutex_lock_killable(&requests_mutex);
 	if (!err) {
-		err = replace_request(descriptor, text, experiment == descriptor);
+		err = take_request(descriptor, text, descriptor->kind);
 		mutex_unlock(&requests_mutex);
 	}
 	vfree(text);
@@ -193,8 +256,10 @@ static int device_release(struct inode *inode, struct file *file)
 			experiment = NULL;
 		mutex_unlock(&requests_mutex);
 	}
-	if (descriptor->locker)
-		unlock_writers(descriptor);
+	if (descriptor->writer)
+		stop_sparing(descriptor);
+	if (descriptor->locks)
+		up(&writers);
 	kfree(descriptor);
 	return 0;
 }

@@ -24,11 +24,13 @@
 
 static void alarm_work_fn(struct work_struct *work);
 static void retry_work_fn(struct work_struct *work);
+static void finish_work_fn(struct work_struct *work);
 
 DEFINE_MUTEX(mw_control_mutex);	/* see enforce.h */
 static DEFINE_PER_CPU(struct mw_cpu, mw_cpus);
 static DECLARE_WORK(alarm_work, alarm_work_fn);
 static DECLARE_DELAYED_WORK(retry_work, retry_work_fn);
+static DECLARE_WORK(finish_work, finish_work_fn);
 static struct workqueue_struct *control_queue;
 static struct mw_module_settings in_force;
 
@@ -51,7 +53,7 @@ bool mw_cpu_is_steady(const struct mw_cpu *cpu)
 
 static bool may_pass(int fault)
 {
-	return fault == -EBUSY || fault == -ENOMEM;
+	return fault == -EBUSY || fault == -ENOMEM || fault == -EINTR;
 }
 
 /* Fails open, and loudly, but once. */
@@ -151,7 +153,14 @@ static int check_layer(enum mw_layer layer, struct mw_module_settings *module,
 static bool is_changed(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 		       const struct mw_manner *manner)
 {
-	return cpu->number == manner->cpu || memcmp(settings, &cpu->settings, sizeof(*settings));
+	const struct mw_item *item;
+
+	/* A limit that is only lifted must not let the fault veto the rest. */
+	for (item = manner->items; cpu->fault && item < manner->items + manner->nr_items; item++)
+		if (mw_is_cpu(&item->address) && item->address.number == cpu->number &&
+		    !(manner->may_refuse && mw_item_lifts(item)))
+			return true;
+	return memcmp(settings, &cpu->settings, sizeof(*settings));
 }
 
 static bool groups_need_more(const struct mw_module_settings *next)
@@ -197,7 +206,7 @@ static unsigned int hooks_needed(void)
 	struct mw_cpu_settings settings;
 	unsigned int number;
 
-	for (number = 0; number < MW_GROUPS_MAX; number++)
+	for (number = 0; number < MW_GROUP_SLOTS; number++)
 		if (mw_group_at(number))
 			hooks |= MW_HOOK_CGROUPS;
 	for_each_possible_cpu(number) {
@@ -226,7 +235,7 @@ static bool enforce_shared(const struct mw_module_settings *next)
 		mw_share_configure(next->value[MEMWEIR_PERIOD_US], next->value[MEMWEIR_RECLAIM],
 				   next->value[MEMWEIR_SHARING]);
 	memcpy(&in_force, next, sizeof(in_force));
-	for (number = 0; number < MW_GROUPS_MAX; number++) {
+	for (number = 0; number < MW_GROUP_SLOTS; number++) {
 		struct mw_group *group = mw_group_at(number);
 
 		if (group)
@@ -279,11 +288,31 @@ int mw_enforce(const struct mw_manner *manner, struct mw_cpu **refuser)
 		*refuser = cpu;
 		if (err && manner->may_refuse && (changed || counts_more) && mw_cpu_is_steady(cpu))
 			return err;
+		/* The caller's death ends a trial, but is no reason to lift a limit. */
+		if (err == -EINTR) {
+			queue_work(control_queue, &finish_work);
+			continue;
+		}
 		memcpy(&cpu->settings, &settings, sizeof(settings));
 		set_fault(cpu, err);
 	}
 	mw_hooks_keep_only(hooks);
 	return 0;
+}
+
+void mw_enforce_anyway(bool all_cpus)
+{
+	const struct mw_manner manner = { .all_cpus = all_cpus };
+	struct mw_cpu *refuser;
+
+	mw_enforce(&manner, &refuser);
+}
+
+static void finish_work_fn(struct work_struct *work)
+{
+	mutex_lock(&mw_control_mutex);
+	mw_enforce_anyway(true);
+	mutex_unlock(&mw_control_mutex);
 }
 
 int mw_enforce_init(bool exclude_kernel, bool force_poll, bool hold_thread)
@@ -324,6 +353,7 @@ destroy_queue:
 /* No one may change a setting any more. */
 void mw_enforce_exit(void)
 {
+	flush_work(&finish_work);
 	/* Every core stops as if it went offline, and the work releases its counters. */
 	mw_hotplug_exit();
 	flush_work(&alarm_work);

@@ -22,7 +22,7 @@ struct entry {
 };
 
 static DEFINE_MUTEX(groups_mutex);
-static struct entry entries[MW_GROUPS_MAX];
+static struct entry entries[MW_GROUP_SLOTS];
 
 /* Paths are compared as text, so each cgroup may have only one spelling. */
 static int check_path(const char *path)
@@ -47,7 +47,7 @@ static int find(const char *path)
 {
 	int number;
 
-	for (number = 0; number < MW_GROUPS_MAX; number++)
+	for (number = 0; number < MW_GROUP_SLOTS; number++)
 		if (mw_group_at(number) && !strcmp(mw_group_at(number)->path, path))
 			return number;
 	return -ENOENT;
@@ -59,15 +59,20 @@ static void drop_if_unused(unsigned int number)
 		mw_sysfs_remove(&entries[number].folders);
 }
 
-static int find_or_make(const char *path)
+static int find_or_make(const char *path, unsigned int most)
 {
-	int err, number = find(path);
+	int err, slot, number = find(path);
+	unsigned int count = 0;
 
 	if (number >= 0)
 		return number;
-	for (number = 0; number < MW_GROUPS_MAX && mw_group_at(number); number++)
-		;
-	if (number == MW_GROUPS_MAX)
+	for (slot = MW_GROUP_SLOTS - 1; slot >= 0; slot--) {
+		if (mw_group_at(slot))
+			count++;
+		else
+			number = slot;
+	}
+	if (count >= most)
 		return -ENOSPC;
 
 	err = mw_control_add_group(number, path);
@@ -81,13 +86,13 @@ static int find_or_make(const char *path)
 }
 
 /* Returns the number of the group of that path, which stays until mw_groups_put(); or an error. */
-int mw_groups_get(const char *path)
+int mw_groups_get(const char *path, unsigned int most)
 {
 	int number = check_path(path) ?: mutex_lock_killable(&groups_mutex);
 
 	if (number)
 		return number;
-	number = find_or_make(path);
+	number = find_or_make(path, most);
 	if (number >= 0)
 		entries[number].users++;
 	mutex_unlock(&groups_mutex);
@@ -102,13 +107,24 @@ void mw_groups_put(unsigned int number)
 	mutex_unlock(&groups_mutex);
 }
 
+void mw_groups_sweep(void)
+{
+	unsigned int number;
+
+	mutex_lock(&groups_mutex);
+	for (number = 0; number < MW_GROUP_SLOTS; number++)
+		if (mw_group_at(number))
+			drop_if_unused(number);
+	mutex_unlock(&groups_mutex);
+}
+
 static int add_or_remove(const char *path, bool add)
 {
 	int number = check_path(path) ?: mutex_lock_killable(&groups_mutex);
 
 	if (number)
 		return number;
-	number = add ? find_or_make(path) : find(path);
+	number = add ? find_or_make(path, MW_GROUPS_MAX) : find(path);
 	if (number >= 0) {
 		mw_control_own_group(number, add);
 		drop_if_unused(number);
@@ -162,7 +178,7 @@ void mw_groups_exit(void)
 	unsigned int number;
 
 	sysfs_remove_group(mw_sysfs_groups(), &file_group);
-	for (number = 0; number < MW_GROUPS_MAX; number++)
+	for (number = 0; number < MW_GROUP_SLOTS; number++)
 		if (mw_group_at(number))
 			mw_sysfs_remove(&entries[number].folders);
 }

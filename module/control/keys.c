@@ -69,6 +69,7 @@ static const struct key_info keys[MEMWEIR_NR_KEYS] = {
 	[MEMWEIR_HOLD] = { "hold", TOP, WORD, .words = hold_words },
 	[MEMWEIR_EXPERIMENT] = { "experiment", TOP },
 	[MEMWEIR_REQUESTS] = { "requests", TOP },
+	[MEMWEIR_NR_CHANGES] = { "nr_changes", TOP },
 	[MEMWEIR_PATH] = { "path", GROUP },
 	[MEMWEIR_TEMPORARY] = { "temporary", GROUP },
 	[MEMWEIR_PROTECTORS] = { "protectors", TOP },

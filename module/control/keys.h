@@ -23,6 +23,11 @@ static inline bool mw_is_group(const struct mw_address *address)
 	return address->place >= MW_GROUP;
 }
 
+static inline bool mw_is_cpu(const struct mw_address *address)
+{
+	return address->place == MW_CPU || address->place == MW_CPU_DIR;
+}
+
 extern const char *const mw_dir_names[MW_NR_DIRS];
 
 const char *mw_key_name(enum memweir_key key);

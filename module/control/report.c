@@ -112,7 +112,7 @@ static u64 of_group(const struct mw_address *address)
 	case MEMWEIR_STATE:
 		return state_of_group(address);
 	case MEMWEIR_TEMPORARY:
-		return !mw_control_owns_group(address->number);
+		return !mw_settings_own_group(address->number);
 	case MEMWEIR_MIN_LIMIT:
 		for_each_possible_cpu(cpu)
 			bytes = max(bytes, admin_bytes_per_event(cpu, address->dir));
@@ -127,7 +127,7 @@ static pid_t experimenter(void)
 	const struct mw_request *request;
 
 	list_for_each_entry(request, mw_settings_requests(), node)
-		if (request->experiment)
+		if (request->kind == MW_EXPERIMENT)
 			return pid_vnr(request->pid);
 	return 0;
 }
@@ -145,6 +145,8 @@ static u64 setting_of(const struct mw_address *address)
 		return mw_holds_tasks();
 	case MEMWEIR_EXPERIMENT:
 		return experimenter();
+	case MEMWEIR_NR_CHANGES:
+		return mw_control_nr_changes();
 	case MEMWEIR_REQUESTS:
 		return 0;
 	default:

@@ -12,7 +12,8 @@
 
 static int choose_group(struct mw_request *request, const char *path)
 {
-	int number = mw_groups_get(path);
+	int number = mw_groups_get(path, request->kind == MW_CHANGE ? MW_GROUP_SLOTS :
+								      MW_GROUPS_MAX);
 
 	if (number >= 0 && __test_and_set_bit(number, request->groups))
 		mw_groups_put(number);
@@ -20,7 +21,7 @@ static int choose_group(struct mw_request *request, const char *path)
 }
 
 /* @group is the one that was chosen last, or negative. */
-static int take_line(struct mw_request *request, char *line, int *group)
+static int take_line(struct mw_request *request, char *line, unsigned int number, int *group)
 {
 	struct mw_item *item = &request->items[request->nr_items];
 	char *name = strim(strsep(&line, "="));
@@ -32,7 +33,12 @@ static int take_line(struct mw_request *request, char *line, int *group)
 		*group = choose_group(request, strim(line));
 		return min(*group, 0);
 	}
+	if (request->kind == MW_CHANGE && !strcmp(name, "groups")) {
+		request->clears_groups = true;
+		return strcmp(strim(line), "none") ? -EINVAL : 0;
+	}
 
+	item->line = number;
 	err = mw_address_parse(name, &item->address) ?:
 	      mw_key_parse(item->address.key, line, strlen(line), &item->value) ?:
 	      mw_key_check(item->address.key, item->value);
@@ -43,17 +49,18 @@ static int take_line(struct mw_request *request, char *line, int *group)
 			return -EINVAL;
 		item->address.number = *group;
 	}
-	if (!request->experiment && !mw_item_tightens(item))
+	if (request->kind == MW_ADDITION && !mw_item_tightens(item))
 		return -EPERM;
 	request->nr_items++;
 	return 0;
 }
 
 /* A request of the current process, not yet in force; or an ERR_PTR().  Cuts up @text. */
-struct mw_request *mw_request_parse(char *text, bool experiment)
+struct mw_request *mw_request_parse(char *text, enum mw_request_kind kind, unsigned int *line)
 {
 	struct mw_request *request;
-	int number, group = -1, err = 0;
+	int group = -1, err = 0;
+	unsigned int number = 0;
 	size_t most = 0;
 	const char *at;
 
@@ -63,13 +70,14 @@ struct mw_request *mw_request_parse(char *text, bool experiment)
 	if (!request)
 		return ERR_PTR(-ENOMEM);
 	request->pid = get_pid(task_tgid(current));
-	request->experiment = experiment;
+	request->kind = kind;
 
-	for (number = 0; text && !err; number++)
-		err = take_line(request, strsep(&text, "\n"), &group);
+	while (text && !err)
+		err = take_line(request, strsep(&text, "\n"), ++number, &group);
 	if (!err)
 		return request;
-	pr_warn("a request is refused: line %d: %s\n", number, mw_reason(err));
+	*line = number;
+	pr_warn("a request is refused: line %u: %s\n", number, mw_reason(err));
 	mw_request_free(request);
 	return ERR_PTR(err);
 }
@@ -81,8 +89,10 @@ void mw_request_free(struct mw_request *request)
 
 	if (!request)
 		return;
-	for_each_set_bit(number, request->groups, MW_GROUPS_MAX)
+	for_each_set_bit(number, request->groups, MW_GROUP_SLOTS)
 		mw_groups_put(number);
+	if (request->clears_groups)
+		mw_groups_sweep();
 	put_pid(request->pid);
 	vfree(request);
 }

@@ -15,22 +15,28 @@
 
 struct values {
 	u64 of[MEMWEIR_NR_SETTINGS][MW_NR_DIRS];
+	bool kept;		/* a group that stays even with no settings */
 };
 
-static struct values module_values;
-static DEFINE_PER_CPU(struct values, cpu_values);
-static struct values group_values[MW_GROUPS_MAX];
+struct owner {
+	struct values now;
+	struct values before;	/* the change that is being tried */
+};
+
+static struct owner module_values;
+static DEFINE_PER_CPU(struct owner, cpu_values);
+static struct owner group_values[MW_GROUP_SLOTS];
 static LIST_HEAD(requests);
 
 static u64 *stored(const struct mw_address *address)
 {
-	struct values *values = &module_values;
+	struct owner *owner = &module_values;
 
 	if (mw_is_group(address))
-		values = &group_values[address->number];
+		owner = &group_values[address->number];
 	else if (address->place != MW_MODULE)
-		values = per_cpu_ptr(&cpu_values, address->number);
-	return &values->of[address->key][address->dir];
+		owner = per_cpu_ptr(&cpu_values, address->number);
+	return &owner->now.of[address->key][address->dir];
 }
 
 static void reset(struct values *values)
@@ -40,28 +46,62 @@ static void reset(struct values *values)
 	for (key = 0; key < MEMWEIR_NR_SETTINGS; key++)
 		for (dir = 0; dir < MW_NR_DIRS; dir++)
 			values->of[key][dir] = mw_key_default(key);
+	values->kept = false;
+}
+
+static void copy(struct owner *owner, bool back)
+{
+	*(back ? &owner->now : &owner->before) = back ? owner->before : owner->now;
+}
+
+static void copy_all(bool back)
+{
+	unsigned int number;
+
+	copy(&module_values, back);
+	for_each_possible_cpu(number)
+		copy(per_cpu_ptr(&cpu_values, number), back);
+	for (number = 0; number < MW_GROUP_SLOTS; number++)
+		if (mw_group_at(number))
+			copy(&group_values[number], back);
 }
 
 void mw_settings_init(void)
 {
 	unsigned int cpu;
 
-	reset(&module_values);
+	reset(&module_values.now);
 	for_each_possible_cpu(cpu)
-		reset(per_cpu_ptr(&cpu_values, cpu));
+		reset(&per_cpu(cpu_values, cpu).now);
+}
+
+void mw_settings_remember(void)
+{
+	copy_all(false);
+}
+
+void mw_settings_restore(void)
+{
+	copy_all(true);
 }
 
 void mw_settings_reset_group(unsigned int number)
 {
-	reset(&group_values[number]);
+	reset(&group_values[number].now);
 }
 
-bool mw_settings_group_is_blank(unsigned int number)
+void mw_settings_keep_group(unsigned int number, bool kept)
 {
+	group_values[number].now.kept = kept;
+}
+
+bool mw_settings_own_group(unsigned int number)
+{
+	const struct values *values = &group_values[number].now;
 	struct values blank;
 
 	reset(&blank);
-	return !memcmp(&blank, &group_values[number], sizeof(blank));
+	return values->kept || memcmp(blank.of, values->of, sizeof(blank.of));
 }
 
 void mw_settings_store(const struct mw_address *address, u64 value)
@@ -76,7 +116,7 @@ void mw_settings_swap(struct mw_request *old, struct mw_request *next)
 		list_del(&old->node);
 	/* The experiment comes first, so that the others tighten what it sets. */
 	if (next)
-		list_add(&next->node, next->experiment ? &requests : requests.prev);
+		list_add(&next->node, next->kind == MW_EXPERIMENT ? &requests : requests.prev);
 }
 
 const struct list_head *mw_settings_requests(void)
@@ -93,6 +133,15 @@ bool mw_item_tightens(const struct mw_item *item)
 	       item->address.place == MW_GROUP_DIR;
 }
 
+bool mw_item_lifts(const struct mw_item *item)
+{
+	enum memweir_key key = item->address.key;
+
+	if (key == MEMWEIR_MONITOR || key == MEMWEIR_PROTECT || key == MEMWEIR_PROTECT_PRIORITY)
+		return !item->value;
+	return item->value == MW_NO_LIMIT;
+}
+
 u64 mw_setting(const struct mw_address *address, enum mw_layer layer)
 {
 	const struct mw_request *request;
@@ -100,12 +149,12 @@ u64 mw_setting(const struct mw_address *address, enum mw_layer layer)
 	u64 value = *stored(address);
 
 	list_for_each_entry(request, &requests, node) {
-		if (layer < (request->experiment ? MW_LAYER_ALL : MW_LAYER_SHARED))
+		if (layer < (request->kind == MW_EXPERIMENT ? MW_LAYER_ALL : MW_LAYER_SHARED))
 			continue;
 		for (item = request->items; item < request->items + request->nr_items; item++) {
 			if (memcmp(&item->address, address, sizeof(*address)))
 				continue;
-			if (request->experiment)
+			if (request->kind == MW_EXPERIMENT)
 				value = item->value;
 			else if (address->key == MEMWEIR_MONITOR)
 				value |= item->value;
@@ -153,7 +202,7 @@ void mw_settings_of_module(struct mw_module_settings *module, enum mw_layer laye
 	module->groups_monitored = false;
 	module->groups_protectable = false;
 	module->watches = module->value[MEMWEIR_PROTECT_PRIORITY];
-	for (i = 0; i < MW_GROUPS_MAX; i++)
+	for (i = 0; i < MW_GROUP_SLOTS; i++)
 		if (mw_group_at(i))
 			add_group(module, i, layer);
 }

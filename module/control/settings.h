@@ -21,14 +21,22 @@ enum mw_layer {
 struct mw_item {
 	struct mw_address address;
 	u64 value;
+	unsigned int line;	/* of the request */
+};
+
+enum mw_request_kind {
+	MW_ADDITION,		/* only tightens */
+	MW_EXPERIMENT,		/* replaces any setting while it lasts */
+	MW_CHANGE,		/* becomes the administrator's settings */
 };
 
 /* What one descriptor asks for. */
 struct mw_request {
 	struct list_head node;
 	struct pid *pid;
-	bool experiment;
-	DECLARE_BITMAP(groups, MW_GROUPS_MAX);	/* that it keeps in being */
+	enum mw_request_kind kind;
+	bool clears_groups;
+	DECLARE_BITMAP(groups, MW_GROUP_SLOTS);	/* that it keeps in being */
 	unsigned int nr_items;
 	struct mw_item items[];
 };
@@ -36,11 +44,15 @@ struct mw_request {
 /* All under control.c's mutex. */
 void mw_settings_init(void);
 void mw_settings_reset_group(unsigned int number);
-bool mw_settings_group_is_blank(unsigned int number);
+void mw_settings_keep_group(unsigned int number, bool kept);
+bool mw_settings_own_group(unsigned int number);
+void mw_settings_remember(void);
+void mw_settings_restore(void);
 void mw_settings_store(const struct mw_address *address, u64 value);
 void mw_settings_swap(struct mw_request *old, struct mw_request *next);
 const struct list_head *mw_settings_requests(void);
 bool mw_item_tightens(const struct mw_item *item);
+bool mw_item_lifts(const struct mw_item *item);
 
 u64 mw_setting(const struct mw_address *address, enum mw_layer layer);
 void mw_settings_of_module(struct mw_module_settings *module, enum mw_layer layer);

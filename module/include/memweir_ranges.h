@@ -23,6 +23,8 @@
 #define MW_NO_LIMIT (~0ULL)
 
 #define MW_GROUPS_MAX 256
+/* A change that replaces every group has both the old and the new for a moment. */
+#define MW_GROUP_SLOTS (2 * MW_GROUPS_MAX)
 /* The kernel's cgroup tracepoints cut longer paths short. */
 #define MW_GROUP_PATH_MAX 1000
 

@@ -24,8 +24,14 @@
  *
  * LOCK waits until no other descriptor has the writers' lock.  EXPERIMENT lets
  * this descriptor's request replace any setting; there is one at a time (EBUSY).
+ * After ADMINISTER, each request becomes the administrator's settings, and outlasts
+ * the descriptor.  That one must be open for writing only (EBADF).
  */
 #define MEMWEIR_IOC_LOCK _IO(0xb9, 0xe2)
 #define MEMWEIR_IOC_EXPERIMENT _IO(0xb9, 0xe3)
+#define MEMWEIR_IOC_ADMINISTER _IO(0xb9, 0xe4)
+
+/* Returns the line, from 1, for which the last request was refused; 0 if for no one line. */
+#define MEMWEIR_IOC_REFUSED_LINE _IO(0xb9, 0xe5)
 
 #endif /* MEMWEIR_UAPI_H */

@@ -22,7 +22,7 @@
 #define TABLE_BITS 10
 
 static DEFINE_RAW_SPINLOCK(groups_lock);
-static struct mw_group *groups[MW_GROUPS_MAX];
+static struct mw_group *groups[MW_GROUP_SLOTS];
 static struct mw_group *table[1 << TABLE_BITS];
 static u64 epoch;
 
@@ -45,7 +45,7 @@ static struct mw_group *next_group(const struct mw_group *group)
 {
 	unsigned int number;
 
-	for (number = group ? group->number + 1 : 0; number < MW_GROUPS_MAX; number++)
+	for (number = group ? group->number + 1 : 0; number < MW_GROUP_SLOTS; number++)
 		if (mw_group_at(number))
 			return groups[number];
 	return NULL;
@@ -299,6 +299,6 @@ void mw_group_exit(void)
 {
 	unsigned int i;
 
-	for (i = 0; i < MW_GROUPS_MAX; i++)
+	for (i = 0; i < MW_GROUP_SLOTS; i++)
 		kfree(groups[i]);
 }

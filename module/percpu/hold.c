@@ -48,7 +48,7 @@ struct mw_hold_ops mw_hold __read_mostly;
 
 /**
  * mw_hold_spare() - name the one process that is never held
- * @process: it owns the writers' lock.  NULL for none
+ * @process: it is changing the settings.  NULL for none
  *
  * Context: Any.
  */

@@ -65,7 +65,7 @@ refused 1 'offline.*CPUs 0-1' memweirctl load --cpus 2
 refused 2 'buffer.*half' memweirctl load --size 1T
 check "status needs no root" as_nobody memweirctl status
 
-# Only the module can refuse these, after the period and a limit have been written.
+# Only the module can refuse these.
 refused 1 'lacks.*nothing was changed.*--list' \
 	memweirctl set --cpus 0-1 --period 2ms --read 3G --write-event 0x2a
 refused 1 'waits.*nothing was changed.*--list' \

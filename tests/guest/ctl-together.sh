@@ -41,12 +41,49 @@ printf '#!/bin/sh\nusleep 100000; echo Id=a.service\n' >slow/systemctl
 chmod +x slow/systemctl
 PATH=/tmp/slow:$PATH memweirctl set --unit a --read 100M 2>/dev/null &
 usleep 30000
-says "save waits for a writer" 'system.slice/a.service' memweirctl save -
-PATH=/tmp/slow:$PATH memweirctl set --unit a --read 200M 2>/dev/null &
-usleep 30000
-memweirctl clear
+kill -STOP $!
+check "a stopped writer keeps no one waiting" timeout 5 memweirctl set --cgroup /b --write 100M
+kill -CONT $!
 wait
-check_eq "and so does the next writer" "" "$(group_paths)"
+check_eq "and both changes take effect" "/b /system.slice/a.service" "$(group_paths)"
+
+# Two files that differ in the period, in each CPU and in their groups.
+for n in 1 2; do
+	printf '%s\n' 'version = 2' "period = '${n}ms'" '[[cpu]]' 'cpus = "all"' "read = '${n}G'" \
+		'[[group]]' "cgroup = '/only$n'" "write = '${n}G'" '[[group]]' 'cgroup = "/both"' \
+		"read = '${n}G'" >$n.toml
+	memweirctl apply $n.toml 2>/dev/null
+	memweirctl save $n.saved
+done
+# which_of FILE: 1, 2, or "mixed".
+which_of() {
+	if cmp -s "$1" 1.saved; then echo 1; elif cmp -s "$1" 2.saved; then echo 2; else echo mixed; fi
+}
+for microseconds in 0 $(moments 20000) 200000; do
+	memweirctl apply 2.toml
+	memweirctl apply 1.toml &
+	usleep "$microseconds"
+	kill -KILL $!
+	wait
+	memweirctl save now.saved
+	echo "$(which_of now.saved):$(get cpu1/read/effective_limit):$(get cpu1/fault)"
+done 2>/dev/null | sort -u >outcomes
+check_eq "a killed apply leaves the old settings or the new" "1:1073741824:none 2:2147483648:none" \
+	"$(xargs <outcomes)"
+while [ ! -e enough ]; do
+	memweirctl apply 1.toml
+	memweirctl apply 2.toml
+done 2>/dev/null &
+for microseconds in $(moments 20000); do
+	usleep "$microseconds"
+	memweirctl save now.saved 2>/dev/null
+	which_of now.saved
+done | sort -u >outcomes
+touch enough
+wait
+check_eq "save never sees half of a change" "1 2" "$(xargs <outcomes)"
+memweirctl clear
+memweirctl set --period 1ms
 
 memweirctl set --cpus 1 --protected-read 50M
 says "protect on the only core with a protected limit" 'protects nothing' \
@@ -68,5 +105,5 @@ for command in status clear 'set --cpus 1 --read 100M' 'protect -- true' 'run --
 			says "with $most descriptors, $command says so" 'open files.*ulimit' cat out
 	done
 done
-says "a read-only /sys" 'read-only.*host' unshare -m sh -c \
-	'mount -o remount,bind,ro /sys && memweirctl set --cpus 1 --read 300M'
+says "a container without the device" 'dev/memweir.*host' unshare -m sh -c \
+	'mount -t tmpfs none /dev && memweirctl set --cpus 1 --read 300M'

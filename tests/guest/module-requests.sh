@@ -66,9 +66,39 @@ refused "so is a limit that is too low" "out of range" experiment ask "group=/jo
 check_eq "and they leave nothing" "add remove 209715200" \
 	"$(cd $M/groups && echo *) $(get cpu1/read/effective_limit)"
 chmod 666 /dev/memweir
-for step in experiment lock "ask cpu1/monitor=1"; do
+for step in experiment lock administer "ask cpu1/monitor=1"; do
 	check "a user who may open sections may not $step" \
 		su nobody -c "holder $step 2>&1 | grep -q 'not permitted'"
+done
+
+# change TEXT
+change() {
+	holder fd 3 administer ask "$1" 3>/dev/memweir
+}
+
+change "period_us=10000${NL}cpu3/read/limit=2M${NL}group=/job${NL}group/read/limit=20M"
+check_eq "a change outlasts its descriptor" "2097152 0 20971520" \
+	"$(get cpu3/read/limit) $(get groups/0/temporary) $(get groups/0/read/limit)"
+changes=$(get nr_changes)
+refused "a change is judged as a whole" "out of range" fd 3 administer \
+	ask "groups=none${NL}cpu1/read/limit=max${NL}group=/new${NL}group/protect=1${NL}period_us=100" \
+	3>/dev/memweir
+check_eq "and a refused one leaves all as it was" "$changes 10000 209715200 /job 20971520" \
+	"$(cd $M && cat nr_changes period_us cpu1/read/effective_limit groups/*/path \
+		groups/0/read/effective_limit | xargs)"
+change "period_us=100${NL}cpu3/read/limit=max${NL}groups=none"
+check_eq "its lines may come in any order" "$((changes + 1)) 100 add remove" \
+	"$(get nr_changes) $(get period_us) $(cd $M/groups && echo *)"
+refused "only a change removes groups" Invalid experiment ask groups=none
+refused "a descriptor with a request takes no change" busy fd 3 ask cpu1/monitor=1 administer \
+	3>/dev/memweir
+check "root's descriptor is of no use to a user" su nobody -c \
+	'holder fd 3 administer 2>&1 | grep -q "not permitted"' 3>/dev/memweir
+make_cgroup
+for command in 'run --read 100M' protect; do
+	# shellcheck disable=SC2086 # several words
+	memweirctl $command -- holder fd 100 administer 2>/tmp/error
+	check "nor is the one that '$command' passes on" grep -q 'administer: Bad file' /tmp/error
 done
 
 in_background lock
@@ -76,6 +106,7 @@ one=$!
 holder lock say >/tmp/second &
 usleep 100000
 check "a second writer waits" test ! -s /tmp/second
+check "but memweirctl does not" timeout 5 memweirctl clear
 end "$one"
 wait $!
 check "until the first is gone" test -s /tmp/second

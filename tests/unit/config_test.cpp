@@ -24,7 +24,8 @@ const Locator locator{
 
 void apply_text(ModelModule& module, const std::string& text)
 {
-    apply_settings(module, settings_of(parse_configuration(text, "f"), module, nullptr, locator));
+    apply_settings(module, settings_of(parse_configuration(text, "f"), module, nullptr, locator),
+                   OtherGroups::go);
 }
 
 std::map<std::string, std::string> files_after(const std::string& text)
@@ -206,14 +207,14 @@ TEST(Configuration, MistakesGiveLineKeyAndCure)
     for (const auto& bad : cases) {
         ModelModule module;
         EXPECT_TRUE(mentions(refusal([&] { apply_text(module, bad.first); }), bad.second));
-        EXPECT_EQ(module.writes, 0);
+        EXPECT_TRUE(module.untouched());
     }
 }
 
-TEST(Configuration, AFailureHalfwayLeavesTheOldSettings)
+TEST(Configuration, TheModulesRefusalGivesLineAndKey)
 {
     ModelModule module;
-    module.failing_write = 12;
+    module.refusal = {EBUSY, 2};
     const std::string outcome = refusal([&] { apply_text(module, sample()); });
     EXPECT_TRUE(outcome.starts_with("f:")) << outcome;
     EXPECT_TRUE(mentions(outcome, "nothing was changed"));

@@ -5,8 +5,6 @@
 #include "model_module.h"
 #include "refusal.h"
 
-#include <random>
-
 namespace memweir {
 namespace {
 
@@ -20,53 +18,7 @@ Settings typed(const CpuList& cpus,
     return settings;
 }
 
-// Limits close to their minimum, where the order of writes matters most.
-Settings random_valid_settings(std::mt19937& random)
-{
-    Settings settings;
-    const std::uint64_t period_us = 100 + random() % 900;
-    settings.put(knob("period"), {}, std::to_string(period_us));
-    for (const unsigned cpu : {1, 2}) {
-        for (const Direction& direction : directions()) {
-            const std::uint64_t bytes = 32U << random() % 3;
-            const bool counted = random() % 4 != 0;
-            settings.put(direction.bytes_per_event, {cpu}, std::to_string(bytes));
-            settings.put(direction.event, {cpu}, counted ? "r9918" : "none");
-            for (const Knob* limit : {&direction.limit, &direction.protected_limit}) {
-                const Rate low = lowest_limit(period_us, bytes) + 128 + random() % MiB;
-                settings.put_limit(*limit, {cpu}, counted && random() % 3 != 0 ? low : unlimited);
-            }
-        }
-    }
-    return settings;
-}
-
-TEST(Transaction, GoesFromAnyValidStateToAnyOtherOrChangesNothing)
-{
-    std::mt19937 random(1);
-    ModelModule module;
-    int failures = 0;
-    for (int round = 0; round < 200; round++) {
-        const Settings wanted = random_valid_settings(random);
-        const auto before = module.files;
-        module.failing_write = module.writes + static_cast<int>(random() % 24);
-        const std::string outcome = refusal([&] { apply_settings(module, wanted); });
-        if (module.writes > module.failing_write) {
-            failures++;
-            ASSERT_TRUE(mentions(outcome, "counters are taken; nothing was changed"));
-            ASSERT_EQ(module.files, before);
-            continue;
-        }
-        ASSERT_EQ(outcome, "accepted");
-        for (const auto& [key, setting] : wanted.all()) {
-            ASSERT_EQ(module.read(setting.file()), setting.value);
-        }
-    }
-    EXPECT_GT(failures, 40);
-    EXPECT_LT(failures, 160);
-}
-
-TEST(Transaction, RefusesWhatCannotWorkBeforeAnyWrite)
+TEST(Transaction, SaysWhyASettingCannotWork)
 {
     ModelModule module;
     const auto outcome = [&](const Settings& changes) {
@@ -79,36 +31,41 @@ TEST(Transaction, RefusesWhatCannotWorkBeforeAnyWrite)
         mentions(outcome(typed({3, 4}, {{"read", "9M"}})), "no CPU 4 | choose from CPUs 0-3"));
     EXPECT_TRUE(mentions(outcome(typed({1}, {{"write", "9M"}, {"write_event", "none"}})),
                          "no write event"));
-    EXPECT_EQ(module.writes, 0);
+    EXPECT_TRUE(module.untouched());
 }
 
 TEST(Transaction, EachErrnoHasItsCauseAndCure)
 {
     const std::pair<int, const char*> cases[] = {
-        {EACCES, "sudo"},       {ENODEV, "no PMU"},
-        {ENODATA, "lacks"},     {EDOM, "waits"},
-        {EBUSY, "taken"},       {ERANGE, "range"},
-        {EOPNOTSUPP, "kernel"}, {EIO, "Input/output"},
-        {EROFS, "read-only"},   {EXDEV, "cgroup namespace"},
+        {EACCES, "sudo"},       {ENODEV, "no PMU"},    {ENODATA, "lacks"},
+        {EDOM, "waits"},        {EBUSY, "taken"},      {ERANGE, "range"},
+        {EOPNOTSUPP, "kernel"}, {EIO, "Input/output"}, {EXDEV, "cgroup namespace"},
         {ENOSPC, "256 groups"}, {ENXIO, "no event"}};
     for (const auto& [code, words] : cases) {
         ModelModule module;
-        module.failing_write = 1;
-        module.failure = code;
+        module.refusal = {code, 2};
         const auto changes = typed({1, 2}, {{"read", "100M"}});
         EXPECT_TRUE(mentions(refusal([&] { apply_settings(module, changes); }), words));
         EXPECT_TRUE(module.untouched());
     }
 }
 
-TEST(Transaction, WritesAnUnchangedLimitOnlyToAFaultedCpu)
+TEST(Transaction, NamesTheSettingOfTheLineThatWasRefused)
 {
     ModelModule module;
-    const auto changes = typed({1, 2}, {{"read", "100M"}});
-    apply_settings(module, changes);
-    module.files["cpu2/state"] = "fault";
-    apply_settings(module, changes);
-    EXPECT_EQ(module.writes, 3);
+    Settings changes = typed({1, 2}, {{"read", "100M"}});
+    changes.put(knob("protect"), Group("/a"), "1");
+    changes.put(knob("monitor"), Group("/b"), "1");
+    const std::pair<unsigned, const char*> cases[] = {{0, "all of"},
+                                                      {2, "CPU 2: read = 100MiB/s: all of"},
+                                                      {4, "group /a: protect"},
+                                                      {5, "group /b: monitor"},
+                                                      {7, "all of"}};
+    for (const auto& [line, words] : cases) {
+        module.refusal = {EBUSY, line};
+        const std::string outcome = refusal([&] { apply_settings(module, changes); });
+        EXPECT_TRUE(outcome.starts_with(words)) << outcome;
+    }
 }
 
 TEST(Knobs, KeepToTheirRanges)

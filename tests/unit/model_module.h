@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The module's settings as its ABI document describes them, for tests of the order of writes.
+// The module's settings as its ABI document describes them.
 // The guest tests run the same library against the real module.
 #pragma once
 
@@ -21,10 +21,7 @@ public:
                    {"poll_us", "100"},    {"sample_events", "16384"},  {"reclaim", "0"},
                    {"sharing", "none"},   {"protectors", "0"},         {"protect_priority", "0"},
                    {"hold", "task"}};
-    int writes = 0;
-    int failing_write = -1; // counted from 0
-    int failure = EBUSY;
-    unsigned most_groups = 256;
+    std::optional<Refusal> refusal; // of every change
 
     ModelModule()
     {
@@ -64,20 +61,15 @@ public:
         return found != files.end() ? found->second : "0";
     }
 
-    void write(const std::string& file, const std::string& value) override
+    std::optional<Refusal> change(const std::string& request) override
     {
-        if (writes++ == failing_write) {
-            throw SystemError(file, failure);
+        const Files before = files;
+        const int code = refusal ? refusal->code : take(request);
+        if (code == 0) {
+            return std::nullopt;
         }
-        const auto before = files;
-        const int code = file == "groups/add"      ? add(value)
-                         : file == "groups/remove" ? remove(value)
-                         : !files.contains(file)   ? ENOENT
-                                                   : (files[file] = value, objection());
-        if (code != 0) {
-            files = before;
-            throw SystemError(file, code);
-        }
+        files = before;
+        return refusal.value_or(Refusal{code, 0});
     }
 
     // "groups/N/", or empty.
@@ -105,35 +97,59 @@ public:
     }
 
 private:
-    int add(const std::string& path)
+    int take(const std::string& request)
     {
-        for (unsigned number = 0; folder_of(path).empty(); number++) {
-            const std::string folder = "groups/" + std::to_string(number) + '/';
-            if (number == most_groups) {
-                return ENOSPC;
-            }
-            if (!files.contains(folder + "path")) {
-                files[folder + "path"] = path;
-                files[folder + "state"] = "waiting";
-                for (const Knob& knob : all_knobs()) {
-                    if (knob.is_for(Knob::group)) {
-                        files[folder + std::string(knob.file)] = idle_value(knob);
-                    }
-                }
+        if (request.ends_with("groups=none\n")) {
+            std::erase_if(files,
+                          [](const auto& file) { return file.first.starts_with("groups/"); });
+        }
+        std::string folder;
+        for (const std::string_view line : split(request, '\n')) {
+            const std::string name(line.substr(0, line.find('=')));
+            const std::string value(line.substr(line.find('=') + 1));
+            if (name == "group") {
+                folder = add(value);
+            } else if (name.starts_with("group/") || files.contains(name)) {
+                files[name.starts_with("group/") ? folder + name.substr(6) : name] = value;
+            } else if (!name.empty() && name != "groups") {
+                return EINVAL;
             }
         }
-        files[folder_of(path) + "temporary"] = "0";
-        return 0;
+        for (const std::string& number : list("groups")) {
+            remove_if_idle("groups/" + number + '/');
+        }
+        return list("groups").size() > 256         ? ENOSPC
+               : !folder.empty() && !holds_tasks() ? EOPNOTSUPP
+                                                   : objection();
     }
 
-    int remove(const std::string& path)
+    std::string add(const std::string& path)
     {
-        const std::string folder = folder_of(path);
-        if (folder.empty()) {
-            return ENOENT;
+        std::string folder = folder_of(path);
+        for (unsigned number = 0; folder.empty(); number++) {
+            folder = "groups/" + std::to_string(number) + '/';
+            folder = files.contains(folder + "path") ? "" : folder;
+        }
+        files[folder + "path"] = path;
+        files[folder + "state"] = "waiting";
+        files[folder + "temporary"] = "0";
+        for (const Knob& knob : all_knobs()) {
+            if (knob.is_for(Knob::group)) {
+                files.emplace(folder + std::string(knob.file), idle_value(knob));
+            }
+        }
+        return folder;
+    }
+
+    void remove_if_idle(const std::string& folder)
+    {
+        for (const Knob& knob : all_knobs()) {
+            if (knob.is_for(Knob::group) &&
+                read(folder + std::string(knob.file)) != idle_value(knob)) {
+                return;
+            }
         }
         std::erase_if(files, [&](const auto& file) { return file.first.starts_with(folder); });
-        return 0;
     }
 
     [[nodiscard]] int objection() const

@@ -50,23 +50,6 @@ UniqueFd open_device(const Module& module)
     return open_as("run it again with sudo");
 }
 
-UniqueFd lock_settings(const Module& module)
-{
-    try {
-        UniqueFd device = open_device(module);
-        if (TEMP_FAILURE_RETRY(ioctl(device.get(), MEMWEIR_IOC_LOCK)) != 0) {
-            throw SystemError("cannot lock the settings", errno, same_release);
-        }
-        return device;
-    } catch (const SystemError& error) {
-        // The modes of the files in sysfs still decide who may write.
-        if (error.code() != EACCES && error.code() != EPERM && error.code() != ENOENT) {
-            throw;
-        }
-        return UniqueFd();
-    }
-}
-
 UniqueFd protect_family()
 {
     return open_section(MEMWEIR_SCOPE_FAMILY);

@@ -8,12 +8,8 @@ namespace memweir {
 
 class Module;
 
-// For the lock and for requests, which are root's.
+// For requests, which are root's.
 UniqueFd open_device(const Module& module);
-
-// The writers' lock: waits until no other command reads or changes the administrator's settings.
-// Its owner is never held, so take it first.  Whoever has no access to the device goes without.
-[[nodiscard]] UniqueFd lock_settings(const Module& module);
 
 // Opens a protected section for this process and its descendants.  The descriptor survives
 // exec(), and the section lasts until the last copy of it is closed.

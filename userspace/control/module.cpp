@@ -8,11 +8,33 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <fcntl.h>
+#include <memweir/uapi.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 namespace memweir {
 namespace {
 
 constexpr const char* root = "/sys/kernel/memweir/";
+
+UniqueFd open_for_changes()
+{
+    UniqueFd device(open(MEMWEIR_DEVICE, O_WRONLY | O_CLOEXEC));
+    if (device && ioctl(device.get(), MEMWEIR_IOC_ADMINISTER) == 0) {
+        return device;
+    }
+    const int code = errno;
+    if ((code == EACCES || code == EPERM) && geteuid() != 0) {
+        throw Error("only root may change memweir's settings", "run it again with sudo");
+    }
+    throw SystemError("cannot change the settings through " MEMWEIR_DEVICE, code,
+                      code == ENOTTY ? same_release
+                      : code == EPERM || code == EACCES || code == ENOENT
+                          ? "run it on the host, or give this container or service the device and "
+                            "CAP_SYS_ADMIN"
+                          : "");
+}
 
 } // namespace
 
@@ -34,14 +56,23 @@ std::string Module::read(const std::string& file) const
     }
 }
 
-void Module::write(const std::string& file, const std::string& value)
+void Module::begin_changes()
 {
-    try {
-        write_value(root + file, value);
-    } catch (const SystemError&) {
+    if (!changes_) {
         require_loaded();
-        throw;
+        changes_ = open_for_changes();
     }
+}
+
+std::optional<Module::Refusal> Module::change(const std::string& request)
+{
+    begin_changes();
+    if (write(changes_.get(), request.data(), request.size()) >= 0) {
+        return std::nullopt;
+    }
+    const int code = errno;
+    const int line = ioctl(changes_.get(), MEMWEIR_IOC_REFUSED_LINE);
+    return Refusal{code, static_cast<unsigned>(std::max(line, 0))};
 }
 
 std::vector<std::string> Module::list(const std::string& folder) const
@@ -68,6 +99,17 @@ void Module::for_each_group(
             }
         }
     }
+}
+
+std::vector<Group> Module::own_groups() const
+{
+    std::vector<Group> groups;
+    for_each_group([&](const Group& group, const std::string& folder) {
+        if (number(folder + "temporary") == 0) {
+            groups.push_back(group);
+        }
+    });
+    return groups;
 }
 
 bool Module::holds_tasks() const

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The only way into /sys/kernel/memweir.  File names are relative to it.
+// The only way into /sys/kernel/memweir, to which file names are relative, and to the
+// administrator's settings.
 #pragma once
 
 #include "base/cpu_list.h"
+#include "base/file.h"
 #include "control/cgroup.h"
 
 #include <cstdint>
@@ -12,26 +14,39 @@ namespace memweir {
 
 class Module {
 public:
+    struct Refusal {
+        int code;
+        unsigned line; // from 1; 0 if no one line is at fault
+    };
+
     virtual ~Module() = default;
 
     // These four are virtual so that tests can put a model in the kernel's place.
     [[nodiscard]] virtual bool loaded() const;
     // These two throw SystemError, or an Error that says that the module is not loaded.
     [[nodiscard]] virtual std::string read(const std::string& file) const;
-    virtual void write(const std::string& file, const std::string& value);
+    virtual std::optional<Refusal> change(const std::string& request);
     [[nodiscard]] virtual std::vector<std::string> list(const std::string& folder) const;
+
+    // Throws if this process may not change().  From here on no limit holds it, so call it early.
+    void begin_changes();
 
     // Every possible CPU, offline ones too.
     [[nodiscard]] CpuList cpus() const;
     // Calls `visit` with each group and its folder, "groups/N/".  If the group goes meanwhile, the
     // error from reading its files ends only that call.
     void for_each_group(const std::function<void(const Group&, const std::string&)>& visit) const;
+    // The administrator's: not those that only a request keeps.
+    [[nodiscard]] std::vector<Group> own_groups() const;
     // False where it holds whole cores, and so has no groups.
     [[nodiscard]] bool holds_tasks() const;
 
     [[nodiscard]] std::uint64_t number(const std::string& file) const;
     void require_loaded() const;
     void require_cpus(const CpuList& wanted) const;
+
+private:
+    UniqueFd changes_;
 };
 
 inline constexpr const char* same_release = "use the module and memweirctl of the same release";

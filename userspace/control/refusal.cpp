@@ -133,8 +133,6 @@ Error explain_refusal(const Setting* setting, const Settings& after, const Syste
         [[fallthrough]];
     case EACCES:
         return Error("only root may change memweir's settings", "run it again with sudo");
-    case EROFS:
-        return Error("/sys is mounted read-only here", "run it on the host, not in a container");
     case EXDEV:
         return refusal("this process is in a cgroup namespace, so its paths are not the machine's",
                        "run it on the host, or give the container --cgroupns=host");

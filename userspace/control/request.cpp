@@ -46,16 +46,18 @@ Settings monitoring(const CpuList& cpus)
     return settings;
 }
 
-std::string format_request(const Settings& settings)
+std::string format_request(const Settings& settings, std::vector<const Setting*>* lines)
 {
     std::string text;
     std::string group;
     for (const auto& [key, setting] : settings.all()) {
-        if (setting.group != group) {
-            group = setting.group;
-            text += fmt::format("group={}\n", group);
+        const bool begins = setting.group != group;
+        group = setting.group;
+        text += fmt::format("{}{}={}\n", begins ? "group=" + group + '\n' : "", setting.file(),
+                            setting.value);
+        if (lines != nullptr) {
+            lines->insert(lines->end(), begins ? 2 : 1, &setting);
         }
-        text += fmt::format("{}={}\n", setting.file(), setting.value);
     }
     return text.empty() ? "\n" : text;
 }

@@ -32,7 +32,7 @@ private:
 // Counting and sampling on `cpus`.
 Settings monitoring(const CpuList& cpus);
 
-// What is written to the device.
-std::string format_request(const Settings& settings);
+// What is written to the device.  `lines` gets the setting that each line is for.
+std::string format_request(const Settings& settings, std::vector<const Setting*>* lines = nullptr);
 
 } // namespace memweir

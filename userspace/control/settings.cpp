@@ -136,12 +136,6 @@ bool Settings::idle(const Group& group) const
         all_knobs(), [&](const Knob& knob) { return value(knob, group) == idle_value(knob); });
 }
 
-std::string Settings::value_for(const Setting& other) const
-{
-    return other.group.empty() ? value(*other.knob, other.cpu)
-                               : value(*other.knob, Group(other.group));
-}
-
 std::vector<Group> Settings::groups() const
 {
     std::vector<Group> found;
@@ -188,6 +182,17 @@ Settings read_settings(const Module& module)
         }
     });
     return settings;
+}
+
+Settings read_whole_settings(const Module& module)
+{
+    for (;;) {
+        const std::uint64_t changes = module.number("nr_changes");
+        const Settings settings = read_settings(module);
+        if (module.number("nr_changes") == changes) {
+            return settings;
+        }
+    }
 }
 
 Settings unregulated(const Settings& present)

@@ -59,8 +59,6 @@ public:
     [[nodiscard]] std::string value(const Knob& knob, const Group& group) const;
     [[nodiscard]] std::uint64_t number(const Knob& knob, const Group& group) const;
     [[nodiscard]] bool idle(const Group& group) const;
-    // Our value for the knob and owner of `other`.
-    [[nodiscard]] std::string value_for(const Setting& other) const;
 
     // The machine's and the CPUs' come first, then each group's.
     [[nodiscard]] const Map& all() const { return settings_; }
@@ -74,6 +72,8 @@ private:
 
 // The administrator's: every knob of every CPU and group, whatever requests lie over them.
 Settings read_settings(const Module& module);
+// The same, read again until no change has come between the first file and the last.
+Settings read_whole_settings(const Module& module);
 
 // The changes that lift every limit of `present`, and turn all its protection off.
 Settings unregulated(const Settings& present);

@@ -3,7 +3,8 @@
  * holder STEP...: drives /dev/memweir as a script.  The steps are "enter",
  * "leave", "cpu N", "at US" on the monotonic clock, "fork" (a child keeps the
  * descriptor open), "kill" (itself), "pause", "cost" (prints ns each way), "lock",
- * "experiment", "ask TEXT" (a request) and "say" (prints a line).
+ * "experiment", "administer", "fd N" (goes on with that descriptor), "ask TEXT"
+ * (a request) and "say" (prints a line).
  */
 #define _GNU_SOURCE
 #include <memweir/protect.h>
@@ -65,6 +66,10 @@ int main(int argc, char **argv)
 			failed = ioctl(fd, MEMWEIR_IOC_LOCK);
 		else if (!strcmp(step, "experiment"))
 			failed = ioctl(fd, MEMWEIR_IOC_EXPERIMENT);
+		else if (!strcmp(step, "administer"))
+			failed = ioctl(fd, MEMWEIR_IOC_ADMINISTER);
+		else if (!strcmp(step, "fd") && i + 1 < argc)
+			fd = atoi(argv[++i]);
 		else if (!strcmp(step, "ask") && i + 1 < argc)
 			failed = dprintf(fd, "%s\n", argv[++i]) < 0;
 		else if (!strcmp(step, "say"))

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "control/advice.h"
 #include "control/configuration.h"
-#include "control/device.h"
 #include "control/module.h"
 #include "control/transaction.h"
 #include "memweirctl/commands/shared.h"
@@ -41,15 +40,14 @@ int run(const Arguments& arguments)
     if (arguments.has("json") && !arguments.has("check")) {
         throw UsageError("--json needs --check", "'memweirctl status --json' shows the result");
     }
-    // Before the lock: a pipe may keep us waiting.
     const std::string& path = arguments.operands()[0];
     const Configuration configuration = read_configuration(path == "-" ? "/dev/stdin" : path);
     const std::optional<Rate> bandwidth = configuration.findings.bandwidth;
     Module module;
     std::vector<std::string> warnings;
     if (!arguments.has("check")) {
-        const UniqueFd lock = lock_settings(module);
-        apply_settings(module, settings_of(configuration, module, &warnings));
+        module.begin_changes();
+        apply_settings(module, settings_of(configuration, module, &warnings), OtherGroups::go);
         std::ranges::for_each(warnings, warn);
         warn_of_settings(module, bandwidth);
         return exit_done;

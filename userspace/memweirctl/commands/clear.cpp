@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/format.h"
 #include "base/text.h"
-#include "control/device.h"
 #include "control/module.h"
 #include "control/transaction.h"
 #include "control/unit.h"
 #include "memweirctl/commands/settings_options.h"
 #include "memweirctl/commands/shared.h"
+
+#include <algorithm>
 
 namespace memweir::cli {
 namespace {
@@ -19,12 +20,17 @@ constexpr Option options[] = {
 
 void clear_group(Module& module, const Group& chosen, const std::optional<std::string>& unit)
 {
-    // systemd forgets a transient unit's slice when it ends.
-    const auto is_chosen = [&](const Group& group) { return group == chosen; };
-    const auto has_name = [&](const Group& group) {
-        return unit && group.path.ends_with('/' + *unit);
-    };
-    if (clear_groups(module, is_chosen) == 0 && clear_groups(module, has_name) == 0) {
+    const std::vector<Group> groups = module.own_groups();
+    const bool found = std::ranges::count(groups, chosen) > 0;
+    Settings changes;
+    for (const Group& group : groups) {
+        // systemd forgets a transient unit's slice when it ends.
+        if (found ? group == chosen : unit && group.path.ends_with('/' + *unit)) {
+            changes.put_idle(group);
+        }
+    }
+    apply_settings(module, changes);
+    if (changes.all().empty()) {
         warn(fmt::format("{} has no settings; 'memweirctl status' lists the groups",
                          printable(chosen.path)));
     }
@@ -38,7 +44,7 @@ int run(const Arguments& arguments)
     const auto unit = arguments.get("unit", parse_unit_name);
 
     Module module;
-    const UniqueFd lock = lock_settings(module);
+    module.begin_changes();
     if (path) {
         clear_group(module, cgroup_named(*path), std::nullopt);
     } else if (unit) {

@@ -1,24 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "control/configuration.h"
-#include "control/device.h"
 #include "control/module.h"
 #include "memweirctl/commands/shared.h"
 
 namespace memweir::cli {
 namespace {
 
-// Never half of another command's change.
-Settings read_whole(const Module& module)
-{
-    const UniqueFd lock = lock_settings(module);
-    return read_settings(module);
-}
-
 int run(const Arguments& arguments)
 {
     const std::string& path = arguments.operands()[0];
     const Module module;
-    const Settings settings = read_whole(module);
+    const Settings settings = read_whole_settings(module);
     const Findings findings = path == "-" ? Findings() : findings_in(path);
     const std::string text = format_configuration(settings, findings);
     if (path == "-") {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/format.h"
 #include "base/text.h"
-#include "control/device.h"
 #include "control/module.h"
 #include "control/transaction.h"
 #include "control/unit.h"
@@ -123,7 +122,7 @@ int run(const Arguments& arguments)
     const auto name = arguments.get("unit", parse_unit_name);
 
     Module module;
-    const UniqueFd lock = lock_settings(module);
+    module.begin_changes();
     const auto unit = name ? std::optional(locate_unit(*name)) : std::nullopt;
     const auto group = unit   ? unit->group
                        : path ? std::optional(cgroup_named(*path))
