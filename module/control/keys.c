@@ -9,7 +9,7 @@
 
 #include "keys.h"
 
-enum form { NUMBER, RATE, BUDGET, EVENT, WORD, REASON };
+enum form { COUNT, MICROSECONDS, SWITCH, SHARING, RATE, EVENT, BUDGET, WORD, REASON };
 
 struct key_info {
 	const char *name;
@@ -28,9 +28,21 @@ struct key_info {
 #define GROUP_DIR BIT(MW_GROUP_DIR)
 #define ANY_DIR (CPU_DIR | GROUP_DIR)
 
+/* The table's owners.  The place of a direction follows its owner's. */
+#define CPUS CPU
+#define GROUPS GROUP
+#define BOTH (CPU | GROUP)
+
+#define OF_MODULE(key, file, name, form, least, most, initial, ...) \
+	[key] = { #file, TOP, form, least, most, initial, sharing_words },
+#define OF_OWNER(key, file, owners, ...) \
+	[key] = { #file, owners, SWITCH, 0, 1 },
+#define DIRECTED(key, file, before, after, owners, parameter, form, least, most, initial, ...) \
+	[key] = { #file, (owners) << 1, form, least, most, initial },
+
 const char *const mw_dir_names[MW_NR_DIRS] = { "read", "write" };
 
-static const char *const sharing_words[] = { "none", "spare", "proportional", NULL };
+static const char *const sharing_words[] = { MW_SHARING_WORDS, NULL };
 static const char *const mode_words[] = { "overflow", "poll", NULL };
 static const char *const hold_words[] = { "thread", "task", NULL };
 static const char *const state_words[] = {
@@ -38,24 +50,9 @@ static const char *const state_words[] = {
 };
 
 static const struct key_info keys[MEMWEIR_NR_KEYS] = {
-	[MEMWEIR_PERIOD_US] = { "period_us", TOP, NUMBER, MW_RANGE_PERIOD_US, 1000 },
-	[MEMWEIR_THROTTLE_PRIORITY] = { "throttle_priority", TOP, NUMBER,
-					MW_RANGE_THROTTLE_PRIORITY, 50 },
-	[MEMWEIR_IRQ_HOLD_US] = { "irq_hold_us", TOP, NUMBER, MW_RANGE_IRQ_HOLD_US, 50 },
-	[MEMWEIR_POLL_US] = { "poll_us", TOP, NUMBER, MW_RANGE_POLL_US, 100 },
-	[MEMWEIR_SAMPLE_EVENTS] = { "sample_events", TOP, NUMBER, MW_RANGE_SAMPLE_EVENTS, 16384 },
-	[MEMWEIR_RECLAIM] = { "reclaim", TOP, NUMBER, 0, 1 },
-	[MEMWEIR_SHARING] = { "sharing", TOP, WORD, 0, MEMWEIR_SHARING_PROPORTIONAL,
-			      .words = sharing_words },
-	[MEMWEIR_PROTECT_PRIORITY] = { "protect_priority", TOP, NUMBER, MW_RANGE_PROTECT_PRIORITY },
-	[MEMWEIR_MONITOR] = { "monitor", CPU | GROUP, NUMBER, 0, 1 },
-	[MEMWEIR_PROTECT] = { "protect", GROUP, NUMBER, 0, 1 },
-	[MEMWEIR_BYTES_PER_EVENT] = { "bytes_per_event", CPU_DIR, NUMBER,
-				      MW_RANGE_BYTES_PER_EVENT },
-	[MEMWEIR_EVENT] = { "event", CPU_DIR, EVENT, 0, MW_EVENT_DEFAULT, MW_EVENT_DEFAULT },
-	[MEMWEIR_LIMIT] = { "limit", ANY_DIR, RATE, 1, MW_LIMIT_MAX, MW_NO_LIMIT },
-	[MEMWEIR_PROTECTED_LIMIT] = { "protected_limit", ANY_DIR, RATE, 1, MW_LIMIT_MAX,
-				      MW_NO_LIMIT },
+	MW_MODULE_SETTINGS(OF_MODULE)
+	MW_SWITCH_SETTINGS(OF_OWNER)
+	MW_DIRECTED_SETTINGS(DIRECTED)
 	[MEMWEIR_BUDGET] = { "budget", CPU_DIR, BUDGET, 1, MW_LIMIT_MAX },
 	[MEMWEIR_EFFECTIVE_PERIOD_US] = { "effective_period_us", TOP },
 	[MEMWEIR_EFFECTIVE_LIMIT] = { "effective_limit", ANY_DIR, RATE },
@@ -220,7 +217,7 @@ int mw_key_parse(enum memweir_key key, const char *text, size_t length, u64 *val
 		return parse_threshold(word, keys[key].form == RATE, value);
 	case EVENT:
 		return parse_event(word, value);
-	case WORD:
+	case SHARING:
 		return parse_word(word, keys[key].words, value);
 	default:
 		return kstrtoull(word, 10, value);
@@ -244,6 +241,7 @@ int mw_key_format(enum memweir_key key, u64 value, char *text, size_t size)
 	switch (keys[key].form) {
 	case EVENT:
 		return format_event(value, text, size);
+	case SHARING:
 	case WORD:
 		return scnprintf(text, size, "%s", keys[key].words[value]);
 	case REASON:

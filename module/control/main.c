@@ -23,91 +23,36 @@ static bool hold_thread;
 module_param(hold_thread, bool, 0444);
 MODULE_PARM_DESC(hold_thread, "Hold whole cores with a thread, as on kernels that cannot hold a task");
 
-static char *period_us;
-module_param(period_us, charp, 0444);
-MODULE_PARM_DESC(period_us, "Length of a window (100-1000000, default 1000)");
+/* What was given for each setting.  A joint parameter is in the place of reads. */
+static char *texts[MEMWEIR_NR_SETTINGS][MW_NR_DIRS];
 
-static char *throttle_priority;
-module_param(throttle_priority, charp, 0444);
-MODULE_PARM_DESC(throttle_priority, "Real-time priority from which a task is paced (1-99, default 50)");
+#define PARAMETER(name, key, dir, description) \
+	module_param_named(name, texts[key][dir], charp, 0444); \
+	MODULE_PARM_DESC(name, description)
 
-static char *irq_hold_us;
-module_param(irq_hold_us, charp, 0444);
-MODULE_PARM_DESC(irq_hold_us, "Longest wait in interrupt context (0-1000, default 50)");
+#define VALUES_COUNT(least, most, initial) " (" #least "-" #most ", default " #initial ")"
+#define VALUES_MICROSECONDS VALUES_COUNT
+#define VALUES_SWITCH VALUES_COUNT
+#define VALUES_SHARING(least, most, initial) ""
+#define OF_MODULE(key, file, name, form, least, most, initial, what, hint) \
+	PARAMETER(file, key, 0, what VALUES_##form(least, most, initial));
+MW_MODULE_SETTINGS(OF_MODULE)
 
-static char *poll_us;
-module_param(poll_us, charp, 0444);
-MODULE_PARM_DESC(poll_us, "Longest time between two polls (20-10000, default 100)");
-
-static char *sample_events;
-module_param(sample_events, charp, 0444);
-MODULE_PARM_DESC(sample_events, "Most events between two samples (default 16384)");
-
-static char *reclaim;
-module_param(reclaim, charp, 0444);
-MODULE_PARM_DESC(reclaim, "Lend unused budget to other cores (0 or 1)");
-
-static char *sharing;
-module_param(sharing, charp, 0444);
-MODULE_PARM_DESC(sharing, "Once all busy cores have spent: none, spare or proportional");
-
-static char *protect_priority;
-module_param(protect_priority, charp, 0444);
-MODULE_PARM_DESC(protect_priority, "Real-time priority from which a running task is protected");
-
-static char *bytes_per_event;
-module_param(bytes_per_event, charp, 0444);
-MODULE_PARM_DESC(bytes_per_event, "For each CPU, the bytes that one event stands for");
-
-static char *read_event;
-module_param(read_event, charp, 0444);
-MODULE_PARM_DESC(read_event, "For each CPU, the event that counts reads, such as 0x17");
-
-static char *write_event;
-module_param(write_event, charp, 0444);
-MODULE_PARM_DESC(write_event, "For each CPU, the event that counts write-backs");
-
-static char *read_limit;
-module_param(read_limit, charp, 0444);
-MODULE_PARM_DESC(read_limit, "Bytes a second for each CPU (max,100M,100M), or one value for all");
-
-static char *write_limit;
-module_param(write_limit, charp, 0444);
-MODULE_PARM_DESC(write_limit, "As read_limit, for write-backs");
-
-static char *read_protected_limit;
-module_param(read_protected_limit, charp, 0444);
-MODULE_PARM_DESC(read_protected_limit, "As read_limit, while another core is protected");
-
-static char *write_protected_limit;
-module_param(write_protected_limit, charp, 0444);
-MODULE_PARM_DESC(write_protected_limit, "As write_limit, while another core is protected");
+#define FOR_CPUS "; as in sysfs: one value, or a list with one for each CPU"
+#define EACH(key, file, reads, writes) \
+	PARAMETER(read_##file, key, MW_READ, reads FOR_CPUS); \
+	PARAMETER(write_##file, key, MW_WRITE, writes FOR_CPUS)
+#define JOINT(key, file, reads, writes) \
+	PARAMETER(file, key, MW_READ, reads ", and " writes FOR_CPUS)
+#define DIRECTED(key, file, before, after, owners, how, form, least, most, initial, reads, hint, \
+		 writes) how(key, file, reads, writes);
+MW_DIRECTED_SETTINGS(DIRECTED)
 
 struct parameter {
-	const char *name;
-	char *const *text;
+	char name[32];
+	const char *text;
 	enum memweir_key key;
 	enum mw_dir dir;
-};
-
-/* In the order of setting: a limit is judged by what stands before it. */
-static const struct parameter parameters[] __initconst = {
-	{ "period_us", &period_us, MEMWEIR_PERIOD_US },
-	{ "throttle_priority", &throttle_priority, MEMWEIR_THROTTLE_PRIORITY },
-	{ "irq_hold_us", &irq_hold_us, MEMWEIR_IRQ_HOLD_US },
-	{ "poll_us", &poll_us, MEMWEIR_POLL_US },
-	{ "sample_events", &sample_events, MEMWEIR_SAMPLE_EVENTS },
-	{ "reclaim", &reclaim, MEMWEIR_RECLAIM },
-	{ "sharing", &sharing, MEMWEIR_SHARING },
-	{ "protect_priority", &protect_priority, MEMWEIR_PROTECT_PRIORITY },
-	{ "bytes_per_event", &bytes_per_event, MEMWEIR_BYTES_PER_EVENT, MW_READ },
-	{ "bytes_per_event", &bytes_per_event, MEMWEIR_BYTES_PER_EVENT, MW_WRITE },
-	{ "read_event", &read_event, MEMWEIR_EVENT, MW_READ },
-	{ "write_event", &write_event, MEMWEIR_EVENT, MW_WRITE },
-	{ "read_limit", &read_limit, MEMWEIR_LIMIT, MW_READ },
-	{ "write_limit", &write_limit, MEMWEIR_LIMIT, MW_WRITE },
-	{ "read_protected_limit", &read_protected_limit, MEMWEIR_PROTECTED_LIMIT, MW_READ },
-	{ "write_protected_limit", &write_protected_limit, MEMWEIR_PROTECTED_LIMIT, MW_WRITE },
 };
 
 static int __init take_value(const struct parameter *parameter, unsigned int cpu,
@@ -128,7 +73,7 @@ static int __init take_value(const struct parameter *parameter, unsigned int cpu
 
 static int __init take_parameter(const struct parameter *parameter, bool apply)
 {
-	const char *text = *parameter->text;
+	const char *text = parameter->text;
 	bool is_list = strchr(text, ',');
 	unsigned int cpu;
 
@@ -150,14 +95,33 @@ static int __init take_parameter(const struct parameter *parameter, bool apply)
 	return -EINVAL;
 }
 
+static int __init take_key(enum memweir_key key, bool apply)
+{
+	bool joint = key == MEMWEIR_BYTES_PER_EVENT, directed = mw_key_in(key, MW_CPU_DIR);
+	struct parameter parameter = { .key = key };
+	int dir, err = 0;
+
+	for (dir = 0; dir < MW_NR_DIRS && !err; dir++) {
+		bool prefixed = directed && !joint;
+
+		parameter.dir = dir;
+		parameter.text = texts[key][joint ? MW_READ : dir];
+		snprintf(parameter.name, sizeof(parameter.name), "%s%s%s",
+			 prefixed ? mw_dir_names[dir] : "", prefixed ? "_" : "", mw_key_name(key));
+		err = parameter.text ? take_parameter(&parameter, apply) : 0;
+	}
+	return err;
+}
+
+/* Limits come last, since they are judged by the rest. */
 static int __init take_parameters(bool apply)
 {
-	unsigned int i;
-	int err = 0;
+	int key, err = 0;
 
-	for (i = 0; i < ARRAY_SIZE(parameters) && !err; i++)
-		if (*parameters[i].text)
-			err = take_parameter(&parameters[i], apply);
+	for (key = 0; key < MEMWEIR_FIRST_CPU_KEY && !err; key++)
+		err = take_key(key, apply);
+	for (key = MEMWEIR_NR_SETTINGS - 1; key >= MEMWEIR_FIRST_CPU_KEY && !err; key--)
+		err = take_key(key, apply);
 	return err;
 }
 

@@ -5,29 +5,18 @@
 
 #include "event.h"
 #include "memweir_ranges.h"
+#include "memweir_settings.h"
+
+#define MW_KEY_OF(key, ...) key,
 
 /*
  * Each key is the sysfs file of the same name.  A CPU or direction that its folder
  * does not have is ignored.
  */
 enum memweir_key {
-	/* Settings of the module. */
-	MEMWEIR_PERIOD_US,
-	MEMWEIR_THROTTLE_PRIORITY,
-	MEMWEIR_IRQ_HOLD_US,
-	MEMWEIR_POLL_US,
-	MEMWEIR_SAMPLE_EVENTS,
-	MEMWEIR_RECLAIM,
-	MEMWEIR_SHARING,
-	MEMWEIR_PROTECT_PRIORITY,
-
-	/* Settings of a CPU or a group, or of one of its directions. */
-	MEMWEIR_MONITOR,
-	MEMWEIR_PROTECT,
-	MEMWEIR_BYTES_PER_EVENT,
-	MEMWEIR_EVENT,
-	MEMWEIR_LIMIT,
-	MEMWEIR_PROTECTED_LIMIT,
+	MW_MODULE_SETTINGS(MW_KEY_OF)
+	MW_SWITCH_SETTINGS(MW_KEY_OF)
+	MW_DIRECTED_SETTINGS(MW_KEY_OF)
 
 	/* What follows from the settings. */
 	MEMWEIR_BUDGET,

@@ -1,22 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What each setting accepts.  The module and memweirctl both compile this, so
+ * The bounds of limits and groups.  The module and memweirctl both compile this, so
  * it is plain C that is also C++.
  */
 #ifndef MEMWEIR_RANGES_H
 #define MEMWEIR_RANGES_H
 
 #include "types.h"
-
-/* Each stands for two arguments or fields: the least value, and the most. */
-#define MW_BOUNDS(...) __VA_ARGS__
-#define MW_RANGE_PERIOD_US MW_BOUNDS(100, 1000000)
-#define MW_RANGE_THROTTLE_PRIORITY MW_BOUNDS(1, 99)
-#define MW_RANGE_IRQ_HOLD_US MW_BOUNDS(0, 1000)
-#define MW_RANGE_POLL_US MW_BOUNDS(20, 10000)
-#define MW_RANGE_SAMPLE_EVENTS MW_BOUNDS(256, 0x40000000)
-#define MW_RANGE_BYTES_PER_EVENT MW_BOUNDS(1, 65536)
-#define MW_RANGE_PROTECT_PRIORITY MW_BOUNDS(0, 99)
 
 /* Limits are bytes a second.  This bound keeps limit * period within 64 bits. */
 #define MW_LIMIT_MAX ((u64)1 << 40)

@@ -9,6 +9,8 @@ endif()
 add_executable(tool_tests ${tool_tests})
 target_compile_options(tool_tests PRIVATE -O0)
 target_compile_definitions(tool_tests PRIVATE MEMWEIR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set_source_files_properties(config_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                            MEMWEIR_BINARY_DIR="${PROJECT_BINARY_DIR}")
 target_include_directories(tool_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(tool_tests PRIVATE memweir_commands module_headers memweir::headers found::fmt
                       GTest::gtest_main)

@@ -223,11 +223,11 @@ TEST(Configuration, TheModulesRefusalGivesLineAndKey)
 
 TEST(Configuration, EveryKeyIsDocumentedAndInTheSample)
 {
-    const std::string page = read_file(MEMWEIR_SOURCE_DIR "/userspace/control/memweir.toml.5");
+    const std::string page = read_file(MEMWEIR_BINARY_DIR "/userspace/control/memweir.toml.5");
     const std::string guide = read_file(MEMWEIR_SOURCE_DIR "/docs/configuration.md");
     for (const Knob& knob : all_knobs()) {
         const std::string key(knob.key);
-        EXPECT_TRUE(mentions(page, ' ' + key));
+        EXPECT_TRUE(mentions(page, "\n.B " + key + '\n'));
         EXPECT_TRUE(mentions(guide, '`' + key + '`'));
         EXPECT_TRUE(mentions(sample() + sample("2"), '\n' + key + " = "));
     }

@@ -12,4 +12,4 @@ target_sources(memweir_control PRIVATE event_report.cpp frame_report.cpp status_
 target_link_libraries(memweir_control PUBLIC memweir_perf memweir_output
                       PRIVATE module_headers memweir::headers found::fmt memweir_toml)
 
-install(FILES memweir.toml.5 DESTINATION ${CMAKE_INSTALL_MANDIR}/man5)
+include(manual.cmake)

@@ -7,56 +7,30 @@
 #include "base/units.h"
 #include "control/module.h"
 
+#include <algorithm>
+#include <event.h>
 #include <memweir_ranges.h>
+#include <memweir_settings.h>
 
 namespace memweir {
 namespace {
 
 using Kind = Knob::Kind;
 
-constexpr unsigned cpu_or_group = Knob::cpu | Knob::group;
+// The table's words.
+constexpr Kind COUNT = Kind::count, MICROSECONDS = Kind::microseconds, SWITCH = Kind::toggle,
+               SHARING = Kind::sharing, RATE = Kind::limit, EVENT = Kind::event;
+constexpr unsigned CPUS = Knob::cpu, GROUPS = Knob::group, BOTH = CPUS | GROUPS;
 
-constexpr Knob knobs[] = {
-    {"read", "read", "read/limit", cpu_or_group, Kind::limit, 0, MW_LIMIT_MAX, true,
-     "limit on reads: 200MiB/s, 200M, 210MB/s, or max"},
-    {"write", "write", "write/limit", cpu_or_group, Kind::limit, 0, MW_LIMIT_MAX, true,
-     "limit on write-backs"},
-    {"protected_read", "protected-read", "read/protected_limit", cpu_or_group, Kind::limit, 0,
-     MW_LIMIT_MAX, true, "limit on reads while protected work runs elsewhere"},
-    {"protected_write", "protected-write", "write/protected_limit", cpu_or_group, Kind::limit, 0,
-     MW_LIMIT_MAX, true, "the same for write-backs"},
-    {"read_event", "read-event", "read/event", Knob::cpu, Kind::event, 0, 0, false,
-     "what counts as a read: a name from 'events --list', a code such as r17, default or none"},
-    {"write_event", "write-event", "write/event", Knob::cpu, Kind::event, 0, 0, false,
-     "what counts as a write-back"},
-    {"read_bytes_per_event", "read-bytes-per-event", "read/bytes_per_event", Knob::cpu, Kind::count,
-     MW_RANGE_BYTES_PER_EVENT, false, "bytes that one read event stands for"},
-    {"write_bytes_per_event", "write-bytes-per-event", "write/bytes_per_event", Knob::cpu,
-     Kind::count, MW_RANGE_BYTES_PER_EVENT, false, "bytes that one write event stands for"},
-    {"monitor", "monitor", "monitor", cpu_or_group, Kind::toggle, 0, 1, false,
-     "count and sample even with no limit"},
-    {"protect", "protect", "protect", Knob::group, Kind::toggle, 0, 1, false,
-     "protect the group's tasks while they are on a CPU"},
-    {"protect_priority", "protect-priority", "protect_priority", Knob::machine, Kind::count,
-     MW_RANGE_PROTECT_PRIORITY, false,
-     "protect tasks of this real-time priority or more, and SCHED_DEADLINE ones, while they are "
-     "on a CPU; 0 turns it off"},
-    {"period", "period", "period_us", Knob::machine, Kind::microseconds, MW_RANGE_PERIOD_US, true,
-     "length of a window, 100us to 1s"},
-    {"reclaim", "reclaim", "reclaim", Knob::machine, Kind::toggle, 0, 1, false,
-     "let limited cores borrow the budget that others leave unused"},
-    {"sharing", "sharing", "sharing", Knob::machine, Kind::sharing, 0, 0, false,
-     "once every busy core has spent its budget: none (stay held), spare (run free to the end "
-     "of the window) or proportional (get the budget again)"},
-    {"throttle_priority", "throttle-priority", "throttle_priority", Knob::machine, Kind::count,
-     MW_RANGE_THROTTLE_PRIORITY, false, "SCHED_FIFO priority of the threads that hold a core"},
-    {"irq_hold", "irq-hold", "irq_hold_us", Knob::machine, Kind::microseconds, MW_RANGE_IRQ_HOLD_US,
-     false, "longest wait in interrupt context, for tasks above that priority; 0us turns it off"},
-    {"poll_interval", "poll-interval", "poll_us", Knob::machine, Kind::microseconds,
-     MW_RANGE_POLL_US, false, "longest time between readings on a core with no overflow interrupt"},
-    {"sample_events", "sample-events", "sample_events", Knob::machine, Kind::count,
-     MW_RANGE_SAMPLE_EVENTS, false, "most events between two samples on a monitored core"},
-};
+#define DIRECTED(id, file, before, after, owners, parameter, form, least, most, initial, reads,    \
+                 hint, writes)                                                                     \
+    {before "read" after, "read/" #file, owners, form, least, most, initial, reads hint},          \
+        {before "write" after, "write/" #file, owners, form, least, most, initial, writes},
+#define OF_OWNER(id, file, owners, what) {#file, #file, owners, SWITCH, 0, 1, 0, what},
+#define OF_MODULE(id, file, key, form, least, most, initial, what, hint)                           \
+    {key, #file, Knob::machine, form, least, most, initial, what hint},
+
+constexpr std::string_view sharing_words[] = {MW_SHARING_WORDS};
 
 std::string parse_microseconds(const Knob& knob, std::string_view text)
 {
@@ -83,7 +57,7 @@ std::string parse_sysfs_limit(const Knob& knob, std::string_view text)
 std::string parse_sharing(std::string_view text)
 {
     std::string mode = to_lower(trim(text));
-    if (mode != "none" && mode != "spare" && mode != "proportional") {
+    if (std::ranges::count(sharing_words, mode) == 0) {
         throw UsageError(fmt::format("{} is not a way of sharing", quote(text)),
                          "choose none, spare or proportional");
     }
@@ -94,12 +68,20 @@ std::string parse_sharing(std::string_view text)
 
 std::span<const Knob> all_knobs()
 {
+    static const std::vector<Knob> knobs = [] {
+        std::vector<Knob> rows = {MW_DIRECTED_SETTINGS(DIRECTED) MW_SWITCH_SETTINGS(OF_OWNER)
+                                      MW_MODULE_SETTINGS(OF_MODULE)};
+        for (Knob& row : rows) {
+            row.option = replace_all(row.key, "_", "-");
+        }
+        return rows;
+    }();
     return knobs;
 }
 
 const Knob* find_knob(std::string_view key)
 {
-    for (const Knob& candidate : knobs) {
+    for (const Knob& candidate : all_knobs()) {
         if (candidate.key == key) {
             return &candidate;
         }

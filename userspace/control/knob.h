@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Everything that can be set, in one table.  Options, configuration keys, saving and restoring
-// all follow from it.
+// Everything that can be set, from the module's table in memweir_settings.h.
 #pragma once
 
 #include <array>
@@ -16,16 +15,15 @@ struct Knob {
     enum class Kind { limit, event, microseconds, count, toggle, sharing };
     enum Owner : unsigned { machine = 1, cpu = 2, group = 4 };
 
-    std::string_view key;    // in a configuration
-    std::string_view option; // of "set"
-    std::string_view file;   // in sysfs; below cpuN/ or groups/N/ if it is theirs
+    std::string key;  // in a configuration
+    std::string file; // in sysfs; below cpuN/ or groups/N/ if it is theirs
     unsigned owners;
     Kind kind;
     std::uint64_t least;
     std::uint64_t most;
-    // Whether a higher value is the one that lets the module accept more: see apply_settings().
-    bool higher_relaxes;
+    std::uint64_t initial;
     std::string_view help;
+    std::string option{}; // of "set"
 
     [[nodiscard]] bool is_for(Owner owner) const { return (owners & owner) != 0; }
 };

@@ -30,7 +30,7 @@ std::string Setting::file() const
 {
     return !group.empty()            ? fmt::format("group/{}", knob->file)
            : knob->is_for(Knob::cpu) ? cpu_file(cpu, knob->file)
-                                     : std::string(knob->file);
+                                     : knob->file;
 }
 
 std::string Setting::owner() const
@@ -165,7 +165,7 @@ Settings read_settings(const Module& module)
     const CpuList cpus = module.cpus();
     for (const Knob& knob : all_knobs()) {
         if (knob.is_for(Knob::machine)) {
-            settings.put({&knob, 0, module.read(std::string(knob.file)), {}});
+            settings.put({&knob, 0, module.read(knob.file), {}});
         }
         for (const unsigned cpu : knob.is_for(Knob::cpu) ? cpus : CpuList()) {
             settings.put({&knob, cpu, module.read(cpu_file(cpu, knob.file)), {}});
@@ -177,7 +177,7 @@ Settings read_settings(const Module& module)
         }
         for (const Knob& knob : all_knobs()) {
             if (knob.is_for(Knob::group)) {
-                settings.put(knob, group, module.read(folder + std::string(knob.file)));
+                settings.put(knob, group, module.read(folder + knob.file));
             }
         }
     });

@@ -17,7 +17,8 @@ mw_policy_config random_settings(Dice& dice)
     reads.limit = dice.scaled(least, 4096 * mib);
     reads.protected_limit = dice.between(0, 1) == 0 ? MW_NO_LIMIT : dice.scaled(least, 4096 * mib);
     config.irq_hold_us = static_cast<u32>(dice.between(0, 3) == 0 ? 0 : dice.scaled(1, 1000));
-    config.poll_us = static_cast<u32>(dice.between(0, 3) == 0 ? dice.scaled(MW_RANGE_POLL_US) : 0);
+    config.poll_us =
+        static_cast<u32>(dice.between(0, 3) == 0 ? dice.scaled(MW_RANGE(MEMWEIR_POLL_US)) : 0);
     config.sample_events = static_cast<u32>(dice.between(0, 1) == 0 ? dice.scaled(256, 65536) : 0);
     return config;
 }

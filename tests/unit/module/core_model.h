@@ -13,10 +13,17 @@
 
 extern "C" {
 #include "judge.h"
+#include "memweir_settings.h"
 #include "policy.h"
 #include "pool.h"
 #include "stint.h"
 }
+
+// MW_RANGE(MEMWEIR_PERIOD_US) stands for two arguments: the least value, and the most.
+#define MW_RANGE(key) key##_least, key##_most
+#define BOUNDS(key, file, name, form, least, most, ...)                                            \
+    constexpr int key##_least = least, key##_most = most;
+MW_MODULE_SETTINGS(BOUNDS)
 
 namespace memweir::test {
 

@@ -18,7 +18,7 @@ struct Case {
     Core core;
 
     explicit Case(int seed)
-        : dice(seed), period_us(static_cast<u32>(dice.scaled(MW_RANGE_PERIOD_US))),
+        : dice(seed), period_us(static_cast<u32>(dice.scaled(MW_RANGE(MEMWEIR_PERIOD_US)))),
           limit(dice.scaled(mw_min_limit(period_us, line_bytes), u64{1} << 36)),
           budget(mw_limit_to_budget(limit, period_us, line_bytes)),
           core(read_limit(limit, period_us), dice.between(0, 300'000'000'000'000 / period_us),
@@ -238,7 +238,7 @@ TEST(Policy, TheProtectedLimitBindsHoweverOftenProtectionBegins)
 
 TEST(Policy, ExtremesNeitherOverflowNorStall)
 {
-    for (const u32 period_us : {MW_RANGE_PERIOD_US, 4096}) {
+    for (const u32 period_us : {MW_RANGE(MEMWEIR_PERIOD_US), 4096}) {
         for (const u32 bytes : {1U, 64U, 65536U}) {
             for (const u64 limit : {mw_min_limit(period_us, bytes), u64{MW_LIMIT_MAX}}) {
                 mw_policy_config config = read_limit(limit, period_us);

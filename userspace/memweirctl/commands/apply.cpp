@@ -27,7 +27,7 @@ void list_entries(const Configuration& configuration, bool as_json)
                                   : subject.cpus ? format_cpu_list(*subject.cpus)
                                                  : "all";
         const std::string value = format_knob(*knob, sysfs_value);
-        (group.empty() ? of_cpus : of_groups).add({whose, std::string(knob->key), value});
+        (group.empty() ? of_cpus : of_groups).add({whose, knob->key, value});
         const char* kind = group.empty() ? "cpus" : subject.unit.empty() ? "cgroup" : "unit";
         json.push(Json::object().set(kind, whose).set("key", knob->key).set("value", value));
     }

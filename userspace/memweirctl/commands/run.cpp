@@ -28,8 +28,7 @@ void warn_of_idle_limits(const KnobValues& given)
             const Direction* direction = direction_of(*knob);
             if (knob == &direction->protected_limit && other == &direction->limit &&
                 value != "max" && sysfs_number(value) >= sysfs_number(limit)) {
-                warn("--" + std::string(knob->option) + " never binds, as it is not below --" +
-                     std::string(other->option));
+                warn("--" + knob->option + " never binds, as it is not below --" + other->option);
             }
         }
     }
