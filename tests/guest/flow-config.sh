@@ -46,3 +46,11 @@ sed -i '/write_event/d; 1a bandwidth = "3GiB/s"' dead.toml
 memweirctl apply dead.toml 2>err
 check_eq "an overbooked file is applied" 0 $?
 check "with a warning" grep 'warning: the read limits add up to 4 GiB/s' err
+
+rmmod memweir
+insmod /lib/memweir.ko poll_us=300
+memweirctl set --sharing spare --reclaim on --period 2ms --poll-interval 50us
+echo 'version = 2' >bare.toml
+memweirctl apply bare.toml
+check_eq "what a file omits is as after loading" "none 0 1000 300" \
+	"$(cd /sys/kernel/memweir && cat sharing reclaim period_us poll_us | xargs)"

@@ -58,7 +58,7 @@ public:
     {
         const auto found =
             files.find(files.contains(file) ? file : replace_all(file, "effective_", ""));
-        return found != files.end() ? found->second : "0";
+        return found != files.end() ? found->second : file.starts_with("../") ? "(null)" : "0";
     }
 
     std::optional<Refusal> change(const std::string& request) override

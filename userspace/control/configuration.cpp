@@ -127,8 +127,13 @@ Settings settings_of(const Configuration& configuration, const Module& module,
 {
     const CpuList all = module.cpus();
     Settings settings;
+    for (const Knob& knob : all_knobs()) {
+        if (knob.is_for(Knob::machine)) {
+            settings.put(knob, {}, loaded_value(knob, module.parameter(knob.file)));
+        }
+    }
     settings.put_unlimited(all);
-    for (const Group& group : read_settings(module).groups()) {
+    for (const Group& group : module.own_groups()) {
         settings.put_idle(group);
     }
     std::map<std::string, Group> groups; // a path starts with a slash, and a unit's name has none

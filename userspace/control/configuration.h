@@ -61,8 +61,9 @@ struct Locator {
     UnitGroup (*unit)(std::string_view name) = locate_unit;
 };
 
-// What applying it changes: limits and groups that it does not name are removed, other settings
-// stay.  Each unit that systemd does not know adds to `warnings`.
+// What applying it changes.  Limits and groups that it does not name are removed, and the machine's
+// settings go back to what the module was loaded with; the CPUs' events and monitors stay.  Each
+// unit that systemd does not know adds to `warnings`.
 Settings settings_of(const Configuration& configuration, const Module& module,
                      std::vector<std::string>* warnings = nullptr, const Locator& locator = {});
 

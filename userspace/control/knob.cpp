@@ -124,6 +124,15 @@ std::string idle_value(const Knob& knob)
     return knob.kind == Kind::limit ? "max" : "0";
 }
 
+std::string loaded_value(const Knob& knob, const std::optional<std::string>& parameter)
+{
+    if (parameter) {
+        return replace_all(to_lower(trim(*parameter)), "+", ""); // as the module reads it
+    }
+    return knob.kind == Kind::sharing ? std::string(sharing_words[knob.initial])
+                                      : std::to_string(knob.initial);
+}
+
 std::string parse_knob(const Knob& knob, std::string_view text)
 {
     switch (knob.kind) {

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -50,6 +51,9 @@ const Direction* direction_of(const Knob& knob);
 
 // What a group's knob has until it is set.
 std::string idle_value(const Knob& knob);
+
+// What a knob of the machine had when the module was loaded with `parameter`.
+std::string loaded_value(const Knob& knob, const std::optional<std::string>& parameter);
 
 // From what a user writes to what sysfs takes.  Throws UsageError.  An event's name stays as it
 // is, because its code depends on the CPU.

@@ -112,6 +112,12 @@ std::vector<Group> Module::own_groups() const
     return groups;
 }
 
+std::optional<std::string> Module::parameter(const std::string& name) const
+{
+    const std::string text = read("../../module/memweir/parameters/" + name);
+    return text == "(null)" ? std::nullopt : std::optional(text);
+}
+
 bool Module::holds_tasks() const
 {
     return read("hold") == "task";

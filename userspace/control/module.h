@@ -38,6 +38,8 @@ public:
     void for_each_group(const std::function<void(const Group&, const std::string&)>& visit) const;
     // The administrator's: not those that only a request keeps.
     [[nodiscard]] std::vector<Group> own_groups() const;
+    // What was given to insmod, if anything.
+    [[nodiscard]] std::optional<std::string> parameter(const std::string& name) const;
     // False where it holds whole cores, and so has no groups.
     [[nodiscard]] bool holds_tasks() const;
 
