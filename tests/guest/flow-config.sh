@@ -54,3 +54,12 @@ echo 'version = 2' >bare.toml
 memweirctl apply bare.toml
 check_eq "what a file omits is as after loading" "none 0 1000 300" \
 	"$(cd /sys/kernel/memweir && cat sharing reclaim period_us poll_us | xargs)"
+
+memweirctl set --cpus 1 --write-event none
+printf '%s\n' 'version = 2' '[[cpu]]' 'cpus = "all"' 'read = "2G"' 'write = "1G"' '[[group]]' \
+	'cgroup = "/mispelt"' 'read = "1G"' >both.toml
+memweirctl apply both.toml 2>err
+check_eq "a core with no write event keeps its read limit" "1073741824 max 2147483648" \
+	"$(cd /sys/kernel/memweir && cat cpu*/write/limit cpu1/read/limit | xargs)"
+check "with a warning" grep 'CPU 1: no write limit is set' err
+check "apply tells of a group that waits" grep 'no cgroup /mispelt now' err

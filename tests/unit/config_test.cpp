@@ -175,6 +175,24 @@ TEST(Configuration, WhatIsNotNamedIsAsAfterLoading)
     EXPECT_EQ(module.read("cpu3/read/event"), "0x19");
 }
 
+TEST(Configuration, ACoreWithNoWriteEventKeepsItsReadLimit)
+{
+    ModelModule module;
+    module.files["cpu2/write/event"] = "none";
+    const std::string limits = "read = '8M'\nwrite = '9M'\n";
+    const auto both = parse_configuration("version = 2\n[[cpu]]\ncpus = '1-2'\n" + limits +
+                                              "[[group]]\ncgroup = '/a'\n" + limits,
+                                          "f");
+    std::vector<std::string> warnings;
+    apply_settings(module, settings_of(both, module, &warnings, locator));
+    EXPECT_EQ(module.read("cpu1/write/limit"), "9437184");
+    EXPECT_EQ(module.read("cpu2/write/limit"), "max");
+    EXPECT_EQ(module.read("cpu2/read/limit"), "8388608");
+    EXPECT_EQ(module.by_path().at("/a:read/limit"), "8388608");
+    ASSERT_EQ(warnings.size(), 1U);
+    EXPECT_TRUE(mentions(warnings[0], "CPU 2, group /a: no write limit is set"));
+}
+
 TEST(Configuration, MistakesGiveLineKeyAndCure)
 {
     const std::string section = "version = 1\n[[cpu]]\ncpus = 1\n";

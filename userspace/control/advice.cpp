@@ -4,9 +4,11 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "control/module.h"
+#include "control/refusal.h"
 
 #include <algorithm>
 #include <memweir_ranges.h>
+#include <set>
 #include <unistd.h>
 
 namespace memweir {
@@ -109,6 +111,56 @@ std::vector<std::string> advise(const Settings& settings, std::optional<Rate> ba
     }
     advise_on_protection(settings, warnings);
     return warnings;
+}
+
+std::vector<std::string> leave_out_uncounted_writes(const Module& module, Settings& changes)
+{
+    const Direction& read = directions()[0];
+    const Direction& write = directions()[1];
+    CpuList uncounted = module.cpus();
+    std::erase_if(uncounted, [&](unsigned cpu) {
+        // Whoever names the event "none" beside a limit has made a mistake.
+        const Setting* given = changes.find(write.event, cpu);
+        return given != nullptr ? given->value == "none" || resolved_value(*given) != "none"
+                                : module.read(cpu_file(cpu, write.event.file)) != "none";
+    });
+    Settings kept;
+    std::set<std::string> owners;
+    for (auto [key, setting] : changes.all()) {
+        const bool is_group = !setting.group.empty();
+        const Knob* sibling = setting.knob == &write.limit             ? &read.limit
+                              : setting.knob == &write.protected_limit ? &read.protected_limit
+                                                                       : nullptr;
+        const auto given = changes.all().find({setting.group, setting.cpu, sibling});
+        if (given != changes.all().end() && given->second.value != "max" &&
+            setting.value != "max" &&
+            (is_group ? !uncounted.empty() : contains(uncounted, setting.cpu))) {
+            setting.value = "max";
+            owners.insert(setting.owner());
+        }
+        kept.put(setting);
+    }
+    changes = kept;
+    if (owners.empty()) {
+        return {};
+    }
+    return {fmt::format("{}: no write limit is set, as there is no write event on {}. The read "
+                        "limit also slows most writers, which fetch their lines",
+                        join({owners.begin(), owners.end()}, ", "), name_cpus(uncounted))};
+}
+
+std::vector<std::string> waiting_groups(const Module& module, const std::vector<Group>& among)
+{
+    std::vector<std::string> lines;
+    module.for_each_group([&](const Group& group, const std::string& folder) {
+        if (std::ranges::count(among, group) > 0 && module.read(folder + "state") == "waiting") {
+            const bool spaced = group.path.find(' ') != std::string::npos;
+            lines.push_back(
+                fmt::format("there is no cgroup {0}{1}{0} now: the settings wait for it",
+                            spaced ? "'" : "", printable(group.path)));
+        }
+    });
+    return lines;
 }
 
 bool sections_bind(const Status& status, std::optional<unsigned> sections_cpu)

@@ -11,6 +11,13 @@ namespace memweir {
 std::vector<std::string> advise(const Settings& settings, std::optional<Rate> bandwidth,
                                 CpuList (*siblings_of)(unsigned cpu) = smt_siblings);
 
+// Many cores have no write event.  The read limit that comes with a write limit is still of use
+// there, so this takes the latter out of `changes`, and returns a warning if it did.
+std::vector<std::string> leave_out_uncounted_writes(const Module& module, Settings& changes);
+
+// A line for each of these groups that has no cgroup now: a misspelt name would look like a limit.
+std::vector<std::string> waiting_groups(const Module& module, const std::vector<Group>& among);
+
 // Whether a section would slow anything.  It does not bind the core that it is on.
 bool sections_bind(const Status& status, std::optional<unsigned> sections_cpu);
 

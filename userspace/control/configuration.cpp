@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/format.h"
 #include "base/text.h"
+#include "control/advice.h"
 #include "control/configuration_text.h"
 #include "control/module.h"
 
@@ -153,6 +154,10 @@ Settings settings_of(const Configuration& configuration, const Module& module,
         } catch (const Error& error) {
             throw Error(fmt::format("{}: {}", entry.origin, error.what()), error.cure());
         }
+    }
+    const std::vector<std::string> left_out = leave_out_uncounted_writes(module, settings);
+    if (warnings != nullptr) {
+        warnings->insert(warnings->end(), left_out.begin(), left_out.end());
     }
     return settings;
 }

@@ -47,8 +47,10 @@ int run(const Arguments& arguments)
     std::vector<std::string> warnings;
     if (!arguments.has("check")) {
         module.begin_changes();
-        apply_settings(module, settings_of(configuration, module, &warnings), OtherGroups::go);
+        const Settings settings = settings_of(configuration, module, &warnings);
+        apply_settings(module, settings, OtherGroups::go);
         std::ranges::for_each(warnings, warn);
+        std::ranges::for_each(waiting_groups(module, settings.groups()), remark);
         warn_of_settings(module, bandwidth);
         return exit_done;
     }

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/format.h"
-#include "base/text.h"
+#include "control/advice.h"
 #include "control/module.h"
 #include "control/transaction.h"
 #include "control/unit.h"
 #include "memweirctl/commands/settings_options.h"
 #include "memweirctl/commands/shared.h"
 
-#include <set>
+#include <algorithm>
 
 namespace memweir::cli {
 namespace {
@@ -63,51 +63,6 @@ void check_owner(const Arguments& arguments, const KnobValues& given)
     }
 }
 
-// Many cores have no write event.  The read limit that comes with a write limit is still of use.
-void leave_out_uncounted_writes(const Settings& present, Settings& changes)
-{
-    const Direction& read = directions()[0];
-    const Direction& write = directions()[1];
-    CpuList uncounted = present.cpus();
-    std::erase_if(uncounted, [&](unsigned cpu) {
-        return present.value(write.event, cpu) != "none" ||
-               changes.find(write.event, cpu) != nullptr;
-    });
-    Settings kept;
-    std::set<std::string> owners;
-    for (auto [key, setting] : changes.all()) {
-        const bool is_group = !setting.group.empty();
-        const Knob* sibling = setting.knob == &write.limit             ? &read.limit
-                              : setting.knob == &write.protected_limit ? &read.protected_limit
-                                                                       : nullptr;
-        const auto given = changes.all().find({setting.group, setting.cpu, sibling});
-        if (given != changes.all().end() && given->second.value != "max" &&
-            setting.value != "max" &&
-            (is_group ? !uncounted.empty() : contains(uncounted, setting.cpu))) {
-            setting.value = "max";
-            owners.insert(setting.owner());
-        }
-        kept.put(setting);
-    }
-    changes = kept;
-    if (!owners.empty()) {
-        warn(fmt::format("{}: no write limit is set, as there is no write event on {}. The read "
-                         "limit also slows most writers, which fetch their lines",
-                         join({owners.begin(), owners.end()}, ", "), name_cpus(uncounted)));
-    }
-}
-
-// A misspelt name would otherwise look like a limit.
-void tell_if_waiting(const Module& module, const Group& chosen)
-{
-    module.for_each_group([&](const Group& group, const std::string& folder) {
-        if (group == chosen && module.read(folder + "state") == "waiting") {
-            remark(fmt::format("there is no cgroup {} now: the settings wait for it",
-                               printable(group.path)));
-        }
-    });
-}
-
 int run(const Arguments& arguments)
 {
     // Mistakes in the command line come before anything about the machine.
@@ -137,13 +92,14 @@ int run(const Arguments& arguments)
             changes.put(*knob, cpus, value);
         }
     }
-    leave_out_uncounted_writes(read_settings(module), changes);
+    const auto warnings = leave_out_uncounted_writes(module, changes);
     apply_settings(module, changes);
 
+    std::ranges::for_each(warnings, warn);
     if (name && unit && !unit->known) {
         warn(unknown_unit(*name, unit->group));
     } else if (group) {
-        tell_if_waiting(module, *group);
+        std::ranges::for_each(waiting_groups(module, {*group}), remark);
     }
     warn_of_settings(module);
     return exit_done;
