@@ -140,10 +140,11 @@ static ssize_t store_path(const char *text, size_t length, bool add)
 
 	if (strlen(text) != length)
 		return -EINVAL;
-	copy = kstrdup(text, GFP_KERNEL);
+	/* Any other byte can end a cgroup's name. */
+	copy = kstrndup(text, length - (length && text[length - 1] == '\n'), GFP_KERNEL);
 	if (!copy)
 		return -ENOMEM;
-	err = add_or_remove(strim(copy), add);
+	err = add_or_remove(skip_spaces(copy), add);
 	kfree(copy);
 	if (err == -ENOSPC || err == -EXDEV || err == -EOPNOTSUPP)
 		pr_warn("a group is refused: %s\n", mw_reason(err));

@@ -30,7 +30,7 @@ static int take_line(struct mw_request *request, char *line, unsigned int number
 	if (!line)
 		return *name ? -EINVAL : 0;
 	if (!strcmp(name, "group")) {
-		*group = choose_group(request, strim(line));
+		*group = choose_group(request, skip_spaces(line));
 		return min(*group, 0);
 	}
 	if (request->kind == MW_CHANGE && !strcmp(name, "groups")) {

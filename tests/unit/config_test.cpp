@@ -95,6 +95,12 @@ TEST(Configuration, AnyNameSurvivesSaving)
         odd.put(knob("protect"), Group(name), "1");
         findings.deadlines.push_back({name, 1500});
     }
+    for (const char* name : {"/tail ", "/tail\r", "/sys/fs/cgroup/a"}) {
+        odd.put(knob("protect"), Group(name), "1");
+    }
+    for (int i = 0; i < 9; i++) {
+        odd.put(knob("protect"), Group('/' + std::to_string(i) + std::string(900, '.')), "1");
+    }
     apply_settings(module, odd);
     const std::string saved = format_configuration(read_settings(module), findings);
     EXPECT_EQ(files_after(saved), module.by_path());

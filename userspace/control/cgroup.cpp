@@ -8,6 +8,7 @@
 #include "base/units.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <memweir_ranges.h>
 
 namespace memweir {
@@ -71,7 +72,9 @@ std::string parse_cgroup_path(std::string_view text)
         return UsageError(fmt::format("{} is not a cgroup's path: {}", quote(text), why),
                           "give one such as /batch; /proc/PID/cgroup has a process's");
     };
-    std::string_view rest = trim(text);
+    // A name may end with spaces, but has no line break.
+    std::string_view rest = text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
+    rest.remove_suffix(rest.ends_with("\r\n") ? 2 : rest.ends_with('\n') ? 1 : 0);
     rest.remove_prefix(rest.starts_with("0::/") ? 3 : 0); // as pasted from that file
     if (rest.empty()) {
         throw refusal("it is empty");
@@ -85,9 +88,6 @@ std::string parse_cgroup_path(std::string_view text)
             throw refusal("it has . or .. in it");
         }
         path += name.empty() ? "" : "/" + std::string(name);
-    }
-    if (path != trim(path)) {
-        throw refusal("it ends with a space");
     }
     return path.empty() ? "/" : path;
 }
@@ -103,7 +103,7 @@ Group cgroup_named(std::string_view text, std::string_view mounts)
     std::vector<Mount> known = cgroup_mounts(mounts);
     refuse_only_v1(known);
     // It means the same before the hierarchy is mounted.
-    known.push_back({"/", "/sys/fs/cgroup", true});
+    known.push_back({"/", std::string(usual_cgroup_mount), true});
     const auto mount = std::ranges::find_if(
         known, [&](const Mount& m) { return below(m.point, given).has_value(); });
     if (mount != known.end() && !mount->v2) {
@@ -135,7 +135,14 @@ std::string cgroup_folder(const Group& group, std::string_view mounts)
 
 std::optional<Group> cgroup_of(int pid)
 {
-    const std::string text = read_value(fmt::format("/proc/{}/cgroup", pid)).value_or("");
+    std::string text;
+    try {
+        text = read_file(fmt::format("/proc/{}/cgroup", pid));
+    } catch (const SystemError& error) {
+        if (error.code() == EMFILE || error.code() == ENFILE) {
+            throw;
+        }
+    }
     for (const std::string_view line : split(text, '\n')) {
         if (line.starts_with("0::")) {
             return Group(std::string(line.substr(3)));

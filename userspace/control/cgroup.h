@@ -20,8 +20,11 @@ struct Group {
     std::string path;
 };
 
-// Gives it one leading slash and no other spare ones.  Throws UsageError.
+// Gives it one leading slash and no other spare ones.  Spaces at its end belong to it.
+// Throws UsageError.
 std::string parse_cgroup_path(std::string_view text);
+
+inline constexpr std::string_view usual_cgroup_mount = "/sys/fs/cgroup";
 
 // The text of /proc/self/mountinfo.
 std::string read_mounts();

@@ -35,7 +35,7 @@ std::string section_for(const Settings& settings, const Group& group)
         const std::string value = settings.value(knob, group);
         text += value != idle_value(knob) ? line_for({&knob, 0, value, {}}) : "";
     }
-    return text.empty() ? "" : "\n[[group]]\ncgroup = " + spell_string(group.path) + '\n' + text;
+    return text.empty() ? "" : "\n[[group]]\ncgroup = " + spell_group(group) + '\n' + text;
 }
 
 std::string lines_for(const Findings& findings)
@@ -74,6 +74,13 @@ std::string spell_string(std::string_view text)
     }
     escaped = replace_all(replace_all(escaped, "\u00a0", "\\u00a0"), "\u202f", "\\u202f");
     return '"' + replace_all(escaped, "\ufeff", "\\ufeff") + '"';
+}
+
+std::string spell_group(const Group& group)
+{
+    // The reader takes this for the mount point, once.
+    const Group mount_point{std::string(usual_cgroup_mount)};
+    return spell_string((mount_point.holds(group) ? mount_point.path : "") + group.path);
 }
 
 std::string spell_value(const Setting& setting)

@@ -33,6 +33,7 @@ bool needs_version_2(std::string_view key);
 
 // What follows "key = ".
 std::string spell_value(const Setting& setting);
+std::string spell_group(const Group& group);
 std::string spell_string(std::string_view text);
 // Each key with its value, which is empty if there is none.
 std::vector<std::pair<std::string, std::string>> spell_findings(const Findings& findings);

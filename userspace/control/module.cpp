@@ -46,7 +46,9 @@ bool Module::loaded() const
 std::string Module::read(const std::string& file) const
 {
     try {
-        return std::string(trim(read_file(root + file)));
+        // A cgroup's path may end with spaces.
+        const std::string text = read_file(root + file);
+        return text.substr(0, text.find('\n'));
     } catch (const SystemError& error) {
         require_loaded();
         if (error.code() == ENOENT) {

@@ -207,7 +207,7 @@ public:
                                   fmt::format("{}{} = {}\n",
                                               group.empty()
                                                   ? cpus_line(rest)
-                                                  : "cgroup = " + spell_string(group) + '\n',
+                                                  : "cgroup = " + spell_group(Group(group)) + '\n',
                                               key, value));
         }
     }
