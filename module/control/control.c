@@ -137,6 +137,14 @@ static int change(const struct mw_item *items, unsigned int count, unsigned int 
 	return err;
 }
 
+/**
+ * mw_control_set() - change one of the administrator's settings
+ * @address: the file
+ * @value: its new value
+ *
+ * Context: Process context; takes the control mutex.
+ * Return: 0, or an error of the ABI page; then nothing has changed.
+ */
 int mw_control_set(const struct mw_address *address, u64 value)
 {
 	struct mw_item item = { *address, value };
@@ -154,6 +162,14 @@ int mw_control_set(const struct mw_address *address, u64 value)
 	return err;
 }
 
+/**
+ * mw_control_change() - make a request the administrator's settings, in one step
+ * @request: of the kind MW_CHANGE; it stays the caller's
+ * @line: gets the line that an error is about, or 0
+ *
+ * Context: Process context; takes the control mutex.
+ * Return: 0, or an error of the ABI page; then nothing has changed.
+ */
 int mw_control_change(const struct mw_request *request, unsigned int *line)
 {
 	int number, err = mutex_lock_killable(&mw_control_mutex);
@@ -172,11 +188,27 @@ int mw_control_change(const struct mw_request *request, unsigned int *line)
 	return err;
 }
 
+/**
+ * mw_control_nr_changes() - count the changes of the administrator's settings
+ *
+ * Context: Under the control mutex.
+ * Return: how many there have been.
+ */
 u64 mw_control_nr_changes(void)
 {
 	return nr_changes;
 }
 
+/**
+ * memweir_set() - change a setting for another module
+ * @key: the setting
+ * @cpu: a possible CPU, if the key is a CPU's
+ * @dir: the direction, if the key has one
+ * @value: its new value
+ *
+ * Context: Process context; takes the control mutex.
+ * Return: as mw_control_set().
+ */
 int memweir_set(enum memweir_key key, unsigned int cpu, enum mw_dir dir, u64 value)
 {
 	struct mw_address address;
@@ -185,7 +217,14 @@ int memweir_set(enum memweir_key key, unsigned int cpu, enum mw_dir dir, u64 val
 }
 EXPORT_SYMBOL_GPL(memweir_set);
 
-/* Puts @next in the place of @old.  Either may be NULL, and a withdrawal cannot fail. */
+/**
+ * mw_control_request() - put one request in the place of another
+ * @old: the one in force, or NULL
+ * @next: the new one, or NULL
+ *
+ * Context: Process context; takes the control mutex.
+ * Return: 0, or an error, with @old still in force.  A withdrawal cannot fail.
+ */
 int mw_control_request(struct mw_request *old, struct mw_request *next)
 {
 	const struct mw_manner manner = { .may_refuse = next };
@@ -205,7 +244,14 @@ int mw_control_request(struct mw_request *old, struct mw_request *next)
 	return err;
 }
 
-/* Makes a group that is not yet the administrator's.  @number is free. */
+/**
+ * mw_control_add_group() - make a group that is not yet the administrator's
+ * @number: a free one
+ * @path: its cgroup, which need not exist
+ *
+ * Context: Under the groups' mutex; takes the control mutex.
+ * Return: 0 or an error.
+ */
 int mw_control_add_group(unsigned int number, const char *path)
 {
 	int err = mw_holds_tasks() ? mutex_lock_killable(&mw_control_mutex) : -EOPNOTSUPP;
@@ -225,7 +271,13 @@ int mw_control_add_group(unsigned int number, const char *path)
 	return err;
 }
 
-/* The administrator adds a group, or gives it up with its settings. */
+/**
+ * mw_control_own_group() - let the administrator add a group, or give it up
+ * @number: the group's number
+ * @owned: if false, its settings go too
+ *
+ * Context: Under the groups' mutex; takes the control mutex.
+ */
 void mw_control_own_group(unsigned int number, bool owned)
 {
 	mutex_lock(&mw_control_mutex);
@@ -239,7 +291,13 @@ void mw_control_own_group(unsigned int number, bool owned)
 	mutex_unlock(&mw_control_mutex);
 }
 
-/* Ends a group that no request names, unless it is the administrator's. */
+/**
+ * mw_control_drop_group() - end a group, unless it is the administrator's
+ * @number: of a group that no request names
+ *
+ * Context: Under the groups' mutex; takes the control mutex.
+ * Return: whether it has ended.
+ */
 bool mw_control_drop_group(unsigned int number)
 {
 	bool dropped;

@@ -281,12 +281,23 @@ static struct miscdevice device = {
 	.mode = 0600,
 };
 
+/**
+ * mw_device_init() - offer /dev/memweir
+ *
+ * Context: Process context, while the module loads.
+ * Return: 0 or an error.
+ */
 int mw_device_init(void)
 {
 	sema_init(&writers, 1);
 	return misc_register(&device);
 }
 
+/**
+ * mw_device_exit() - take /dev/memweir away
+ *
+ * Context: Process context, while the module unloads.  So no descriptor is open.
+ */
 void mw_device_exit(void)
 {
 	misc_deregister(&device);

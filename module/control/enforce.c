@@ -34,6 +34,12 @@ static DECLARE_WORK(finish_work, finish_work_fn);
 static struct workqueue_struct *control_queue;
 static struct mw_module_settings in_force;
 
+/**
+ * mw_in_force() - look up what all CPUs share
+ *
+ * Context: Under the control mutex.
+ * Return: the settings in force.
+ */
 const struct mw_module_settings *mw_in_force(void)
 {
 	return &in_force;
@@ -45,7 +51,13 @@ static void raise_alarm(unsigned int number, enum mw_alarm alarm)
 		queue_work(control_queue, &alarm_work);
 }
 
-/* An error from a CPU that is coming or going says nothing about its settings. */
+/**
+ * mw_cpu_is_steady() - tell whether an error from a CPU says anything about its settings
+ * @cpu: the CPU
+ *
+ * Context: Any.
+ * Return: false while it is offline, coming or going.
+ */
 bool mw_cpu_is_steady(const struct mw_cpu *cpu)
 {
 	return mw_regulator_online(cpu->number) && !test_bit(MW_ALARM_HOTPLUG, &cpu->alarms);
@@ -79,6 +91,13 @@ static void activate(struct mw_cpu *cpu)
 	set_fault(cpu, mw_cpu_is_steady(cpu) ? mw_cpu_activate(cpu, &cpu->settings, &in_force) : 0);
 }
 
+/**
+ * mw_cpu_up_to_date() - answer a CPU's alarms
+ * @number: a possible CPU
+ *
+ * Context: Under the control mutex; may sleep, for trials.
+ * Return: that CPU's state.
+ */
 struct mw_cpu *mw_cpu_up_to_date(unsigned int number)
 {
 	struct mw_cpu *cpu = per_cpu_ptr(&mw_cpus, number);
@@ -250,6 +269,7 @@ static bool enforce_shared(const struct mw_module_settings *next)
  * @manner: how
  * @refuser: gets the CPU that an error is about, if any
  *
+ * Context: Under the control mutex; may sleep.
  * Return: 0, or an error if @manner allows one.  Then the caller takes its change
  * back and calls this again.  Only a counter that cannot be had is found out so
  * late that other CPUs have followed the change for a moment.
@@ -300,6 +320,12 @@ int mw_enforce(const struct mw_manner *manner, struct mw_cpu **refuser)
 	return 0;
 }
 
+/**
+ * mw_enforce_anyway() - put the settings in force; a CPU that cannot follow gets a fault
+ * @all_cpus: give new orders even to those whose settings are the same
+ *
+ * Context: Under the control mutex; may sleep.
+ */
 void mw_enforce_anyway(bool all_cpus)
 {
 	const struct mw_manner manner = { .all_cpus = all_cpus };
@@ -315,6 +341,15 @@ static void finish_work_fn(struct work_struct *work)
 	mutex_unlock(&mw_control_mutex);
 }
 
+/**
+ * mw_enforce_init() - start the regulators, with no limit
+ * @exclude_kernel: leave kernel-mode traffic uncounted
+ * @force_poll: do not try the overflow interrupt
+ * @hold_thread: hold whole cores with threads
+ *
+ * Context: Process context, while the module loads.
+ * Return: 0 or an error.
+ */
 int mw_enforce_init(bool exclude_kernel, bool force_poll, bool hold_thread)
 {
 	unsigned int number;
@@ -350,7 +385,11 @@ destroy_queue:
 	return err;
 }
 
-/* No one may change a setting any more. */
+/**
+ * mw_enforce_exit() - stop the regulators, and release their counters
+ *
+ * Context: Process context, while the module unloads.  No one may change a setting any more.
+ */
 void mw_enforce_exit(void)
 {
 	flush_work(&finish_work);

@@ -85,7 +85,14 @@ static int find_or_make(const char *path, unsigned int most)
 	return err ?: number;
 }
 
-/* Returns the number of the group of that path, which stays until mw_groups_put(); or an error. */
+/**
+ * mw_groups_get() - find or make a group, which then stays until mw_groups_put()
+ * @path: its cgroup
+ * @most: with that many groups, none is made
+ *
+ * Context: Process context; takes the groups' mutex, then the control mutex.
+ * Return: its number, or an error.
+ */
 int mw_groups_get(const char *path, unsigned int most)
 {
 	int number = check_path(path) ?: mutex_lock_killable(&groups_mutex);
@@ -99,6 +106,12 @@ int mw_groups_get(const char *path, unsigned int most)
 	return number;
 }
 
+/**
+ * mw_groups_put() - let go of a group, which ends if nothing else keeps it
+ * @number: the group's number
+ *
+ * Context: Process context; takes the groups' mutex, then the control mutex.
+ */
 void mw_groups_put(unsigned int number)
 {
 	mutex_lock(&groups_mutex);
@@ -107,6 +120,11 @@ void mw_groups_put(unsigned int number)
 	mutex_unlock(&groups_mutex);
 }
 
+/**
+ * mw_groups_sweep() - end every group that nothing keeps
+ *
+ * Context: Process context; takes the groups' mutex, then the control mutex.
+ */
 void mw_groups_sweep(void)
 {
 	unsigned int number;
@@ -168,12 +186,23 @@ static struct kobj_attribute remove_file = __ATTR(remove, 0200, NULL, remove_sto
 static struct attribute *files[] = { &add_file.attr, &remove_file.attr, NULL };
 static const struct attribute_group file_group = { .attrs = files };
 
+/**
+ * mw_groups_init() - make groups/add and groups/remove
+ *
+ * Context: Process context, while the module loads.
+ * Return: 0 or an error.
+ */
 int mw_groups_init(void)
 {
 	return sysfs_create_group(mw_sysfs_groups(), &file_group);
 }
 
-/* No descriptor is open.  The limits stay in force until the cores stop. */
+/**
+ * mw_groups_exit() - take the groups' files away
+ *
+ * Context: Process context, while the module unloads.  The limits stay in force until the
+ * cores stop.
+ */
 void mw_groups_exit(void)
 {
 	unsigned int number;

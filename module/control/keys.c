@@ -96,21 +96,50 @@ static const struct {
 	{ "page-faults", MW_EVENT(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS) },
 };
 
+/**
+ * mw_key_name() - name a key
+ * @key: a valid key
+ *
+ * Context: Any.
+ * Return: the name of its files.
+ */
 const char *mw_key_name(enum memweir_key key)
 {
 	return keys[key].name;
 }
 
+/**
+ * mw_key_in() - tell whether a kind of folder has a key
+ * @key: a valid key
+ * @place: the kind of folder
+ *
+ * Context: Any.
+ * Return: true if it has a file for @key.
+ */
 bool mw_key_in(enum memweir_key key, enum mw_place place)
 {
 	return keys[key].places & BIT(place);
 }
 
+/**
+ * mw_key_default() - look up a setting's default
+ * @key: a valid key
+ *
+ * Context: Any.
+ * Return: its value until it is set.
+ */
 u64 mw_key_default(enum memweir_key key)
 {
 	return keys[key].initial;
 }
 
+/**
+ * mw_key_writable() - tell whether a key can be set
+ * @key: a valid key
+ *
+ * Context: Any.
+ * Return: false if it only reports.
+ */
 bool mw_key_writable(enum memweir_key key)
 {
 	return keys[key].max;
@@ -121,6 +150,14 @@ static bool is_no_limit(enum memweir_key key, u64 value)
 	return (keys[key].form == RATE || keys[key].form == BUDGET) && value == MW_NO_LIMIT;
 }
 
+/**
+ * mw_key_check() - check a value against its key's range
+ * @key: any number
+ * @value: the value
+ *
+ * Context: Any.
+ * Return: 0, -ERANGE, or -EINVAL if @key cannot be set.
+ */
 int mw_key_check(enum memweir_key key, u64 value)
 {
 	if (key >= MEMWEIR_NR_KEYS || !mw_key_writable(key))
@@ -195,6 +232,16 @@ static int parse_word(const char *text, const char *const *words, u64 *value)
 	return -EINVAL;
 }
 
+/**
+ * mw_key_parse() - read a value, without checking its range
+ * @key: a valid key
+ * @text: as it was written, with or without a NUL after it
+ * @length: of @text
+ * @value: gets the result
+ *
+ * Context: Any.
+ * Return: 0, -EINVAL, -ERANGE or -E2BIG.
+ */
 int mw_key_parse(enum memweir_key key, const char *text, size_t length, u64 *value)
 {
 	char lower[MW_TEXT_MAX + 1], *word;
@@ -233,6 +280,16 @@ static int format_event(u64 event, char *text, size_t size)
 	return scnprintf(text, size, "%u:0x%llx", mw_event_type(event), mw_event_config(event));
 }
 
+/**
+ * mw_key_format() - write a value as its file shows it
+ * @key: a valid key
+ * @value: the value
+ * @text: gets it, with no newline
+ * @size: the room in @text
+ *
+ * Context: Any.
+ * Return: the length.
+ */
 int mw_key_format(enum memweir_key key, u64 value, char *text, size_t size)
 {
 	if (is_no_limit(key, value))
@@ -251,7 +308,16 @@ int mw_key_format(enum memweir_key key, u64 value, char *text, size_t size)
 	}
 }
 
-/* For other modules, which know of no groups. */
+/**
+ * mw_address_of() - find a file for another module, which knows of no groups
+ * @key: any number
+ * @cpu: ignored unless the key is a CPU's
+ * @dir: ignored unless the key has directions
+ * @address: gets the result
+ *
+ * Context: Any.
+ * Return: 0 or -EINVAL.
+ */
 int mw_address_of(enum memweir_key key, unsigned int cpu, enum mw_dir dir,
 		  struct mw_address *address)
 {
@@ -275,7 +341,14 @@ static bool skip_folder(const char **name, const char *folder)
 	return found;
 }
 
-/* A setting by its path below the module's folder, with "group/" for any group's. */
+/**
+ * mw_address_parse() - find a setting by its path
+ * @name: below the module's folder, with "group/" for any group's
+ * @address: gets the result; a group's number is left 0
+ *
+ * Context: Any.
+ * Return: 0 or -EINVAL.
+ */
 int mw_address_parse(const char *name, struct mw_address *address)
 {
 	int dir, key, length = 0;
@@ -304,6 +377,13 @@ int mw_address_parse(const char *name, struct mw_address *address)
 	return -EINVAL;
 }
 
+/**
+ * mw_reason() - explain a refusal or a fault
+ * @err: a negative errno
+ *
+ * Context: Any.
+ * Return: a phrase for the log and for a CPU's "fault" file.
+ */
 const char *mw_reason(int err)
 {
 	switch (err) {

@@ -242,6 +242,15 @@ static u64 value_of(const struct mw_address *address)
 	return value;
 }
 
+/**
+ * memweir_get() - read a file's value for another module
+ * @key: the file
+ * @cpu: a possible CPU, if the key is a CPU's
+ * @dir: the direction, if the key has one
+ *
+ * Context: Process context; takes the control mutex, except for a total.
+ * Return: the value, or 0 if there is no such file.
+ */
 u64 memweir_get(enum memweir_key key, unsigned int cpu, enum mw_dir dir)
 {
 	struct mw_address address;
@@ -264,7 +273,15 @@ static int list_requests(char *text, size_t size)
 	return length;
 }
 
-/* The text of a file, without its newline.  Returns the length. */
+/**
+ * mw_report() - write the text of a file
+ * @address: the file
+ * @text: gets it, with no newline
+ * @size: the room in @text
+ *
+ * Context: Process context; takes the control mutex, except for a total.
+ * Return: the length.
+ */
 int mw_report(const struct mw_address *address, char *text, size_t size)
 {
 	const struct mw_group *group;

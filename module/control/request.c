@@ -55,7 +55,15 @@ static int take_line(struct mw_request *request, char *line, unsigned int number
 	return 0;
 }
 
-/* A request of the current process, not yet in force; or an ERR_PTR().  Cuts up @text. */
+/**
+ * mw_request_parse() - make a request of the current process, and the groups that it names
+ * @text: its lines, which are cut up
+ * @kind: what it may ask for
+ * @line: gets the line that an error is about
+ *
+ * Context: Process context; takes the groups' mutex, then the control mutex.
+ * Return: a request that is not yet in force, or an ERR_PTR().
+ */
 struct mw_request *mw_request_parse(char *text, enum mw_request_kind kind, unsigned int *line)
 {
 	struct mw_request *request;
@@ -82,7 +90,12 @@ struct mw_request *mw_request_parse(char *text, enum mw_request_kind kind, unsig
 	return ERR_PTR(err);
 }
 
-/* It is not in force.  NULL is fine. */
+/**
+ * mw_request_free() - end a request, and the groups that nothing keeps any more
+ * @request: one that is not in force, or NULL
+ *
+ * Context: Process context; takes the groups' mutex, then the control mutex.
+ */
 void mw_request_free(struct mw_request *request)
 {
 	unsigned int number;

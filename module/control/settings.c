@@ -66,6 +66,11 @@ static void copy_all(bool back)
 			copy(&group_values[number], back);
 }
 
+/**
+ * mw_settings_init() - give the module and each CPU their defaults
+ *
+ * Context: Process context, while the module loads.
+ */
 void mw_settings_init(void)
 {
 	unsigned int cpu;
@@ -75,26 +80,56 @@ void mw_settings_init(void)
 		reset(&per_cpu(cpu_values, cpu).now);
 }
 
+/**
+ * mw_settings_remember() - note the administrator's settings, before a change
+ *
+ * Context: Under the control mutex.
+ */
 void mw_settings_remember(void)
 {
 	copy_all(false);
 }
 
+/**
+ * mw_settings_restore() - go back to the settings that were noted
+ *
+ * Context: Under the control mutex, held since mw_settings_remember().
+ */
 void mw_settings_restore(void)
 {
 	copy_all(true);
 }
 
+/**
+ * mw_settings_reset_group() - take away all that the administrator gave a group
+ * @number: the group's number
+ *
+ * Context: Under the control mutex.
+ */
 void mw_settings_reset_group(unsigned int number)
 {
 	reset(&group_values[number].now);
 }
 
+/**
+ * mw_settings_keep_group() - say whether a group stays even with no settings
+ * @number: the group's number
+ * @kept: true once it is written to groups/add
+ *
+ * Context: Under the control mutex.
+ */
 void mw_settings_keep_group(unsigned int number, bool kept)
 {
 	group_values[number].now.kept = kept;
 }
 
+/**
+ * mw_settings_own_group() - tell whether a group is the administrator's
+ * @number: the group's number
+ *
+ * Context: Under the control mutex.
+ * Return: true if it is kept, or has a setting.
+ */
 bool mw_settings_own_group(unsigned int number)
 {
 	const struct values *values = &group_values[number].now;
@@ -104,12 +139,25 @@ bool mw_settings_own_group(unsigned int number)
 	return values->kept || memcmp(blank.of, values->of, sizeof(blank.of));
 }
 
+/**
+ * mw_settings_store() - note a setting, without putting it in force
+ * @address: the file
+ * @value: one that mw_key_check() accepts
+ *
+ * Context: Under the control mutex.
+ */
 void mw_settings_store(const struct mw_address *address, u64 value)
 {
 	*stored(address) = value;
 }
 
-/* Either may be NULL. */
+/**
+ * mw_settings_swap() - let one request count in the place of another
+ * @old: one that counts, or NULL
+ * @next: the new one, or NULL
+ *
+ * Context: Under the control mutex.
+ */
 void mw_settings_swap(struct mw_request *old, struct mw_request *next)
 {
 	if (old)
@@ -119,12 +167,24 @@ void mw_settings_swap(struct mw_request *old, struct mw_request *next)
 		list_add(&next->node, next->kind == MW_EXPERIMENT ? &requests : requests.prev);
 }
 
+/**
+ * mw_settings_requests() - list the requests that count
+ *
+ * Context: Under the control mutex.
+ * Return: the head of the list; an experiment comes first.
+ */
 const struct list_head *mw_settings_requests(void)
 {
 	return &requests;
 }
 
-/* Whether any descriptor may ask for it. */
+/**
+ * mw_item_tightens() - tell whether any descriptor may ask for a setting
+ * @item: a line of a request
+ *
+ * Context: Any.
+ * Return: true if it can only add to what others ask.
+ */
 bool mw_item_tightens(const struct mw_item *item)
 {
 	enum memweir_key key = item->address.key;
@@ -133,6 +193,13 @@ bool mw_item_tightens(const struct mw_item *item)
 	       item->address.place == MW_GROUP_DIR;
 }
 
+/**
+ * mw_item_lifts() - tell whether a value takes a limit, a monitor or protection away
+ * @item: a line of a request
+ *
+ * Context: Any.
+ * Return: true if it does, so that it needs no counter and no trial.
+ */
 bool mw_item_lifts(const struct mw_item *item)
 {
 	enum memweir_key key = item->address.key;
@@ -142,6 +209,14 @@ bool mw_item_lifts(const struct mw_item *item)
 	return item->value == MW_NO_LIMIT;
 }
 
+/**
+ * mw_setting() - add up one setting
+ * @address: the file
+ * @layer: which requests count
+ *
+ * Context: Under the control mutex.
+ * Return: the administrator's value, with the requests of @layer over it.
+ */
 u64 mw_setting(const struct mw_address *address, enum mw_layer layer)
 {
 	const struct mw_request *request;
@@ -190,7 +265,13 @@ static void add_group(struct mw_module_settings *module, unsigned int number, en
 	}
 }
 
-/* Leaves the module's parameters as they are. */
+/**
+ * mw_settings_of_module() - add up what all CPUs share
+ * @module: gets it; exclude_kernel and force_poll stay as they are
+ * @layer: which requests count
+ *
+ * Context: Under the control mutex.
+ */
 void mw_settings_of_module(struct mw_module_settings *module, enum mw_layer layer)
 {
 	unsigned int i;
@@ -207,7 +288,14 @@ void mw_settings_of_module(struct mw_module_settings *module, enum mw_layer laye
 			add_group(module, i, layer);
 }
 
-/* The result may be compared with memcmp(). */
+/**
+ * mw_settings_of_cpu() - add up a CPU's settings
+ * @number: a possible CPU
+ * @cpu: gets them, in a form that memcmp() may compare
+ * @layer: which requests count
+ *
+ * Context: Under the control mutex.
+ */
 void mw_settings_of_cpu(unsigned int number, struct mw_cpu_settings *cpu, enum mw_layer layer)
 {
 	int dir;
@@ -226,7 +314,14 @@ void mw_settings_of_cpu(unsigned int number, struct mw_cpu_settings *cpu, enum m
 	}
 }
 
-/* What is in force.  Returns whether the group, or one above it, protects its tasks. */
+/**
+ * mw_settings_of_group() - add up a group's settings, with all requests
+ * @number: the group's number
+ * @config: gets them
+ *
+ * Context: Under the control mutex.
+ * Return: whether the group, or one above it, protects its tasks.
+ */
 bool mw_settings_of_group(unsigned int number, struct mw_group_config *config)
 {
 	struct mw_group *group;

@@ -96,7 +96,13 @@ static int add_owner(struct list_head *folders, struct kobject *parent, enum mw_
 	return kobj ? 0 : -ENOMEM;
 }
 
-/* Waits for the files' readers and writers, so the caller must not hold the control mutex. */
+/**
+ * mw_sysfs_remove() - take folders away
+ * @folders: their list, which is left empty
+ *
+ * Context: Process context.  Waits for the files' readers and writers, so the caller must not
+ * hold the control mutex.
+ */
 void mw_sysfs_remove(struct list_head *folders)
 {
 	struct folder *folder, *next;
@@ -114,17 +120,36 @@ void mw_sysfs_remove(struct list_head *folders)
 	}
 }
 
+/**
+ * mw_sysfs_groups() - find the folder "groups"
+ *
+ * Context: Any, between mw_sysfs_init() and mw_sysfs_exit().
+ * Return: its kobject.
+ */
 struct kobject *mw_sysfs_groups(void)
 {
 	return groups_folder;
 }
 
-/* After a failure too, @folders has what mw_sysfs_remove() must take away. */
+/**
+ * mw_sysfs_add_group() - make a group's folders
+ * @folders: gets what mw_sysfs_remove() must take away, after a failure too
+ * @number: the group's number
+ *
+ * Context: Under the groups' mutex; may sleep.
+ * Return: 0 or -ENOMEM.
+ */
 int mw_sysfs_add_group(struct list_head *folders, unsigned int number)
 {
 	return add_owner(folders, groups_folder, MW_GROUP, number);
 }
 
+/**
+ * mw_sysfs_init() - make the folders of the module and of each CPU
+ *
+ * Context: Process context, while the module loads.
+ * Return: 0 or -ENOMEM.
+ */
 int mw_sysfs_init(void)
 {
 	const struct mw_address top = { .place = MW_MODULE };
@@ -141,6 +166,11 @@ int mw_sysfs_init(void)
 	return err;
 }
 
+/**
+ * mw_sysfs_exit() - take those folders away
+ *
+ * Context: Process context, while the module unloads.
+ */
 void mw_sysfs_exit(void)
 {
 	kobject_put(groups_folder);
