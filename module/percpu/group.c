@@ -28,7 +28,7 @@ static u64 epoch;
 
 /**
  * mw_group_at() - find a group by its number
- * @number: below MW_GROUPS_MAX
+ * @number: below MW_GROUP_SLOTS
  *
  * Context: Any.
  * Return: the group, or NULL.

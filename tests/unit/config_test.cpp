@@ -243,7 +243,7 @@ TEST(Configuration, MistakesGiveLineKeyAndCure)
 TEST(Configuration, TheModulesRefusalGivesLineAndKey)
 {
     ModelModule module;
-    module.refusal = {EBUSY, 2};
+    module.refusal = {EBUSY, 13}; // the first after the machine's and CPU 0's
     const std::string outcome = refusal([&] { apply_text(module, sample()); });
     EXPECT_TRUE(outcome.starts_with("f:")) << outcome;
     EXPECT_TRUE(mentions(outcome, "nothing was changed"));
