@@ -63,3 +63,8 @@ check_eq "a core with no write event keeps its read limit" "1073741824 max 21474
 	"$(cd /sys/kernel/memweir && cat cpu*/write/limit cpu1/read/limit | xargs)"
 check "with a warning" grep 'CPU 1: no write limit is set' err
 check "apply tells of a group that waits" grep 'no cgroup /mispelt now' err
+
+printf '%s\n' 'version = 2' 'deadlines = ["90us"]' 'peroid = "1ms"' >typo.toml
+memweirctl save typo.toml 2>err
+check "save refuses a file with a typo" grep 'typo.toml:3: peroid' err
+check "and leaves its deadlines" grep -q 90us typo.toml

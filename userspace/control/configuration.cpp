@@ -171,11 +171,12 @@ Settings settings_of(const Configuration& configuration, const Module& module,
 
 Findings findings_in(const std::string& path)
 {
+    // Reading a pipe or a terminal would block.
+    const std::string text = is_regular_file(path) ? read_file(path, largest_configuration) : "";
     try {
-        // Reading a pipe or a terminal would block.
-        return is_regular_file(path) ? read_configuration(path).findings : Findings();
-    } catch (const Error&) {
-        return {};
+        return text.empty() ? Findings() : parse_configuration(text, printable(path)).findings;
+    } catch (const Error& error) {
+        throw Error(error.what(), "mend the file or remove it: what it notes would be lost");
     }
 }
 

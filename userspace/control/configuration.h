@@ -67,7 +67,7 @@ struct Locator {
 Settings settings_of(const Configuration& configuration, const Module& module,
                      std::vector<std::string>* warnings = nullptr, const Locator& locator = {});
 
-// Nothing if `path` is not a configuration.
+// Nothing if there is no such file, or it is empty.  Throws if it is not a configuration.
 Findings findings_in(const std::string& path);
 
 // `settings` holds every knob of every CPU, and any groups.
