@@ -8,6 +8,7 @@
 #include "base/cpuset.h"
 #include "base/error.h"
 #include "base/format.h"
+#include "base/interrupt.h"
 #include "base/machine.h"
 #include "base/text.h"
 
@@ -224,6 +225,17 @@ std::optional<Child::Exit> Child::wait(Nanoseconds timeout)
         hear(ready.fd, exit_.emplace(Exit{128 + SIGKILL, SIGKILL, 0}));
     }
     return exit_;
+}
+
+Child::Exit Child::finish()
+{
+    for (;;) {
+        const auto exit = wait(second);
+        throw_if_interrupted();
+        if (exit) {
+            return *exit;
+        }
+    }
 }
 
 } // namespace memweir

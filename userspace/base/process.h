@@ -39,6 +39,8 @@ public:
     void signal(int number) const;
     // Nothing if it still runs after `timeout`, or when a signal arrives here.
     std::optional<Exit> wait(Nanoseconds timeout = 0);
+    // However long it takes.  Throws Interrupted.
+    Exit finish();
 
 private:
     void dismiss_keeper();

@@ -103,13 +103,10 @@ EventCalibration calibrate_event(EventCode event, bool write_backs, unsigned cpu
 Bandwidth measure_bandwidth(Pattern pattern, const CpuList& cpus, std::optional<Bytes> size,
                             Nanoseconds duration, DramMeter& meter)
 {
-    LoadPlan plan;
-    plan.pattern = pattern;
-    plan.size = size;
-    plan.duration = duration;
-    plan.lead_in = duration / 10;
+    const LoadPlan plan{
+        .pattern = pattern, .size = size, .duration = duration, .lead_in = duration / 10};
     LoadGroup group(plan, cpus);
-    Bandwidth found;
+    Bandwidth found{pattern};
     if (meter.works()) {
         // Only while all of them run.
         pause_for(plan.lead_in + millisecond);

@@ -44,8 +44,9 @@ inline constexpr Pattern saturating_patterns[] = {Pattern::read, Pattern::write,
                                                   Pattern::random_write};
 
 struct Bandwidth {
-    Rate rate = 0; // by the load's own count
-    std::optional<DramUsage> dram;
+    std::optional<Pattern> pattern; // nothing: idle
+    Rate rate = 0;                  // by the load's own count
+    std::optional<DramUsage> dram{};
 };
 
 // What all of `cpus` move together.

@@ -12,10 +12,10 @@ namespace memweir {
 
 struct LoadPlan {
     Pattern pattern = Pattern::read;
-    std::optional<Bytes> size; // of each CPU's buffer
+    std::optional<Bytes> size{}; // of each CPU's buffer
     // The load ends with whichever of these two comes first, or else when it is stopped.
-    std::optional<Nanoseconds> duration;
-    std::optional<Bytes> work;
+    std::optional<Nanoseconds> duration{};
+    std::optional<Bytes> work{};
     Rate pace = unlimited;
     // Traffic runs for this long before it is counted.
     Nanoseconds lead_in = 0;

@@ -4,287 +4,360 @@
 #include "base/cpuset.h"
 #include "base/format.h"
 #include "base/interrupt.h"
-#include "base/process.h"
+#include "base/machine.h"
 #include "base/text.h"
-#include "control/advice.h"
 #include "control/module.h"
-#include "control/status.h"
 #include "control/transaction.h"
-#include "measure/load.h"
+#include "measure/climate.h"
+#include "tuning/choice.h"
 
 #include <algorithm>
-#include <fcntl.h>
-#include <unistd.h>
+#include <sched.h>
 
 namespace memweir {
 namespace {
 
-constexpr Nanoseconds beside_warm_up = 100 * millisecond;
+constexpr Nanoseconds default_duration = 2 * second;
+constexpr Nanoseconds poll_interval = 20 * millisecond;
+// The kernel frees what the last run left a few ticks later, in an interrupt on the critical CPU.
+constexpr Nanoseconds settling_time = 40 * millisecond;
+// What we need to keep up with the events.
+constexpr Rate own_need = 32 * MiB;
 
-// A group's tasks may run anywhere.
-CpuList counting_cpus(const BenchPlan& plan)
+// None if the thread is gone.
+CpuList cpus_of(int tid)
 {
-    return plan.limited_groups.empty() ? plan.co_runner_cpus : online_cpus();
+    cpu_set_t set[max_cpus / CPU_SETSIZE] = {};
+    sched_getaffinity(tid, sizeof(set), set);
+    CpuList cpus = online_cpus();
+    std::erase_if(cpus, [&](unsigned cpu) { return !CPU_ISSET_S(cpu, sizeof(set), set); });
+    return cpus;
 }
 
-std::vector<std::string> beside_command(const BenchPlan& plan)
+void add_threads(std::vector<int>& tids, const std::string& folder)
 {
-    if (plan.limited_groups.empty()) {
-        return {"sh", "-c", plan.beside};
+    const std::string threads = read_value(folder + "/cgroup.threads").value_or("");
+    for (const std::string_view line : split(threads, '\n')) {
+        if (const auto tid = to_unsigned(line)) {
+            tids.push_back(static_cast<int>(*tid));
+        }
     }
-    return {"sh",
-            "-c",
-            R"(echo $$ >"$1/cgroup.procs" && exec sh -c "$2")",
-            "sh",
-            cgroup_folder(plan.limited_groups.front()),
-            plan.beside};
+    for (const std::string& name : list_directory(folder)) {
+        const std::string inner = fmt::format("{}/{}", folder, name);
+        if (!is_regular_file(inner)) {
+            add_threads(tids, inner);
+        }
+    }
+}
+
+std::vector<int> running_threads(const BenchPlan& plan)
+{
+    std::vector<int> tids;
+    if (plan.group) {
+        add_threads(tids, cgroup_folder(*plan.group));
+    }
+    for (const std::string& name : list_directory(fmt::format("/proc/{}/task", plan.pid))) {
+        tids.push_back(static_cast<int>(to_unsigned(name).value_or(0)));
+    }
+    if (tids.empty()) {
+        throw Error(printable(plan.subject()) + " is not running",
+                    "start it first, or give its command after --");
+    }
+    return tids;
+}
+
+Error failed_alone(const BenchPlan& plan, int status)
+{
+    return Error(fmt::format("{} failed with exit status {}", quote(plan.command[0]), status),
+                 "it must succeed when it runs alone; --verbose shows its output");
+}
+
+Error no_steps(const Deadline& deadline, const BenchPlan& plan, const std::set<std::string>& seen)
+{
+    const std::string what = deadline.name.empty()
+                                 ? "no real-time thread and no deadline scope"
+                                 : "no thread and no deadline scope named " + quote(deadline.name);
+    return Error(
+        fmt::format("{} made a step in {}", what, quote(plan.subject())),
+        !seen.empty()
+            ? "these did: " + printable(join({seen.begin(), seen.end()}, ", "))
+            : "a step runs from a wake-up to the next sleep; name a normal thread with --deadline "
+              "NAME=TIME, and give a loop that never sleeps a MEMWEIR_SCOPE_DEADLINE");
 }
 
 } // namespace
 
-std::string BenchPlan::subject() const
+Bench::Bench(const Module& regulator, BenchPlan wanted, Progress listeners, ScopeSource scopes)
+    : module(regulator), plan(std::move(wanted)), progress(std::move(listeners)),
+      scopes_(std::move(scopes))
 {
-    return group      ? "cgroup " + group->path
-           : pid != 0 ? describe(process_of(pid))
-                      : join(command, " ");
 }
 
-std::string BenchPlan::company() const
+Stage& Bench::stage()
 {
-    std::vector<std::string> paths;
-    for (const Group& limited : limited_groups) {
-        paths.push_back(limited.path);
+    return stage_ ? *stage_ : stage_.emplace(module, plan);
+}
+
+const Survey& Bench::place(const CpuList& default_cpus, const Settings& ahead)
+{
+    const BenchPlan given = plan;
+    if (!plan.command.empty()) {
+        plan.place(default_cpus);
     }
-    return (co_runners_stay() ? "whatever runs"
-            : beside.empty()  ? "memory hogs"
-                              : "'" + beside + "'") +
-           (paths.empty() ? " on " + name_cpus(co_runner_cpus) : " in " + join(paths, " and "));
-}
-
-bool BenchPlan::co_runners_stay() const
-{
-    return co_runners.front().kind == CoRunner::Kind::running;
-}
-
-const Knob& plain_limit(const Direction& direction)
-{
-    return direction.limit;
-}
-
-const Knob& protected_limit(const Direction& direction)
-{
-    return direction.protected_limit;
-}
-
-void put_co_runner_limit(Settings& changes, const Knob& (*kind)(const Direction&), Rate limit,
-                         const BenchPlan& plan, const Settings& present)
-{
-    const CpuList cpus = counting_cpus(plan);
-    for (const Direction& direction : directions()) {
-        const auto counts = [&](unsigned cpu) {
-            return present.value(direction.event, cpu) != "none";
-        };
-        for (const Group& group : plan.limited_groups) {
-            changes.put_limit(kind(direction), group,
-                              std::ranges::all_of(cpus, counts) ? limit : unlimited);
-        }
-        for (const unsigned cpu : plan.limited_groups.empty() ? cpus : CpuList()) {
-            changes.put_limit(kind(direction), CpuList{cpu}, counts(cpu) ? limit : unlimited);
-        }
+    try_settings(ahead);
+    if (plan.target.by_steps()) {
+        survey_ = survey();
+        plan = given;
+        plan.place(survey_.cpus);
     }
+    if (const CpuList outside = without(survey_.cpus, plan.critical_cpus);
+        !outside.empty() && plan.limited_groups.empty()) {
+        progress.warn(fmt::format("a thread with a deadline may also run on {}, among the "
+                                  "co-runners",
+                                  name_cpus(outside)));
+    }
+    for (const CoRunner& hogs : plan.beside_hogs() ? plan.co_runners : std::vector<CoRunner>()) {
+        require_memory(hogs.pattern, plan.size, plan.co_runner_cpus);
+    }
+    return survey_;
 }
 
-Rate lowest_co_runner_limit(std::uint64_t period_us, const BenchPlan& plan, const Settings& present)
+const Trial& Bench::run_alone()
 {
-    Rate lowest = 0;
-    for (const unsigned cpu : counting_cpus(plan)) {
-        if (present.value(knob("read_event"), cpu) == "none") {
-            throw Error(fmt::format("CPU {} has no read event, so it cannot be limited", cpu),
-                        "choose one with 'memweirctl set --read-event'");
-        }
-        for (const Direction& direction : directions()) {
-            lowest = std::max(
-                lowest, lowest_limit(period_us, present.number(direction.bytes_per_event, cpu)));
+    if (const Climate climate = read_climate(online_cpus()); climate.frequency_varies()) {
+        progress.warn(climate.text() +
+                      ": co-runners may change the clock; 'performance' keeps it still");
+    }
+    progress.remark(fmt::format("timing {} on {}, {} run{} a line, beside {}",
+                                quote(plan.subject()), name_cpus(plan.critical_cpus), plan.runs,
+                                plan.runs == 1 ? "" : "s", printable(plan.company())));
+    alone_ = run("alone", std::nullopt, solitude(plan, read_settings(module)));
+    // It may have failed because it missed its deadline, which is for the caller to tell.
+    if (alone_.exit_status != 0 && plan.target.score(alone_, alone_).load <= 1) {
+        throw failed_alone(plan, alone_.exit_status);
+    }
+    return alone_;
+}
+
+std::vector<Trial> Bench::run_contended()
+{
+    std::vector<Trial> trials;
+    for (const CoRunner& co_runner : plan.co_runners) {
+        trials.push_back(run("no limit", co_runner, unregulated(read_settings(module))));
+        if (const Rate rate = trials.back().co_runner_rate;
+            !plan.beside_hogs() && rate < 10 * MiB) {
+            progress.warn(fmt::format("the co-runners move only {}, so the result says little",
+                                      format_rate(rate)));
         }
     }
-    return lowest;
+    return trials;
 }
 
-Bench::Bench(Module& module, const BenchPlan& plan)
-    : module_(module), plan_(plan), experiment_(module, Request::Kind::experiment)
+Trial Bench::run(std::string_view label, std::optional<CoRunner> co_runner, Settings changes,
+                 const Target* cut_off)
 {
-    require_online(plan_.critical_cpus);
-    require_online(plan_.co_runner_cpus);
-    for (const CoRunner& co_runner : plan_.co_runners) {
-        if (co_runner.kind == CoRunner::Kind::hogs) {
-            require_memory(co_runner.pattern, plan_.size, plan_.co_runner_cpus);
-        }
+    if (!alone_.steps.empty()) {
+        const std::uint64_t period_us = check_settings(module, changes).number(knob("period"));
+        changes.put(knob("period"), {}, std::to_string(sweeping_period(period_us, alone_)));
     }
-    // Off the cores that we are about to hold.
-    pin_if_within_reach(plan_.critical_cpus);
-}
-
-Bench::~Bench() = default;
-
-Settings Bench::no_regulation() const
-{
-    return unregulated(read_settings(module_));
-}
-
-Settings Bench::solitude() const
-{
-    const Settings present = read_settings(module_);
-    Settings changes = unregulated(present);
-    if (plan_.co_runners_stay()) {
-        changes.put(knob("sharing"), {}, "none");
-        put_co_runner_limit(changes, plain_limit,
-                            lowest_co_runner_limit(present.number(knob("period")), plan_, present),
-                            plan_, present);
-    }
-    return changes;
-}
-
-void Bench::set_stage(std::optional<CoRunner> co_runner, Settings changes)
-{
-    if (present_ != co_runner) {
-        change_co_runners(co_runner);
-    }
-    if (co_runner && !hogs_) {
-        for (const Group& group : plan_.limited_groups) {
-            changes.put(knob("monitor"), group, "1");
-        }
-        changes.merge(monitoring(plan_.limited_groups.empty() ? plan_.co_runner_cpus : CpuList()));
-        // We want the counts, and not the interrupts of sampling.
-        changes.put(knob("sample_events"), {}, std::to_string(knob("sample_events").most));
-    }
-    experiment_.ask(changes);
-    // Past the first window, which starts with a whole budget.
-    pause_for(2 * static_cast<Nanoseconds>(module_.number("effective_period_us")) * microsecond);
-}
-
-void Bench::change_co_runners(std::optional<CoRunner> co_runner)
-{
-    // Warming a buffer under a low limit would take minutes.
-    experiment_.ask(no_regulation());
-    hogs_.reset();
-    beside_.reset();
-    present_.reset();
-    if (co_runner && co_runner->kind == CoRunner::Kind::hogs) {
-        LoadPlan load;
-        load.pattern = co_runner->pattern;
-        load.size = plan_.size;
-        hogs_ = std::make_unique<LoadGroup>(load, plan_.co_runner_cpus);
-        pause_for(2 * millisecond); // until the last thread has seen the others ready
-    } else if (co_runner && co_runner->kind == CoRunner::Kind::beside) {
-        beside_ =
-            start(beside_command(plan_), plan_.co_runner_cpus.empty() ? within_reach(online_cpus())
-                                                                      : plan_.co_runner_cpus);
-        pause_for(beside_warm_up);
-        check_stage();
-    }
-    present_ = co_runner;
-}
-
-Bytes Bench::moved() const
-{
-    if (hogs_ || !present_) {
-        return hogs_ ? hogs_->progress() : 0;
-    }
-    // A write is also a read, but for whole lines.  So the larger is what a hog would count.
-    std::array<Bytes, 2> bytes{};
-    for (std::size_t i = 0; i < bytes.size(); i++) {
-        const std::string direction = std::string(directions()[i].name) + '/';
-        module_.for_each_group([&](const Group& group, const std::string& folder) {
-            if (std::ranges::count(plan_.limited_groups, group) > 0) {
-                bytes[i] += module_.number(folder + direction + "bytes");
-            }
-        });
-        for (const unsigned cpu : plan_.limited_groups.empty() ? plan_.co_runner_cpus : CpuList()) {
-            bytes[i] += module_.number(cpu_file(cpu, direction + "events")) *
-                        module_.number(cpu_file(cpu, direction + "bytes_per_event"));
-        }
-    }
-    return std::max(bytes[0], bytes[1]);
-}
-
-void Bench::check_stage()
-{
-    for (const std::string& fault : faults(module_, counting_cpus(plan_))) {
-        throw Error(fault, "'memweirctl doctor' says more");
-    }
-    if (const auto exit = beside_ ? beside_->wait() : std::nullopt) {
-        throw Error(fmt::format("{} ended with exit status {}", quote(plan_.beside), exit->status),
-                    "--beside needs a command that runs until it is killed: put it in a loop, or "
-                    "end it with 'wait'; --verbose shows its output");
-    }
-}
-
-std::unique_ptr<Child> Bench::start(const std::vector<std::string>& command,
-                                    const CpuList& cpus) const
-{
-    throw_if_interrupted();
-    const UniqueFd null = open_file("/dev/null", O_RDWR);
-    const int output = plan_.show_output ? STDERR_FILENO : null.get();
-    return std::make_unique<Child>(
-        command,
-        ChildOptions{.input = null.get(), .output = output, .errors = output, .cpus = cpus});
-}
-
-std::unique_ptr<Child> Bench::start_command() const
-{
-    pin_if_within_reach(plan_.critical_cpus);
-    return start(plan_.command, plan_.critical_cpus);
-}
-
-Trial Bench::alone()
-{
-    set_stage(std::nullopt, solitude());
-    // The first run also pays for reading the program from disk.
-    time_runs(std::nullopt, 1);
-    return time_runs(std::nullopt, plan_.runs);
-}
-
-Trial Bench::timed(CoRunner co_runner, const Settings& changes)
-{
-    set_stage(co_runner, changes);
-    Trial trial = time_runs(co_runner, plan_.runs);
-    check_stage();
+    Trial trial = measure(co_runner, changes, cut_off);
+    progress.trial(fmt::format("  {:39} {:13}{}", label, co_runner ? name_of(*co_runner) : "",
+                               plan.target.summary(trial, co_runner ? alone_ : trial)));
     return trial;
 }
 
-void Bench::finish()
+// A name is a scope's before it is a thread's.  The deadline with no name takes what is left.
+std::optional<std::size_t> Bench::deadline_of(const SeenStep& step) const
 {
-    change_co_runners(std::nullopt);
-    experiment_.withdraw();
+    const bool scope = !step.scope.empty();
+    std::optional<std::size_t> rest;
+    for (std::size_t i = 0; i < plan.target.deadlines.size(); i++) {
+        const std::string& name = plan.target.deadlines[i].name;
+        const bool same_kind = survey_.by_scope.empty() || survey_.by_scope[i] == scope;
+        if (!name.empty() && (scope ? name == step.scope : thread_name(name) == step.thread)) {
+            return same_kind ? std::optional(i) : std::nullopt;
+        }
+        if (name.empty() && same_kind && (scope || step.priority > 0)) {
+            rest = i;
+        }
+    }
+    return rest;
 }
 
-Trial Bench::time_runs(std::optional<CoRunner> co_runner, unsigned runs)
+Survey Bench::survey()
 {
+    std::vector<std::string> wanted;
+    for (const Deadline& deadline : plan.target.deadlines) {
+        if (!deadline.name.empty()) {
+            wanted.push_back(deadline.name);
+        }
+    }
+    watcher_ = std::make_unique<StepWatcher>(wanted, scopes_);
+
+    struct Found {
+        std::map<int, CpuList> threads;
+        std::map<int, int> priorities;
+    };
+    std::vector<std::array<Found, 2>> found(plan.target.deadlines.size()); // threads, then scopes
+    std::set<std::string> names;
     Trial trial;
-    trial.co_runner = co_runner;
-    const Bytes bytes_before = moved();
-    const Nanoseconds start = now();
-    for (unsigned run = 0; run < runs; run++) {
-        const std::unique_ptr<Child> child = start_command();
-        std::optional<Child::Exit> exit;
-        while (!exit) {
-            exit = child->wait(second);
-            throw_if_interrupted();
+    const Settings free = unregulated(read_settings(module));
+    stage().set(std::nullopt, free);
+    watch_run(trial, own_cpus(free), [&](const SeenStep& step) {
+        names.insert(step.scope + step.thread);
+        if (const auto target = deadline_of(step)) {
+            Found& kind = found[*target][step.scope.empty() ? 0 : 1];
+            if (!kind.threads.contains(step.tid)) {
+                kind.threads[step.tid] = cpus_of(step.tid);
+            }
+            kind.priorities[step.tid] = step.priority;
         }
-        if (exit->status != 0 && !co_runner) {
-            failed_alone(plan_, exit->status);
+        return true;
+    });
+
+    Survey survey;
+    std::set<unsigned> cpus;
+    for (std::size_t i = 0; i < found.size(); i++) {
+        const bool by_scope = survey.by_scope.emplace_back(!found[i][1].threads.empty());
+        const Found& kind = found[i][by_scope ? 1 : 0];
+        if (kind.threads.empty() && trial.exit_status != 0) {
+            throw failed_alone(plan, trial.exit_status);
         }
-        trial.exit_status = std::max(trial.exit_status, exit->status);
-        trial.seconds.push_back(to_seconds(exit->elapsed));
+        if (kind.threads.empty()) {
+            throw no_steps(plan.target.deadlines[i], plan, names);
+        }
+        for (const auto& [tid, allowed] : kind.threads) {
+            const CpuList& known = allowed.empty() ? plan.critical_cpus : allowed;
+            cpus.insert(known.begin(), known.end());
+            survey.priorities[kind.priorities.at(tid)].insert(known.begin(), known.end());
+        }
     }
-    trial.co_runner_rate = rate_of(moved() - bytes_before, now() - start);
+    survey.cpus.assign(cpus.begin(), cpus.end());
+    return survey;
+}
+
+// Our system calls would delay a step, so we sit among the co-runners: unless a limit would starve
+// us there for longer than a step lasts.  A group's limits would not bind our traffic there, so
+// then we sit below the highest real-time thread.
+CpuList Bench::own_cpus(const Settings& changes) const
+{
+    if (const auto highest = survey_.priorities.begin();
+        !plan.limited_groups.empty() && highest != survey_.priorities.end() && highest->first > 0) {
+        return {highest->second.begin(), highest->second.end()};
+    }
+    const Settings settings = check_settings(module, changes);
+    const bool brief_sections = settings.number(knob("protect_priority")) != 0;
+    CpuList cpus = without(online_cpus(), plan.critical_cpus);
+    std::erase_if(cpus, [&](unsigned cpu) {
+        return std::ranges::any_of(directions(), [&](const Direction& direction) {
+            return settings.number(direction.limit, cpu) < own_need ||
+                   (!brief_sections && settings.number(direction.protected_limit, cpu) < own_need);
+        });
+    });
+    return cpus.empty() ? plan.critical_cpus : cpus;
+}
+
+Trial Bench::measure(std::optional<CoRunner> co_runner, const Settings& changes,
+                     const Target* cut_off)
+{
+    stage().set(co_runner, changes);
+    Trial trial{.co_runner = co_runner,
+                .steps = std::vector<StepTimes>(plan.target.deadlines.size()),
+                .period_us = module.number("effective_period_us")};
+    std::vector<std::size_t> late(trial.steps.size());
+    const auto sink = [&](const SeenStep& step) {
+        const auto i = deadline_of(step);
+        if (!i) {
+            return true;
+        }
+        trial.steps[*i].add(step.begin, step.length());
+        return cut_off == nullptr || step.length() <= cut_off->deadlines[*i].time ||
+               ++late[*i] <= beyond(cut_off->percentile, alone_.steps[*i].lengths.size());
+    };
+    if (!watcher_ && !co_runner) {
+        // The first run also pays for reading the program from disk.
+        Trial warm_up;
+        time_run(warm_up);
+    }
+    const CpuList own = watcher_ ? own_cpus(changes) : CpuList();
+    double rates = 0;
+    unsigned runs = 0;
+    for (; runs < plan.runs && !trial.cut_short; runs++) {
+        watcher_ ? watch_run(trial, own, sink) : time_run(trial);
+        rates += static_cast<double>(trial.co_runner_rate);
+    }
+    trial.co_runner_rate = static_cast<Rate>(rates / runs);
+    stage().check();
     return trial;
 }
 
-void failed_alone(const BenchPlan& plan, int status)
+// Nothing if the subject runs already.  It leaves the calling thread on the critical CPUs.
+std::unique_ptr<Child> Bench::start_run()
 {
-    throw Error(fmt::format("{} failed with exit status {}", quote(plan.command[0]), status),
-                "it must succeed when it runs alone; --verbose shows its output");
+    pin_if_within_reach(plan.critical_cpus);
+    return plan.command.empty() ? nullptr : stage().start(plan.command, plan.critical_cpus);
+}
+
+void Bench::time_run(Trial& trial)
+{
+    const Bytes bytes_before = stage().moved();
+    const Nanoseconds start = now();
+    const Child::Exit exit = start_run()->finish();
+    if (exit.status != 0 && !trial.co_runner) {
+        throw failed_alone(plan, exit.status);
+    }
+    trial.seconds.push_back(to_seconds(exit.elapsed));
+    trial.co_runner_rate = rate_of(stage().moved() - bytes_before, now() - start);
+    trial.exit_status = std::max(trial.exit_status, exit.status);
+}
+
+void Bench::watch_run(Trial& trial, const CpuList& own_cpus, const Sink& sink)
+{
+    if (!plan.command.empty()) {
+        pause_for(settling_time);
+    }
+    watcher_->restart();
+    const std::unique_ptr<Child> child = start_run();
+    for (const int tid : child ? std::vector{child->pid()} : running_threads(plan)) {
+        watcher_->follow(tid);
+    }
+    pin_if_within_reach(own_cpus);
+
+    Bytes bytes_before = stage().moved();
+    Nanoseconds start = now();
+    const Nanoseconds end =
+        child && !plan.duration ? INT64_MAX : start + plan.duration.value_or(default_duration);
+    bool starting = child != nullptr;
+    std::optional<Child::Exit> exit;
+    for (bool last = false; !last && !trial.cut_short;) {
+        const Nanoseconds wait = std::clamp<Nanoseconds>(end - now(), 0, poll_interval);
+        if (child) {
+            exit = child->wait(wait);
+        } else {
+            pause_for(wait);
+        }
+        throw_if_interrupted();
+        last = exit || now() >= end;
+        const std::vector<SeenStep> steps = watcher_->take(last);
+        for (const SeenStep& step : steps) {
+            trial.cut_short |= !sink(step);
+        }
+        // What the co-runners get during a command's start-up says nothing of the settings.
+        if (starting && !steps.empty() && !last && !trial.cut_short) {
+            starting = false;
+            bytes_before = stage().moved();
+            start = now();
+        }
+    }
+    trial.co_runner_rate = rate_of(stage().moved() - bytes_before, now() - start);
+    trial.exit_status = std::max(trial.exit_status, exit ? exit->status : 0);
+    // A step that is late already counts, ended or not.
+    for (const SeenStep& step : exit ? std::vector<SeenStep>() : watcher_->unfinished()) {
+        if (const auto i = deadline_of(step); i && step.length() > plan.target.deadlines[*i].time) {
+            sink(step);
+        }
+    }
+    pin_if_within_reach(plan.critical_cpus);
 }
 
 } // namespace memweir

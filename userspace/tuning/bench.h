@@ -1,95 +1,74 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Sets the stage for a trial, as the module's experiment: the co-runners, and the settings.
+// Trials of the subject, as tune and verify both make them.
 #pragma once
 
-#include "control/request.h"
-#include "tuning/trial.h"
+#include "measure/progress.h"
+#include "tuning/stage.h"
+#include "tuning/step_watcher.h"
 
-#include <memory>
+#include <map>
+#include <set>
 
 namespace memweir {
 
-class Child;
-class LoadGroup;
-
-struct BenchPlan {
-    std::vector<std::string> command; // none if the subject runs already
-    CpuList critical_cpus;
-    CpuList co_runner_cpus;
-    std::vector<CoRunner> co_runners;
-    std::optional<Bytes> size;
-    unsigned runs = 5;
-    bool show_output = false;
-    std::string beside{};                // for the shell
-    std::vector<Group> limited_groups{}; // if none, the co-runners' CPUs are limited
-    int pid = 0;
-    std::optional<Group> group{};
-    std::optional<Nanoseconds> duration{}; // of a run
-
-    // For people; not yet printable.
-    [[nodiscard]] std::string subject() const;
-    [[nodiscard]] std::string company() const;
-    // Whether the co-runners are somebody else's, and cannot be stopped.
-    [[nodiscard]] bool co_runners_stay() const;
+// What a first look at the subject shows of the threads that have deadlines.
+struct Survey {
+    CpuList cpus; // where they may run
+    // The same by priority, which is 0 for a normal thread.
+    std::map<int, std::set<unsigned>, std::greater<>> priorities;
+    std::vector<bool> by_scope; // for each deadline: its steps are scopes
 };
-
-// One limit for each direction that is counted, on the plan's groups or co-runner CPUs.
-void put_co_runner_limit(Settings& changes, const Knob& (*kind)(const Direction&), Rate limit,
-                         const BenchPlan& plan, const Settings& present);
-const Knob& plain_limit(const Direction& direction);
-const Knob& protected_limit(const Direction& direction);
-// The lowest that the module accepts for that.
-Rate lowest_co_runner_limit(std::uint64_t period_us, const BenchPlan& plan,
-                            const Settings& present);
 
 class Bench {
 public:
-    // The plan's CPUs may still change, until the first co-runner starts.
-    Bench(Module& module, const BenchPlan& plan);
-    ~Bench();
+    Bench(const Module& regulator, BenchPlan wanted, Progress listeners, ScopeSource scopes = {});
+    virtual ~Bench() = default;
 
-    [[nodiscard]] const BenchPlan& plan() const { return plan_; }
-    [[nodiscard]] const Module& module() const { return module_; }
+    // These three come first, in this order.  A command starts on `default_cpus`; with deadlines,
+    // the critical CPUs are then those on which its threads may run.  `ahead` is for
+    // try_settings().
+    const Survey& place(const CpuList& default_cpus, const Settings& ahead = {});
+    const Trial& run_alone();
+    std::vector<Trial> run_contended();
 
-    // Fails at once, instead of minutes into the work, if the module refuses `changes`.
-    void try_settings(const Settings& changes) { experiment_.ask(changes); }
-
-    // The changes for a contended trial, and for one alone.  Co-runners that stay are held to the
-    // lowest limit for that.
-    [[nodiscard]] Settings no_regulation() const;
-    [[nodiscard]] Settings solitude() const;
-
-    // `changes` lie on top of the administrator's settings.
-    void set_stage(std::optional<CoRunner> co_runner, Settings changes);
-    // By the co-runners so far: the hogs' own count, or else the module's.
-    [[nodiscard]] Bytes moved() const;
-    // Throws if the stage did not last.
-    void check_stage();
-    // On the critical CPUs, where it also leaves the calling thread if it can.
-    [[nodiscard]] std::unique_ptr<Child> start_command() const;
-
-    // Whole runs of the command.  Only alone is it an error if they fail.
-    Trial alone();
-    Trial timed(CoRunner co_runner, const Settings& changes);
-
+    // With `changes` on top of the administrator's settings, and for steps a period that sweeps
+    // their phases.  It is cut short once it cannot meet `cut_off`, if that is given.
+    Trial run(std::string_view label, std::optional<CoRunner> co_runner, Settings changes,
+              const Target* cut_off = nullptr);
     // Stops the co-runners, and lets the administrator's settings bind again.
-    void finish();
+    void finish() { stage_.reset(); }
+
+    // Fails at once, instead of minutes into the work, if the module refuses `changes`.  All that
+    // is virtual is so that tests can put a model in the machine's place.
+    virtual void try_settings(const Settings& changes) { stage().ask(changes); }
+
+    const Module& module;
+    BenchPlan plan;
+    const Progress progress;
+
+protected:
+    // Throws if a deadline has no step.
+    virtual Survey survey();
+    virtual Trial measure(std::optional<CoRunner> co_runner, const Settings& changes,
+                          const Target* cut_off);
 
 private:
-    void change_co_runners(std::optional<CoRunner> co_runner);
-    [[nodiscard]] std::unique_ptr<Child> start(const std::vector<std::string>& command,
-                                               const CpuList& cpus) const;
-    Trial time_runs(std::optional<CoRunner> co_runner, unsigned runs);
+    // Returns whether to go on.
+    using Sink = std::function<bool(const SeenStep&)>;
 
-    Module& module_;
-    const BenchPlan& plan_;
-    Request experiment_;
-    std::optional<CoRunner> present_;
-    std::unique_ptr<LoadGroup> hogs_;
-    std::unique_ptr<Child> beside_;
+    Stage& stage();
+    [[nodiscard]] std::optional<std::size_t> deadline_of(const SeenStep& step) const;
+    [[nodiscard]] CpuList own_cpus(const Settings& changes) const;
+    std::unique_ptr<Child> start_run();
+    // One run, of either kind.  They fill in all of `trial` but the steps.
+    void time_run(Trial& trial);
+    void watch_run(Trial& trial, const CpuList& own_cpus, const Sink& sink);
+
+    ScopeSource scopes_;
+    std::optional<Stage> stage_;
+    std::unique_ptr<StepWatcher> watcher_; // only with deadlines
+    Survey survey_;
+    Trial alone_;
 };
-
-// For a subject that ended with `status`, as a shell gives it, when it had the machine to itself.
-[[noreturn]] void failed_alone(const BenchPlan& plan, int status);
 
 } // namespace memweir

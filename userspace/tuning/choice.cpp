@@ -1,10 +1,63 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "tuning/choice.h"
 
+#include "base/error.h"
+#include "base/format.h"
 #include "base/text.h"
-#include "tuning/bench.h"
+#include "control/transaction.h"
+
+#include <algorithm>
 
 namespace memweir {
+namespace {
+
+// One limit for each direction that is counted, on the plan's groups or co-runner CPUs.
+void put_co_runner_limit(Settings& changes, bool in_sections, Rate limit, const BenchPlan& plan,
+                         const Settings& present)
+{
+    const CpuList cpus = plan.counting_cpus();
+    for (const Direction& direction : directions()) {
+        const Knob& kind = in_sections ? direction.protected_limit : direction.limit;
+        const auto counts = [&](unsigned cpu) {
+            return present.value(direction.event, cpu) != "none";
+        };
+        for (const Group& group : plan.limited_groups) {
+            changes.put_limit(kind, group, std::ranges::all_of(cpus, counts) ? limit : unlimited);
+        }
+        for (const unsigned cpu : plan.limited_cpus()) {
+            changes.put_limit(kind, CpuList{cpu}, counts(cpu) ? limit : unlimited);
+        }
+    }
+}
+
+} // namespace
+
+Rate lowest_co_runner_limit(std::uint64_t period_us, const BenchPlan& plan, const Settings& present)
+{
+    Rate lowest = 0;
+    for (const unsigned cpu : plan.counting_cpus()) {
+        if (present.value(knob("read_event"), cpu) == "none") {
+            throw Error(fmt::format("CPU {} has no read event, so it cannot be limited", cpu),
+                        "choose one with 'memweirctl set --read-event'");
+        }
+        for (const Direction& direction : directions()) {
+            lowest = std::max(
+                lowest, lowest_limit(period_us, present.number(direction.bytes_per_event, cpu)));
+        }
+    }
+    return lowest;
+}
+
+Settings solitude(const BenchPlan& plan, const Settings& present)
+{
+    Settings changes = unregulated(present);
+    if (plan.co_runners_stay()) {
+        const Rate lowest = lowest_co_runner_limit(present.number(knob("period")), plan, present);
+        changes.put(knob("sharing"), {}, "none");
+        put_co_runner_limit(changes, false, lowest, plan, present);
+    }
+    return changes;
+}
 
 Settings settings_for(const Choice& choice, const BenchPlan& plan, const Settings& present)
 {
@@ -15,15 +68,14 @@ Settings settings_for(const Choice& choice, const BenchPlan& plan, const Setting
     for (const Direction& direction : directions()) {
         changes.put_limit(direction.limit, plan.critical_cpus, unlimited);
     }
-    put_co_runner_limit(changes, plain_limit, choice.limit, plan, present);
-    if (choice.protection) {
+    put_co_runner_limit(changes, false, choice.limit, plan, present);
+    if (choice.opener) {
         // One critical task's section slows another only if that was chosen.
         changes.put_unlimited(plan.critical_cpus);
-        put_co_runner_limit(changes, protected_limit, choice.protected_limit, plan, present);
-        changes.put_limit(knob("protected_read"), choice.protection->yielding,
-                          choice.protected_limit);
-        changes.put(knob("protect_priority"), {}, std::to_string(choice.protection->priority));
-        const bool protect = choice.protection->kind == Protection::Kind::group;
+        put_co_runner_limit(changes, true, choice.protected_limit, plan, present);
+        changes.put_limit(knob("protected_read"), choice.opener->yielding, choice.protected_limit);
+        changes.put(knob("protect_priority"), {}, std::to_string(choice.opener->priority));
+        const bool protect = choice.opener->kind == Opener::Kind::group;
         if (plan.group && (protect || present.number(knob("protect"), *plan.group) != 0)) {
             changes.put(knob("protect"), *plan.group, protect ? "1" : "0");
         }
@@ -34,16 +86,16 @@ Settings settings_for(const Choice& choice, const BenchPlan& plan, const Setting
 std::string describe(const Choice& choice)
 {
     std::vector<std::string> parts;
-    const Protection protection = choice.protection.value_or(Protection());
-    if (protection.kind != Protection::Kind::none) {
+    const Opener opener = choice.opener.value_or(Opener());
+    if (opener.kind != Opener::Kind::none) {
         parts.push_back(format_rate(choice.protected_limit) +
-                        (protection.kind == Protection::Kind::own_sections ? " in its own sections"
-                         : protection.kind == Protection::Kind::group
+                        (opener.kind == Opener::Kind::own_sections ? " in its own sections"
+                         : opener.kind == Opener::Kind::group
                              ? " while its cgroup runs"
-                             : " while priority " + std::to_string(protection.priority) + " runs"));
+                             : " while priority " + std::to_string(opener.priority) + " runs"));
     }
-    if (!protection.yielding.empty()) {
-        parts.back() += " (" + name_cpus(protection.yielding) + " too)";
+    if (!opener.yielding.empty()) {
+        parts.back() += " (" + name_cpus(opener.yielding) + " too)";
     }
     if (choice.limit != unlimited) {
         parts.push_back(format_rate(choice.limit) + " always, period " +

@@ -2,18 +2,12 @@
 // The few things that "tune" chooses, and the settings that they come to.
 #pragma once
 
-#include "base/cpu_list.h"
-#include "base/units.h"
-
-#include <optional>
+#include "tuning/plan.h"
 
 namespace memweir {
 
-struct BenchPlan;
-class Settings;
-
 // What opens a section.
-struct Protection {
+struct Opener {
     enum class Kind { none, own_sections, priority, group };
 
     Kind kind = Kind::none;
@@ -25,12 +19,19 @@ struct Protection {
 struct Choice {
     std::uint64_t period_us = 0;
     Rate limit = unlimited;
-    std::optional<Protection> protection{}; // nothing: that and the protected limits stay as set
+    std::optional<Opener> opener{}; // nothing: that and the protected limits stay as set
     Rate protected_limit = unlimited;
 };
 
 // The changes to `present`.
 Settings settings_for(const Choice& choice, const BenchPlan& plan, const Settings& present);
+
+// The changes for a trial alone.  Co-runners that stay are held to the lowest limit for that.
+Settings solitude(const BenchPlan& plan, const Settings& present);
+
+// The lowest limit that the module accepts for the co-runners.
+Rate lowest_co_runner_limit(std::uint64_t period_us, const BenchPlan& plan,
+                            const Settings& present);
 
 // "priority 80, protected 1 MiB/s", "limit 104 MiB/s, period 100 us"
 std::string describe(const Choice& choice);

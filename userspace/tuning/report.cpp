@@ -4,7 +4,7 @@
 #include "base/format.h"
 #include "base/machine.h"
 #include "base/text.h"
-#include "output/table.h"
+#include "output/html.h"
 #include "perf/core.h"
 
 #include <algorithm>
@@ -14,7 +14,158 @@
 namespace memweir {
 namespace {
 
-std::string record_table(const Setup& setup)
+// Begins the object with the subject, the co-runners and the target.
+Json plan_json(const BenchPlan& plan)
+{
+    const Target& target = plan.target;
+    Json groups = Json::array();
+    for (const Group& group : plan.limited_groups) {
+        groups.push(group.path);
+    }
+    Sheet deadlines("name, deadline_ns");
+    for (const Deadline& deadline : target.deadlines) {
+        deadlines.add({deadline.name, deadline.time});
+    }
+    return Json::object()
+        .set("subject", plan.subject())
+        .set("command", plan.command)
+        .set("critical_cpus", plan.critical_cpus)
+        .set("cpus", plan.co_runner_cpus)
+        .set("cgroups", groups)
+        .set("deadlines", deadlines.json())
+        .set("percentile", target.by_steps() ? target.percentile : Json())
+        .set("max_slowdown", target.by_steps() ? Json() : target.max_slowdown);
+}
+
+Json choice_json(const Choice& choice)
+{
+    constexpr const char* kinds[] = {"none", "sections", "priority", "cgroup"};
+    const Opener opener = choice.opener.value_or(Opener());
+    return Json::object()
+        .set("limit", rate_cell(choice.limit).json)
+        .set("period_us", choice.period_us)
+        .set("protection", kinds[static_cast<int>(opener.kind)])
+        .set("protect_priority", opener.priority)
+        .set("yielding_cpus", opener.yielding)
+        .set("protected_limit", rate_cell(choice.protected_limit).json);
+}
+
+struct Row {
+    std::string condition;
+    std::string co_runner; // "none" if it is alone
+    const Trial& trial;
+    int colour; // as in BarChart
+
+    [[nodiscard]] std::string label() const
+    {
+        return trial.co_runner ? condition + ": " + co_runner : condition;
+    }
+};
+
+std::vector<Row> rows_of(const Verification& result)
+{
+    std::vector<Row> rows;
+    const auto add = [&](const char* condition, const Trial& trial, int colour) {
+        rows.push_back({condition,
+                        std::string(trial.co_runner ? name_of(*trial.co_runner) : "none"), trial,
+                        colour});
+    };
+    add("alone", result.alone, 0);
+    for (const Trial& trial : result.contended) {
+        add("contended", trial, 1);
+    }
+    for (const Trial& trial : result.regulated) {
+        add("regulated", trial, 2);
+    }
+    return rows;
+}
+
+// With deadlines, the trials come once for each.
+Sheet trials_table(const Verification& result)
+{
+    const Target& target = result.plan.target;
+    Sheet sheet;
+    for (std::size_t i = 0; i < std::max<std::size_t>(target.deadlines.size(), 1); i++) {
+        for (const Row& row : rows_of(result)) {
+            sheet.row().put("condition", row.condition).put("beside", row.co_runner);
+            target.put_trial(sheet, row.trial, result.alone);
+            if (target.by_steps()) {
+                target.put_steps(sheet, row.trial, i);
+            }
+        }
+    }
+    const std::string middle = target.percentile < 1
+                                   ? "percentile_ns:>P" + target.figure_name().substr(1)
+                                   : "median_ns:>MEDIAN";
+    const std::string figures =
+        target.by_steps()
+            ? "name:TARGET, deadline:>DEADLINE, steps:>STEPS, missed:>MISSED," + middle +
+                  ", worst_ns:>WORST"
+            : "mean_seconds:>MEAN, longest:>LONGEST, slowdown:>SLOWDOWN, noise:>NOISE";
+    return sheet.select("condition:CONDITION, beside:CO-RUNNERS," + figures +
+                        ", co_runner_bytes_per_second:>CO-RUNNERS MOVE");
+}
+
+std::string runs_html(const Verification& result)
+{
+    const double allowed = result.plan.target.max_slowdown;
+    const double scale = result.alone.mean() < 1 ? 1000 : 1;
+    BarChart chart{scale > 1 ? "run time, ms" : "run time, s",
+                   {},
+                   result.alone.mean() * (1 + allowed) * scale,
+                   "target: +" + format_percent(allowed, 6)};
+    for (const Row& row : rows_of(result)) {
+        const double slowed = slowdown(row.trial, result.alone).mean;
+        const std::string caption =
+            row.trial.co_runner ? fmt::format("{:+.1f}%", 100 * slowed) : "";
+        chart.bars.push_back({row.label(), row.trial.mean() * scale, caption, {}, row.colour});
+        for (const double seconds : row.trial.seconds) {
+            chart.bars.back().dots.push_back(seconds * scale);
+        }
+    }
+    return fmt::format(
+        "<h2>How long the program takes</h2>\n<p class='note'>A bar is the mean of {} "
+        "runs, and a dot is one run. Contended is with no limits.</p>\n{}",
+        result.plan.runs, chart.svg());
+}
+
+std::string steps_html(const Verification& result, std::size_t i)
+{
+    const Deadline& deadline = result.plan.target.deadlines[i];
+    const bool short_steps = deadline.time < 2 * millisecond;
+    const double unit = short_steps ? 1e3 : 1e6;
+    Histograms chart{short_steps ? "step time, us" : "step time, ms",
+                     {},
+                     static_cast<double>(deadline.time) / unit,
+                     "deadline " + format_duration(deadline.time)};
+    for (const Row& row : rows_of(result)) {
+        const StepTimes& steps = row.trial.steps[i];
+        const std::string late =
+            fmt::format("{} of {} late", steps.longer_than(deadline.time), steps.lengths.size());
+        chart.rows.push_back(
+            {row.label(), {}, "worst " + format_duration(steps.quantile(1)), late, row.colour});
+        for (const Nanoseconds length : steps.lengths) {
+            chart.rows.back().values.push_back(static_cast<double>(length) / unit);
+        }
+    }
+    return fmt::format("<h2>Steps: {}</h2>\n<p class='note'>Heights are logarithmic, so a single "
+                       "step shows. Contended is with no limits.</p>\n{}",
+                       escape_html(name_of(deadline)), chart.svg());
+}
+
+std::string co_runners_html(const Verification& result)
+{
+    BarChart chart{"all co-runners together, MiB/s", {}, {}, ""};
+    for (const Row& row : rows_of(result)) {
+        if (const Rate rate = row.trial.co_runner_rate; row.trial.co_runner) {
+            chart.bars.push_back({row.label(), to_mib(rate), format_rate(rate), {}, row.colour});
+        }
+    }
+    return fmt::format("<h2>What the co-runners get</h2>\n<p class='note'>By {} count.</p>\n{}",
+                       result.plan.beside_hogs() ? "their own" : "the module's", chart.svg());
+}
+
+std::string record_table(const Verification& result, std::string_view tool_version)
 {
     utsname system{};
     uname(&system);
@@ -23,15 +174,15 @@ std::string record_table(const Setup& setup)
     char date[32] = "";
     std::ignore = std::strftime(date, sizeof(date), "%F %T UTC", gmtime_r(&time, &parts));
 
-    Table table{"ITEM", "VALUE"};
-    table.add({"Date", date});
+    Sheet table(":ITEM, :VALUE");
+    table.add({"Date", std::string(date)});
     table.add({"Board",
                fmt::format("{}; {} CPUs, the critical one a {}", board_name(), online_cpus().size(),
-                           core_of(setup.plan.critical_cpus.front()).name)});
-    table.add({"Conditions", setup.conditions.text()});
+                           core_of(result.plan.critical_cpus.front()).name)});
+    table.add({"Conditions", result.climate.text()});
     table.add({"Kernel", fmt::format("Linux {} on {}", system.release, system.machine)});
-    table.add({"Kernel build", system.version});
-    table.add({"memweirctl", setup.tool_version});
+    table.add({"Kernel build", std::string(system.version)});
+    table.add({"memweirctl", tool_version});
     table.add(
         {"Module", fmt::format("{}, source {}",
                                read_value("/sys/module/memweir/version").value_or("no version"),
@@ -39,34 +190,33 @@ std::string record_table(const Setup& setup)
     return table.html();
 }
 
-std::string settings_html(const Setup& setup)
+std::string settings_html(const Verification& result)
 {
-    const Settings& settings = setup.settings;
-    Table table{
-        "FOR",   "ROLE", ">READ LIMIT", ">WRITE LIMIT", ">PROTECTED READ", ">PROTECTED WRITE",
-        "EVENTS"};
-    const auto add = [&](const auto& owner, std::string name, std::string role,
-                         std::string events) {
+    const Settings& settings = result.settings;
+    Sheet table(
+        ":FOR, :ROLE, :>READ LIMIT, :>WRITE LIMIT, :>PROTECTED READ, :>PROTECTED WRITE, :EVENTS");
+    const auto add = [&](const auto& owner, const Cell& name, const Cell& role,
+                         const Cell& events) {
         const auto limit = [&](const char* key) {
-            return format_rate(settings.number(knob(key), owner));
+            return rate_cell(settings.number(knob(key), owner));
         };
-        table.add({std::move(name), std::move(role), limit("read"), limit("write"),
-                   limit("protected_read"), limit("protected_write"), std::move(events)});
+        table.add({name, role, limit("read"), limit("write"), limit("protected_read"),
+                   limit("protected_write"), events});
     };
     for (const unsigned cpu : settings.cpus()) {
         add(cpu, name_cpus({cpu}),
-            contains(setup.plan.critical_cpus, cpu)    ? "critical"
-            : contains(setup.plan.co_runner_cpus, cpu) ? "co-runner"
-                                                       : "unused",
+            contains(result.plan.critical_cpus, cpu)    ? "critical"
+            : contains(result.plan.co_runner_cpus, cpu) ? "co-runner"
+                                                        : "unused",
             settings.value(knob("read_event"), cpu) + ", " +
                 settings.value(knob("write_event"), cpu));
     }
     for (const Group& group : settings.groups()) {
         if (!settings.idle(group)) {
             add(group, group.path,
-                settings.number(knob("protect"), group) != 0               ? "protected"
-                : std::ranges::count(setup.plan.limited_groups, group) > 0 ? "co-runner"
-                                                                           : "other",
+                settings.number(knob("protect"), group) != 0                ? "protected"
+                : std::ranges::count(result.plan.limited_groups, group) > 0 ? "co-runner"
+                                                                            : "other",
                 "");
         }
     }
@@ -81,9 +231,40 @@ std::string settings_html(const Setup& setup)
                        table.html());
 }
 
-std::string not_covered_html(const Setup& setup, std::vector<std::string> items)
+std::vector<std::string> beyond_the_target(const Verification& result)
 {
-    const BenchPlan& plan = setup.plan;
+    if (!result.plan.target.by_steps()) {
+        return {
+            "Deadlines. These are means of whole runs, which can hide any number of late steps."};
+    }
+    const std::vector<Trial>& trials = result.regulated;
+    std::vector<std::string> items = {fmt::format(
+        "Anything rarer than once in the {} regulated steps. This is a measurement, not a bound. "
+        "Start-up and exit are not steps.",
+        result.tally(trials).first)};
+    for (std::size_t i = 0; i < result.plan.target.deadlines.size(); i++) {
+        double gap = 0;
+        for (const Trial& trial : trials) {
+            gap = std::max(gap, trial.steps[i].phase_gap(trial.period_us));
+        }
+        items.push_back(fmt::format(
+            "Phases between those that were met: no step ({}) began in at most {} of the window.",
+            name_of(result.plan.target.deadlines[i]), format_percent(gap)));
+    }
+    if (trials.front().period_us != result.settings.number(knob("period"))) {
+        items.push_back(fmt::format("The very period that is set. The steps kept time with it, so "
+                                    "the trials had one of {} us, through whose phases they drift.",
+                                    trials.front().period_us));
+    }
+    items.emplace_back("The time before a step begins: from a timer's expiry to the wake-up, or "
+                       "from the wake-up to a deadline scope.");
+    return items;
+}
+
+std::string not_covered_html(const Verification& result)
+{
+    std::vector<std::string> items = beyond_the_target(result);
+    const BenchPlan& plan = result.plan;
     items.push_back("Other co-runners than those named here. " +
                     std::string(plan.limited_groups.empty()
                                     ? "Other work on the critical CPUs is not limited, and must be "
@@ -96,11 +277,11 @@ std::string not_covered_html(const Setup& setup, std::vector<std::string> items)
     items.emplace_back(
         "Traffic that no core counts, such as a GPU's or DMA. It is not regulated, "
         "and was only as heavy as it happened to be." +
-        (setup.dram ? " Over the regulated trials, " + setup.dram->text() + '.' : ""));
+        (result.dram ? " Over the regulated trials, " + result.dram->text() + '.' : ""));
     items.emplace_back(
         "Shared caches are not divided; other inputs to the program may need more of "
         "them.");
-    if (setup.conditions.frequency_varies()) {
+    if (result.climate.frequency_varies()) {
         items.emplace_back("A steady clock: the CPU governor was free to change it.");
     }
     std::string html = "<ul>\n";
@@ -112,21 +293,94 @@ std::string not_covered_html(const Setup& setup, std::vector<std::string> items)
 
 } // namespace
 
-std::string report_page(const Setup& setup, const ReportParts& parts)
+std::string report_text(const Tuning& tuning)
 {
-    const BenchPlan& plan = setup.plan;
-    const bool own_count = plan.co_runners.front().kind == CoRunner::Kind::hogs;
+    Sheet table;
+    const auto add = [&](const char* mark, const std::string& limits, const Score& score) {
+        table.row().put(":", mark).put(":CO-RUNNERS' LIMITS", limits);
+        for (const auto& [heading, figure] : score.figures) {
+            table.put(":>" + heading, figure);
+        }
+        if (!limits.empty()) {
+            table.put(":>THEY MOVE", rate_cell(score.rate))
+                .put(":>SHARE", format_percent(score.share, 0));
+        }
+    };
+    add("alone", "", tuning.alone);
+    add(tuning.contended.passed ? "meets" : "fails", "no limit", tuning.contended);
+    for (const Attempt& other : tuning.alternatives) {
+        add(other.passed ? "meets" : "fails", describe(other.choice), other);
+    }
+    if (tuning.best && tuning.outcome == Tuning::Outcome::found) {
+        add("best", describe(tuning.best->choice), *tuning.best);
+    }
+    return table.text() + '\n' + wrap(tuning.verdict, 0);
+}
+
+Json report_json(const Tuning& tuning)
+{
+    constexpr const char* outcomes[] = {"found", "not_needed", "too_noisy", "impossible"};
+    Json alternatives = Json::array();
+    for (const Attempt& other : tuning.alternatives) {
+        alternatives.push(choice_json(other.choice)
+                              .set("met", other.passed)
+                              .set("share", other.share)
+                              .set("trial", other.json));
+    }
+    const std::optional<Attempt>& shown = tuning.best ? tuning.best : tuning.closest;
+    return plan_json(tuning.plan)
+        .set("outcome", outcomes[static_cast<int>(tuning.outcome)])
+        .set("limit", rate_cell(shown ? shown->choice.limit : unlimited).json)
+        .set("choice", tuning.best ? choice_json(tuning.best->choice) : Json())
+        .set("alternatives", alternatives)
+        .set("trials", tuning.trials)
+        .set("alone", tuning.alone.json)
+        .set("contended", tuning.contended.json)
+        .set("regulated", shown ? shown->json : Json());
+}
+
+std::string report_text(const Verification& result)
+{
+    return trials_table(result).text() +
+           (result.dram ? "With the limits, " + result.dram->text() + '\n' : "") + '\n' +
+           wrap(result.verdict(), 0);
+}
+
+Json report_json(const Verification& result)
+{
+    const Target& target = result.plan.target;
+    Sheet trials;
+    for (const Row& row : rows_of(result)) {
+        target.put_trial(trials.row(), row.trial, result.alone);
+        trials.put("condition", row.condition);
+    }
+    return plan_json(result.plan)
+        .set("slowdown", target.by_steps() ? Json() : result.worst(result.regulated).mean)
+        .set("trials", trials.json())
+        .set("dram", result.dram ? result.dram->sheet().object() : Json())
+        .set("met", result.met());
+}
+
+std::string report_page(const Verification& result, std::string_view tool_version)
+{
+    const BenchPlan& plan = result.plan;
+    std::string charts = plan.target.by_steps() ? "" : runs_html(result);
+    for (std::size_t i = 0; i < plan.target.deadlines.size(); i++) {
+        charts += steps_html(result, i);
+    }
+    const char* const noise = "<p class='note'>Noise is how far above the slowdown a repeat could "
+                              "land, at 95% confidence.</p>\n";
     return html_page(
         "memweir verification",
         fmt::format(
-            "<p class='note'><code>{}</code> on {}, beside {}.</p>\n<p class='{}'>{}</p>\n{}"
-            "<h2>What the co-runners get</h2>\n<p class='note'>By {} count.</p>\n{}"
-            "<h2>Figures</h2>\n{}<h2>Settings</h2>\n{}<h2>Record</h2>\n{}"
+            "<p class='note'><code>{}</code> on {}, beside {}.</p>\n<p class='{}'>{}</p>\n{}{}"
+            "<h2>Figures</h2>\n{}{}<h2>Settings</h2>\n{}<h2>Record</h2>\n{}"
             "<h2>Not covered</h2>\n{}",
             escape_html(plan.subject()), name_cpus(plan.critical_cpus), escape_html(plan.company()),
-            parts.met ? "good" : "bad", escape_html(parts.verdict), parts.charts_html,
-            own_count ? "their own" : "the module's", parts.co_runners.svg(), parts.figures_html,
-            settings_html(setup), record_table(setup), not_covered_html(setup, parts.not_covered)));
+            result.met() ? "good" : "bad", escape_html(result.verdict()), charts,
+            co_runners_html(result), plan.target.by_steps() ? "" : noise,
+            trials_table(result).html(), settings_html(result), record_table(result, tool_version),
+            not_covered_html(result)));
 }
 
 } // namespace memweir

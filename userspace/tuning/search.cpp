@@ -1,117 +1,238 @@
 // SPDX-License-Identifier: GPL-2.0-only
+// Each kind of setting is a line: all is fixed but one rate, and a lower rate is safer.  Lines are
+// bisected beside the worst co-runner, for as long as they could still gain on the best.
 #include "tuning/search.h"
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
+#include <tuple>
+#include <utility>
 
 namespace memweir {
 namespace {
 
-using Outcome = SearchResult::Outcome;
+constexpr double worth_a_trial = 0.05;
+constexpr double about_the_same = 0.03;
 
-constexpr double resolution = 1.05;
-
-class Search {
-public:
-    explicit Search(const SearchProblem& problem) : problem_(problem) {}
-
-    [[nodiscard]] bool passes(const Trial& trial) const
-    {
-        return trial.exit_status == 0 &&
-               safely_within(slowdown(trial, problem_.alone), problem_.target);
-    }
-
-    // The verdict when `trial`, at the lowest limit, does not pass.
-    [[nodiscard]] SearchResult floor_fails(const Trial& trial) const
-    {
-        const Slowdown found = slowdown(trial, problem_.alone);
-        const bool noise_decides =
-            found.mean - found.margin <= problem_.target && found.margin > problem_.target / 10;
-        return {noise_decides ? Outcome::too_noisy : Outcome::impossible, problem_.lowest, trial};
-    }
-
-    // `failing` is a limit at which `co_runner` is too slow.  Goes down from it by a growing
-    // factor, `step` at first, until a limit passes.
-    [[nodiscard]] SearchResult below(Rate failing, CoRunner co_runner, double step) const
-    {
-        for (;;) {
-            const Rate limit = std::max(problem_.lowest, round_rate(to_mib(failing) / step));
-            const Trial trial = problem_.measure(co_runner, limit);
-            if (passes(trial)) {
-                return bisect({Outcome::found, limit, trial}, failing, co_runner);
-            }
-            if (limit == problem_.lowest) {
-                return floor_fails(trial);
-            }
-            failing = limit;
-            step *= step;
-        }
-    }
-
-private:
-    [[nodiscard]] SearchResult bisect(SearchResult best, Rate failing, CoRunner co_runner) const
-    {
-        while (to_mib(failing) > to_mib(best.limit) * resolution) {
-            const Rate limit = round_rate(std::sqrt(to_mib(best.limit) * to_mib(failing)));
-            const Trial trial = problem_.measure(co_runner, limit);
-            if (passes(trial)) {
-                best = {Outcome::found, limit, trial};
-            } else {
-                failing = limit;
-            }
-        }
-        return best;
-    }
-
-    const SearchProblem& problem_;
-};
-
-} // namespace
-
+// Down to a round number of MiB or, where those are too coarse, KiB.
 Rate round_rate(double mib)
 {
     const auto rate = static_cast<Rate>(mib * MiB);
     return rate - rate % (rate >= 100 * MiB ? MiB : rate >= MiB ? 8 * KiB : 1);
 }
 
-bool safely_within(const Slowdown& slowdown, double target)
-{
-    return slowdown.mean + slowdown.margin <= 0.9 * target;
-}
+struct Line {
+    Choice base;
+    Rate Choice::*rate;
+    Rate failing;                  // the lowest that is known to
+    bool for_comparison;           // followed even once it has lost
+    std::vector<Attempt> passed{}; // by rising rate
+    std::optional<Attempt> failed{};
+    unsigned failures = 0;
+};
 
-SearchResult search_limit(const SearchProblem& problem)
-{
-    const Search search(problem);
-    const auto passes = [&](const Trial& trial) { return search.passes(trial); };
-    const Trial& worst = slowest(problem.contended);
-    if (std::ranges::all_of(problem.contended, passes)) {
-        return {Outcome::not_needed, unlimited, worst};
-    }
-    Rate fastest = problem.lowest;
-    for (const Trial& trial : problem.contended) {
-        fastest = std::max(fastest, trial.co_runner_rate / problem.co_runners);
+class Search {
+public:
+    explicit Search(const SearchSpace& space) : space_(space), worst_(space.worst) {}
+
+    SearchResult run()
+    {
+        add_protection();
+        for (const std::uint64_t period : space_.limits ? space_.periods : Periods()) {
+            Choice base{period};
+            base.opener = space_.openers ? std::optional(Opener()) : std::nullopt;
+            // A short period spreads the traffic best.
+            const bool shortest = period == std::ranges::min(space_.periods);
+            lines_.push_back({base, &Choice::limit, space_.highest, shortest});
+        }
+        SearchResult result;
+        const Line* winner = nullptr;
+        while (!result.best) {
+            const bool complete = explore();
+            const auto [line, attempt] = best();
+            if (line == nullptr || used_ + space_.co_runners > space_.trials) {
+                result.out_of_trials = !complete || line != nullptr;
+                break;
+            }
+            result.best = confirm(*line, attempt.choice);
+            winner = result.best ? line : nullptr;
+        }
+        for (const Line& other : lines_) {
+            if (&other != winner && (!other.passed.empty() || other.failed)) {
+                result.alternatives.push_back(other.passed.empty() ? *other.failed
+                                                                   : other.passed.back());
+            }
+        }
+        result.trials = used_;
+        return result;
     }
 
-    // The worst co-runner with no limit need not be the worst under one, and the last step of a
-    // bisection may have been lucky.  So try all afresh, and search on with any that fails.
-    // The first trial is at the lowest limit, to learn early if none can help.
-    SearchResult result = search.below(2 * fastest, *worst.co_runner, INFINITY);
-    while (result.outcome == Outcome::found) {
-        std::vector<Trial> trials;
-        for (const Trial& contended : problem.contended) {
-            trials.push_back(problem.measure(*contended.co_runner, result.limit));
-        }
-        const auto failed = std::ranges::find_if_not(trials, passes);
-        if (failed == trials.end()) {
-            result.worst = slowest(trials);
-            break;
-        }
-        if (result.limit == problem.lowest) {
-            return search.floor_fails(*failed);
-        }
-        result = search.below(result.limit, *failed->co_runner, 1.04);
+private:
+    using Periods = std::vector<std::uint64_t>;
+
+    // It leaves room to confirm a choice; and once one has passed, to try another if that fails.
+    [[nodiscard]] bool may_explore() const
+    {
+        const std::size_t reserve =
+            space_.co_runners + (top_share() > 0 ? space_.co_runners + 3 : 0);
+        return used_ + reserve < space_.trials;
     }
-    return result;
+
+    Attempt measure(const Choice& choice, std::size_t co_runner)
+    {
+        used_++;
+        return {space_.measure(choice, co_runner), choice};
+    }
+
+    void add_protection()
+    {
+        if (space_.openers && next_opener_ < space_.openers->size()) {
+            const std::uint64_t period = space_.periods.front();
+            const Choice base{period, unlimited, (*space_.openers)[next_opener_++],
+                              space_.lowest(period)};
+            lines_.push_front({base, &Choice::protected_limit, space_.highest, false});
+        }
+    }
+
+    void fail(Line& line, const Attempt& attempt)
+    {
+        line.failing = attempt.choice.*line.rate;
+        line.failed = attempt;
+        line.failures++;
+        std::erase_if(line.passed,
+                      [&](const Attempt& pass) { return pass.choice.*line.rate >= line.failing; });
+        // This protection is not enough by itself: add a limit to it, or protect more.
+        if (line.rate == &Choice::protected_limit && line.failing <= line.base.protected_limit) {
+            if (space_.limits) {
+                lines_.push_front({line.base, &Choice::limit, space_.highest, false});
+            }
+            add_protection();
+        }
+    }
+
+    [[nodiscard]] double top_share() const
+    {
+        double top = 0;
+        for (const Line& line : lines_) {
+            for (const Attempt& pass : line.passed) {
+                top = std::max(top, pass.share);
+            }
+        }
+        return top;
+    }
+
+    std::pair<Line*, Attempt> best()
+    {
+        const double enough = top_share() * (1 - about_the_same);
+        std::pair<Line*, Attempt> found{};
+        for (Line& line : lines_) {
+            for (const Attempt& pass : line.passed) {
+                if (pass.share >= enough &&
+                    (found.first == nullptr || pass.load < found.second.load)) {
+                    found = {&line, pass};
+                }
+            }
+        }
+        return found;
+    }
+
+    // Nothing if the line is done with.
+    [[nodiscard]] std::optional<Rate> next_rate(const Line& line) const
+    {
+        const Rate lowest = space_.lowest(line.base.period_us);
+        const bool protects = line.rate == &Choice::protected_limit;
+        if (line.failed && line.failing <= lowest) {
+            return std::nullopt;
+        }
+        if (protects && line.passed.empty()) {
+            return lowest;
+        }
+        const double high = to_mib(line.failing);
+        const double low = line.passed.empty() ? 0 : to_mib(line.passed.back().choice.*line.rate);
+        const double full = std::max(to_mib(space_.full_share), 1e-6);
+        // A protected limit can only win back what the sections cost.
+        const double at_stake = protects ? 1 - line.passed.back().share : 1;
+        const double top = top_share();
+        const bool lost = !protects && !line.for_comparison && high / full < top;
+        if (lost || at_stake * std::min((high - low) / full, 1.0) <= worth_a_trial * top) {
+            return std::nullopt;
+        }
+        // Ever faster down to the floor, to learn early if nothing helps.
+        const double stride = std::exp2(std::exp2(std::max<double>(line.failures, 1) - 1));
+        const double middle = low == 0                      ? high / stride
+                              : !protects && high > 4 * low ? std::sqrt(low * high)
+                                                            : (low + high) / 2;
+        const Rate rate = std::max(lowest, round_rate(middle));
+        return to_mib(rate) > low ? std::optional(rate) : std::nullopt;
+    }
+
+    // Protection first, as it settles in one trial.  Then the line with the most to offer.
+    // False if the trials ran out.
+    bool explore()
+    {
+        for (;;) {
+            Line* chosen = nullptr;
+            const auto promise = [](const Line& line) {
+                return std::tuple(line.rate == &Choice::protected_limit && line.passed.empty(),
+                                  line.failing, -static_cast<double>(line.base.period_us));
+            };
+            for (Line& line : lines_) {
+                if (next_rate(line) && (chosen == nullptr || promise(line) > promise(*chosen))) {
+                    chosen = &line;
+                }
+            }
+            if (chosen == nullptr || !may_explore()) {
+                return chosen == nullptr;
+            }
+            Choice choice = chosen->base;
+            choice.*chosen->rate = next_rate(*chosen).value_or(0);
+            if (const Attempt attempt = measure(choice, worst_); attempt.passed) {
+                chosen->passed.push_back(attempt);
+            } else {
+                fail(*chosen, attempt);
+            }
+        }
+    }
+
+    // The worst co-runner with no limit need not be the worst under one, and a pass may have been
+    // luck.
+    std::optional<Attempt> confirm(Line& line, const Choice& choice)
+    {
+        std::optional<Attempt> worst;
+        for (std::size_t i = 0; i < space_.co_runners; i++) {
+            const std::size_t co_runner = (worst_ + i) % space_.co_runners;
+            const Attempt attempt = measure(choice, co_runner);
+            if (!attempt.passed) {
+                // What passed beside a milder one proves nothing.
+                if (std::exchange(worst_, co_runner) != co_runner) {
+                    for (Line& each : lines_) {
+                        each.passed.clear();
+                        each.failures = 0;
+                    }
+                }
+                fail(line, attempt);
+                return std::nullopt;
+            }
+            if (!worst || attempt.load > worst->load) {
+                worst = attempt;
+            }
+        }
+        return worst;
+    }
+
+    const SearchSpace& space_;
+    std::deque<Line> lines_; // references to them last
+    std::size_t worst_;
+    std::size_t next_opener_ = 0;
+    std::size_t used_ = 0;
+};
+
+} // namespace
+
+SearchResult search(const SearchSpace& space)
+{
+    return Search(space).run();
 }
 
 } // namespace memweir

@@ -1,37 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// The search for one limit that keeps a slowdown, apart from any machine.
+// The search over protection, limits and periods, apart from any machine.
 #pragma once
 
-#include "tuning/trial.h"
+#include "tuning/choice.h"
 
 #include <functional>
 
 namespace memweir {
 
-struct SearchProblem {
-    double target = 0;
-    Rate lowest = 0; // that the module accepts
+struct Attempt : Score {
+    Choice choice;
+};
+
+struct SearchSpace {
+    // The cheapest first.  Nothing: protection is not to be touched.
+    std::optional<std::vector<Opener>> openers;
+    bool limits = true;
+    std::vector<std::uint64_t> periods; // in us; the first goes with protection
+    std::function<Rate(std::uint64_t period_us)> lowest;
+    Rate highest = 0;    // a limit that would not bind
+    Rate full_share = 0; // the lowest that might not
     std::size_t co_runners = 1;
-    Trial alone;
-    std::vector<Trial> contended; // one for each co-runner
-    std::function<Trial(CoRunner co_runner, Rate limit)> measure;
+    std::size_t worst = 0; // of the co-runners, with no limit
+    std::size_t trials = 0;
+    std::function<Score(const Choice& choice, std::size_t co_runner)> measure;
 };
 
 struct SearchResult {
-    enum class Outcome { found, not_needed, too_noisy, impossible };
-
-    Outcome outcome = Outcome::found;
-    Rate limit = unlimited;
-    Trial worst; // the slowest trial at that limit
+    // It has passed beside every co-runner afresh, and this is its worst trial.
+    std::optional<Attempt> best;
+    // For each other kind of setting: its best, or its tightest if none passed.
+    std::vector<Attempt> alternatives;
+    bool out_of_trials = false;
+    std::size_t trials = 0;
 };
 
-// Down to a round number of MiB or, where those are too coarse, KiB.
-Rate round_rate(double mib);
-
-// Whether a trial leaves room for noise, and a tenth of the target for drift.
-bool safely_within(const Slowdown& slowdown, double target);
-
-// The largest limit, to 5%, at which every co-runner is safely within the target.
-SearchResult search_limit(const SearchProblem& problem);
+// The most for the co-runners, to 5%.  Of choices that give them about the same, it takes the one
+// that leaves most of the target.
+SearchResult search(const SearchSpace& space);
 
 } // namespace memweir

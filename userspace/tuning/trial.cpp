@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "tuning/trial.h"
 
+#include "base/error.h"
+#include "base/format.h"
+#include "control/knob.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -28,6 +32,60 @@ std::string_view name_of(const CoRunner& co_runner)
     return co_runner.kind == CoRunner::Kind::hogs     ? name_of(co_runner.pattern)
            : co_runner.kind == CoRunner::Kind::beside ? "beside"
                                                       : "running";
+}
+
+std::size_t beyond(double fraction, std::size_t count)
+{
+    // 1 - 0.999 is not quite a thousandth.
+    const auto late = static_cast<std::size_t>((1 - fraction) * static_cast<double>(count) + 1e-6);
+    return count == 0 ? 0 : std::min(late, count - 1);
+}
+
+void StepTimes::add(Nanoseconds begin, Nanoseconds length)
+{
+    if (lengths.size() == most_steps) {
+        throw Error(fmt::format("a trial has more than {} steps", most_steps),
+                    "give a shorter --duration");
+    }
+    lengths.push_back(length);
+    if (begins.size() < most_begins) {
+        begins.push_back(begin);
+    }
+}
+
+std::size_t StepTimes::longer_than(Nanoseconds time) const
+{
+    return static_cast<std::size_t>(
+        std::ranges::count_if(lengths, [&](Nanoseconds length) { return length > time; }));
+}
+
+Nanoseconds StepTimes::quantile(double fraction) const
+{
+    if (lengths.empty()) {
+        return 0;
+    }
+    std::vector<Nanoseconds> copy = lengths;
+    const auto place = copy.end() - 1 - static_cast<std::ptrdiff_t>(beyond(fraction, copy.size()));
+    std::nth_element(copy.begin(), place, copy.end());
+    return *place;
+}
+
+double StepTimes::phase_gap(std::uint64_t period_us) const
+{
+    if (begins.empty()) {
+        return 1;
+    }
+    const Nanoseconds period = static_cast<Nanoseconds>(period_us) * microsecond;
+    std::vector<Nanoseconds> phases = begins;
+    for (Nanoseconds& phase : phases) {
+        phase %= period;
+    }
+    std::sort(phases.begin(), phases.end());
+    Nanoseconds gap = phases.front() + period - phases.back();
+    for (std::size_t i = 1; i < phases.size(); i++) {
+        gap = std::max(gap, phases[i] - phases[i - 1]);
+    }
+    return to_seconds(gap) / to_seconds(period);
 }
 
 double Trial::mean() const
@@ -60,9 +118,22 @@ Slowdown slowdown(const Trial& trial, const Trial& alone)
     return {ratio - 1, t_quantile(runs - 1) * std::sqrt(2.0) * error};
 }
 
-const Trial& slowest(const std::vector<Trial>& trials)
+std::uint64_t sweeping_period(std::uint64_t period_us, const Trial& trial)
 {
-    return *std::ranges::max_element(trials, {}, &Trial::mean);
+    constexpr double fine_enough = 0.02;
+    const std::uint64_t stride = std::max<std::uint64_t>(period_us / 1000, 1);
+    const std::uint64_t longest = std::min(period_us + period_us * 3 / 100, knob("period").most);
+    std::vector<double> gaps;
+    for (std::uint64_t period = period_us; period <= longest; period += stride) {
+        double product = 1;
+        for (const StepTimes& steps : trial.steps) {
+            product *= std::max(steps.phase_gap(period), fine_enough);
+        }
+        gaps.push_back(product);
+    }
+    const double best = std::ranges::min(gaps);
+    const auto first = std::ranges::find_if(gaps, [&](double gap) { return gap <= 2 * best; });
+    return period_us + stride * static_cast<std::uint64_t>(first - gaps.begin());
 }
 
 } // namespace memweir

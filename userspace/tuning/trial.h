@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Timings of the user's program under one condition, and what can be concluded from them.
+// What was measured of the subject, beside one co-runner and under one set of settings.
 #pragma once
 
 #include "measure/traffic.h"
@@ -24,16 +24,40 @@ struct CoRunner {
 // The hogs' pattern, "beside" or "running".
 std::string_view name_of(const CoRunner& co_runner);
 
+// Of the threads or scopes that one deadline is for.
+struct StepTimes {
+    static constexpr std::size_t most_steps = 10'000'000;
+    static constexpr std::size_t most_begins = 4096;
+
+    std::vector<Nanoseconds> lengths;
+    std::vector<Nanoseconds> begins{}; // of the first ones
+
+    void add(Nanoseconds begin, Nanoseconds length);
+    [[nodiscard]] std::size_t longer_than(Nanoseconds time) const;
+    // By nearest rank: 1 gives the worst.  0 if there is no step.
+    [[nodiscard]] Nanoseconds quantile(double fraction) const;
+    // The largest part of a window, from 0 to 1, in which no step began.
+    [[nodiscard]] double phase_gap(std::uint64_t period_us) const;
+};
+
 struct Trial {
     std::optional<CoRunner> co_runner; // nothing: alone
-    std::vector<double> seconds;       // two or more
+    std::vector<double> seconds{};     // of each whole run: two or more, or none with deadlines
     Rate co_runner_rate = 0;           // all of them together
+    std::vector<StepTimes> steps{};    // for each deadline
     int exit_status = 0;               // of a run that failed
+    bool cut_short = false;            // once it could no longer pass
+    std::uint64_t period_us = 0;       // in force
 
     [[nodiscard]] double mean() const;
     [[nodiscard]] double deviation() const;
     [[nodiscard]] double longest() const;
 };
+
+inline Nanoseconds from_seconds(double seconds)
+{
+    return static_cast<Nanoseconds>(seconds * second);
+}
 
 struct Slowdown {
     double mean = 0; // 0.1: a tenth longer than alone
@@ -43,6 +67,11 @@ struct Slowdown {
 
 Slowdown slowdown(const Trial& trial, const Trial& alone);
 
-const Trial& slowest(const std::vector<Trial>& trials);
+// How many of `count` steps lie beyond the quantile `fraction`.
+std::size_t beyond(double fraction, std::size_t count);
+
+// Steps that come at a multiple of the period meet only one phase of the window.  This is
+// `period_us` if those of `trial` meet all, and else one up to 3% longer that they drift through.
+std::uint64_t sweeping_period(std::uint64_t period_us, const Trial& trial);
 
 } // namespace memweir

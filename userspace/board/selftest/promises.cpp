@@ -102,12 +102,7 @@ std::optional<Rate> rate_of_command(const std::vector<std::string>& command)
         throw SystemError("cannot make a pipe", errno);
     }
     const UniqueFd from(ends[0]), to(ends[1]);
-    Child child(command, {.output = to.get()});
-    std::optional<Child::Exit> exit;
-    while (!exit) {
-        exit = child.wait(second);
-        throw_if_interrupted();
-    }
+    const int status = Child(command, {.output = to.get()}).finish().status;
     std::string text(4096, '\0');
     text.resize(
         static_cast<std::size_t>(std::max<ssize_t>(read(from.get(), text.data(), text.size()), 0)));
@@ -115,7 +110,7 @@ std::optional<Rate> rate_of_command(const std::vector<std::string>& command)
     for (const std::string_view line : split(text, '\n')) {
         total += to_unsigned(trim(split(line, ',').back())).value_or(0);
     }
-    return exit->status == 0 ? std::optional(total) : std::nullopt;
+    return status == 0 ? std::optional(total) : std::nullopt;
 }
 
 } // namespace
@@ -151,11 +146,8 @@ void Promises::limit(const Knob& knob, const CpuList& cpus)
 
 LoadPlan Promises::load(Pattern pattern) const
 {
-    return {.pattern = pattern,
-            .size = plan_.size,
-            .duration = plan_.duration,
-            .work = {},
-            .lead_in = 5 * period};
+    return {
+        .pattern = pattern, .size = plan_.size, .duration = plan_.duration, .lead_in = 5 * period};
 }
 
 Check Promises::judge_rate(Check check, Rate rate) const

@@ -3,6 +3,7 @@
 #include "board/selftest/selftest.h"
 
 #include "base/format.h"
+#include "base/machine.h"
 #include "base/text.h"
 #include "board/doctor/doctor.h"
 #include "board/selftest/promises.h"
@@ -107,6 +108,8 @@ Check check_scale(EventSubject& subject, std::optional<Bytes> size)
 
 void run(const Plan& plan, const Report& report)
 {
+    require_online(plan.cpus);
+    require_memory(Pattern::read, plan.size, {plan.cpus.front(), plan.cpus.back()});
     for (const doctor::Diagnosis& diagnosis : doctor::examine_kernel()) {
         report(check_of("kernel", plan.cpus, diagnosis));
     }

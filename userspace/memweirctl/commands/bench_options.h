@@ -3,12 +3,9 @@
 #pragma once
 
 #include "memweirctl/command.h"
-#include "output/json.h"
-#include "tuning/step_bench.h"
+#include "tuning/bench.h"
 
 namespace memweir::cli {
-
-inline constexpr double default_max_slowdown = 0.1;
 
 inline constexpr std::string_view subject_operands = "-- [COMMAND [ARGUMENT]...]";
 
@@ -18,6 +15,8 @@ inline constexpr Option deadline_option{
     "real-time threads; give one for each"};
 inline constexpr Option percentile_option{
     "percentile", "PERCENT", "how many of the steps must keep their deadline (default: 100%)"};
+inline constexpr Option slowdown_option{
+    "max-slowdown", "PERCENT", "or how much longer than alone a whole run may take (default: 10%)"};
 inline constexpr Option pid_option{"pid", "PID", "watch this process, in place of COMMAND"};
 inline constexpr Option unit_option{"unit", "NAME", "or this systemd unit"};
 inline constexpr Option cgroup_option{"cgroup", "PATH", "or this cgroup"};
@@ -39,27 +38,10 @@ inline constexpr Option runs_option{"runs,n", "N",
                                     "runs in each trial (default: 5, or 1 with deadlines)"};
 inline constexpr Option verbose_option{"verbose,v", "", "show COMMAND's output, on standard error"};
 
-// From --deadline and --percentile.  No deadlines if there is no such option.
-Targets parse_targets(const Arguments& arguments);
-// From the other options above, and --critical-cpus.  The CPUs are empty unless they were given.
-BenchPlan parse_bench_plan(const Arguments& arguments, bool with_deadlines);
-// Fills in the CPUs that were not given, and checks them.
-void place_bench(BenchPlan& plan, const CpuList& default_critical_cpus);
-// Starts a command on `default_cpus`, and then takes as critical the CPUs on which the threads
-// with deadlines may run.  `plan` is the bench's.
-const Survey& survey_and_place(StepBench& steps, BenchPlan& plan, const CpuList& default_cpus);
+// From the options above, and --critical-cpus.  If they give no target, it is that of `noted`.
+BenchPlan parse_bench_plan(const Arguments& arguments, const Findings& noted = {});
 
-// Each prints a line of progress for each trial.
-Trial run_alone(Bench& bench);
-std::vector<Trial> run_contended(Bench& bench, const Trial& alone);
-void show_progress(std::string_view condition, const Trial& trial, const Trial& alone);
-StepTrial run_alone(StepBench& steps, const BenchPlan& plan, const Targets& targets);
-std::vector<StepTrial> run_contended(StepBench& steps, Bench& bench, const Targets& targets);
-void show_progress(std::string_view condition, const StepTrial& trial, const Targets& targets);
-
-Json trial_json(const Trial& trial, const Trial& alone);
-Json trial_json(const StepTrial& trial, const Targets& targets);
-// Begins the object with the subject, the co-runners and any deadlines.
-Json plan_json(const BenchPlan& plan, const Targets& targets);
+// All of it goes to standard error.
+Progress shown_progress();
 
 } // namespace memweir::cli

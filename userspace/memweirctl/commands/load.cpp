@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "control/module.h"
 #include "memweirctl/commands/shared.h"
-#include "output/table.h"
+#include "output/sheet.h"
 
 namespace memweir::cli {
 namespace {
@@ -53,41 +53,34 @@ LoadPlan plan_from(const Arguments& arguments)
     return plan;
 }
 
-std::string as_json(Pattern pattern, const std::vector<LoadResult>& results)
+std::string render(Pattern pattern, const std::vector<LoadResult>& results,
+                   const Arguments& arguments)
 {
-    Json threads = Json::array();
+    Sheet threads("cpu:CPU, ~pattern:PATTERN, buffer_bytes, line_bytes, bytes:>MiB, "
+                  "seconds:>SECONDS, bytes_per_second:>MiB/s");
+    const auto mib = [](Bytes bytes) {
+        return Cell(bytes).as(fmt::format("{:.2f}", to_mib(bytes)));
+    };
     Rate total = 0;
     for (const LoadResult& result : results) {
+        const double seconds = to_seconds(result.elapsed);
+        threads.add(
+            {result.cpu ? Cell(result.cpu) : Cell().as("any", "any"), name_of(pattern), result.size,
+             result.line_size, mib(result.bytes),
+             Cell(seconds).as(fmt::format("{:.3f}", seconds), fmt::format("{:.6f}", seconds)),
+             mib(result.rate())});
         total += result.rate();
-        threads.push(Json::object()
-                         .set("cpu", result.cpu)
-                         .set("buffer_bytes", result.size)
-                         .set("line_bytes", result.line_size)
-                         .set("bytes", result.bytes)
-                         .set("seconds", to_seconds(result.elapsed))
-                         .set("bytes_per_second", result.rate()));
     }
-    return Json::object()
-        .set("pattern", name_of(pattern))
-        .set("threads", threads)
-        .set("total_bytes_per_second", total)
-        .pretty();
-}
-
-std::string as_table(Pattern pattern, const std::vector<LoadResult>& results, bool csv)
-{
-    Table table = csv ? Table{"cpu", "pattern", "bytes", "seconds", "bytes_per_second"}
-                      : Table{"CPU", "PATTERN", ">MiB", ">SECONDS", ">MiB/s"};
-    const auto amount = [csv](std::uint64_t bytes) {
-        return csv ? std::to_string(bytes) : fmt::format("{:.2f}", to_mib(bytes));
-    };
-    for (const LoadResult& result : results) {
-        table.add({result.cpu ? std::to_string(*result.cpu) : "any", std::string(name_of(pattern)),
-                   amount(result.bytes),
-                   fmt::format("{:.{}f}", to_seconds(result.elapsed), csv ? 6 : 3),
-                   amount(result.rate())});
+    if (arguments.has("json")) {
+        return Json::object()
+            .set("pattern", name_of(pattern))
+            .set("threads", threads.json())
+            .set("total_bytes_per_second", total)
+            .pretty();
     }
-    return csv ? table.csv() : table.text();
+    return arguments.has("csv")
+               ? threads.select("cpu, pattern, bytes, seconds, bytes_per_second").csv()
+               : threads.text();
 }
 
 int run(const Arguments& arguments)
@@ -104,8 +97,7 @@ int run(const Arguments& arguments)
     } else {
         results = {run_load(plan, cpus.empty() ? std::nullopt : std::optional(cpus[0]))};
     }
-    print(arguments.has("json") ? as_json(plan.pattern, results)
-                                : as_table(plan.pattern, results, arguments.has("csv")));
+    print(render(plan.pattern, results, arguments));
     return exit_done;
 }
 

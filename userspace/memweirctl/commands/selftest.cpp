@@ -1,23 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "board/selftest/selftest.h"
 
-#include "base/file.h"
 #include "base/format.h"
 #include "base/interrupt.h"
 #include "base/machine.h"
 #include "base/text.h"
-#include "control/module.h"
-#include "control/settings.h"
-#include "measure/climate.h"
-#include "measure/load.h"
+#include "board/selftest/report.h"
 #include "memweirctl/commands/shared.h"
-#include "perf/controller.h"
-#include "perf/core.h"
 
 #include <algorithm>
 #include <cstdio>
-#include <set>
-#include <sys/utsname.h>
 
 namespace memweir::cli {
 namespace {
@@ -40,105 +32,23 @@ Nanoseconds parse_span(std::string_view text)
     return span;
 }
 
-std::string as_text(const Check& check)
-{
-    return fmt::format("{:14} {}, {}: {}\n{}", check.verdict,
-                       trim(check.promise + ' ' + check.variant), name_cpus(check.cpus),
-                       printable(check.finding), check.cure.empty() ? "" : wrap(check.cure, 4));
-}
-
-Json as_json(const Check& check)
-{
-    Json figures = Json::object();
-    for (const auto& [name, value] : check.figures) {
-        figures.set(name, value);
-    }
-    return Json::object()
-        .set("promise", check.promise)
-        .set("variant", check.variant)
-        .set("cpus", check.cpus)
-        .set("verdict", check.verdict)
-        .set("finding", check.finding)
-        .set("cure", check.cure.empty() ? Json() : Json(check.cure))
-        .set("figures", figures);
-}
-
-// No host name, and not the kernel's build string, which may name a user.
-Json machine_json(const CpuList& cpus)
-{
-    utsname system{};
-    uname(&system);
-    const Module module;
-    const Settings settings = module.loaded() ? read_settings(module) : Settings();
-    Json cores = Json::array();
-    for (const unsigned cpu : cpus) {
-        Json core = Json::object();
-        core.set("cpu", cpu)
-            .set("id", fmt::format("{:#x}", core_of(cpu).id))
-            .set("name", core_of(cpu).name)
-            .set("cache_bytes", last_level_cache_size(cpu))
-            .set("mode", module.loaded() ? Json(module.read(cpu_file(cpu, "mode"))) : Json());
-        for (const Direction& direction : directions()) {
-            const auto [event, bytes] = core_event(settings, direction, cpu);
-            core.set(direction.name,
-                     Json::object().set("event", event).set("bytes_per_event", bytes));
-        }
-        cores.push(core);
-    }
-    Json knobs = Json::object();
-    for (const auto& [key, setting] : settings.all()) {
-        if (setting.knob->is_for(Knob::machine)) {
-            knobs.set(setting.knob->file, setting.value);
-        }
-    }
-    std::set<std::string> controllers;
-    for (const TrafficSource& source : controller_sources()) {
-        controllers.insert(source.pmu);
-    }
-    const Climate climate = read_climate(cpus);
-    return Json::object()
-        .set("board", board_name())
-        .set("kernel", static_cast<const char*>(system.release))
-        .set("architecture", static_cast<const char*>(system.machine))
-        .set("preempt_rt", exists("/sys/kernel/realtime"))
-        .set("memweirctl", version())
-        .set("module", read_value("/sys/module/memweir/version"))
-        .set("hold", module.loaded() ? Json(module.read("hold")) : Json())
-        .set("settings", knobs)
-        .set("governors", climate.governors)
-        .set("celsius", climate.celsius)
-        .set("controllers", std::vector(controllers.begin(), controllers.end()))
-        .set("cpus", cores);
-}
-
 int run(const Arguments& arguments)
 {
     const selftest::Plan plan{chosen_cpus(arguments).value_or(online_cpus()),
                               arguments.get("size", parse_buffer),
                               arguments.get("duration", parse_span).value_or(second)};
-    require_online(plan.cpus);
-    require_memory(Pattern::read, plan.size, {plan.cpus.front(), plan.cpus.back()});
     std::FILE* const verdicts = arguments.has("json") ? stderr : stdout;
 
     catch_interrupts();
-    Json checks = Json::array();
-    unsigned failed = 0;
+    std::vector<Check> checks;
     selftest::run(plan, [&](const Check& check) {
-        checks.push(as_json(check));
-        failed += check.failed() ? 1 : 0;
-        std::fputs(as_text(check).c_str(), verdicts);
+        std::fputs(report_text(checks.emplace_back(check)).c_str(), verdicts);
         std::fflush(verdicts);
     });
-    if (arguments.has("json")) {
-        print(Json::object()
-                  .set("version", 1)
-                  .set("ok", failed == 0)
-                  .set("machine", machine_json(plan.cpus))
-                  .set("checks", checks)
-                  .pretty());
-    } else {
-        print(failed == 0 ? "\nNo check failed.\n" : fmt::format("\nFailed checks: {}.\n", failed));
-    }
+    const auto failed = std::ranges::count_if(checks, &Check::failed);
+    print(arguments.has("json") ? report_json(checks, plan.cpus, version()).pretty()
+          : failed == 0         ? "\nNo check failed.\n"
+                                : fmt::format("\nFailed checks: {}.\n", failed));
     return failed == 0 ? exit_done : exit_failed;
 }
 

@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "control/advice.h"
-#include "control/dram_meter.h"
 #include "control/module.h"
 
 #include <algorithm>
@@ -43,16 +42,6 @@ Bytes parse_buffer(std::string_view text)
         throw UsageError(quote(text) + " would stay in the cache", "give 1M or much more");
     }
     return size;
-}
-
-Json limit_json(Rate limit)
-{
-    return limit == unlimited ? Json() : Json(limit);
-}
-
-Json dram_json(const std::optional<DramUsage>& usage)
-{
-    return usage ? usage->sheet().object() : Json();
 }
 
 void warn_of_settings(const Module& module, std::optional<Rate> bandwidth)

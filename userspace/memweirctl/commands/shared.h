@@ -9,7 +9,6 @@
 
 namespace memweir {
 class Module;
-struct DramUsage;
 } // namespace memweir
 
 namespace memweir::cli {
@@ -25,12 +24,6 @@ bool same_file(const std::string& one, const std::string& other);
 
 // The size of a buffer that must not fit in the cache.
 Bytes parse_buffer(std::string_view text);
-
-// Null for no limit.
-Json limit_json(Rate limit);
-
-// Null where no DDR controller can be read.
-Json dram_json(const std::optional<DramUsage>& usage);
 
 // After a change: warns of faulted CPUs and of doubtful settings.
 void warn_of_settings(const Module& module, std::optional<Rate> bandwidth = std::nullopt);

@@ -3,12 +3,10 @@
 #include "base/format.h"
 #include "base/interrupt.h"
 #include "base/text.h"
-#include "control/advice.h"
 #include "control/module.h"
-#include "memweirctl/commands/shared.h"
-#include "memweirctl/commands/tune_search.h"
-
-#include <algorithm>
+#include "memweirctl/commands/bench_options.h"
+#include "memweirctl/commands/live_scopes.h"
+#include "tuning/report.h"
 
 namespace memweir::cli {
 namespace {
@@ -16,8 +14,7 @@ namespace {
 constexpr Option options[] = {
     deadline_option,
     percentile_option,
-    {"max-slowdown", "PERCENT",
-     "or how much longer than alone a whole run may take (default: 10%)"},
+    slowdown_option,
     {"output,o", "FILE", "where the configuration goes (default: memweir.toml)"},
     {"forget", "", "drop the deadlines that FILE has from an earlier tune"},
     {"means", "LIST",
@@ -58,95 +55,41 @@ Means parse_means(std::string_view text)
     return means;
 }
 
-// The new settings take the place of the old, so they must keep what those were made for.
-void keep_earlier(Targets& targets, const Findings& earlier, const std::string& path,
-                  const Arguments& arguments)
-{
-    if (earlier.max_slowdown && !targets.deadlines.empty()) {
-        warn(fmt::format("the slowdown of {} in {} gives way to the deadlines",
-                         format_percent(*earlier.max_slowdown, 6), printable(path)));
-    }
-    if (earlier.deadlines.empty() || arguments.has("forget")) {
-        return;
-    }
-    if (targets.deadlines.empty()) {
-        throw Error(printable(path) + " is tuned for deadlines, which a slowdown would drop",
-                    "give them with --deadline, another --output, or --forget");
-    }
-    bool kept = false;
-    for (const Deadline& old : earlier.deadlines) {
-        const auto given = std::ranges::find(targets.deadlines, old.name, &Deadline::name);
-        const std::string text = quote(format_deadline(old)) + " of " + printable(path);
-        if (given == targets.deadlines.end()) {
-            remark("the deadline " + text + " must hold too; --forget drops it");
-            targets.deadlines.push_back(old);
-            kept = true;
-        } else if (*given != old) {
-            remark("the deadline " + text + " gives way to " + quote(format_deadline(*given)));
-        }
-    }
-    if (kept && targets.percentile < earlier.percentile.value_or(1)) {
-        throw Error(printable(path) + " has deadlines for a higher --percentile",
-                    "give that one, another --output, or --forget");
-    }
-}
-
 int run(const Arguments& arguments)
 {
-    Targets targets = parse_targets(arguments);
-    const bool by_steps = !targets.deadlines.empty();
-    BenchPlan plan = parse_bench_plan(arguments, by_steps);
-    const double slowdown =
-        arguments.get("max-slowdown", above_zero<parse_percent>).value_or(default_max_slowdown);
+    BenchPlan plan = parse_bench_plan(arguments);
+    const bool by_steps = plan.target.by_steps();
     const Means means =
         arguments.get("means", parse_means).value_or(Means{true, by_steps, by_steps});
     const std::string path = arguments.text("output").value_or("memweir.toml");
-    if (!by_steps) {
-        place_bench(plan, {0});
-    }
+    const Progress progress = shown_progress();
     check_replaceable(path);
-    const Findings earlier = findings_in(path);
-    keep_earlier(targets, earlier, path, arguments);
+    keep_earlier(plan.target, findings_in(path), path, arguments.has("forget"), progress);
 
     catch_interrupts();
-    Module module;
-    Settings settings = read_settings(module);
-    Tuned tuned = by_steps ? tune_deadlines(module, plan, settings, targets, means)
-                           : tune_slowdown(module, plan, settings, slowdown, means);
+    const Module module;
+    Bench bench(module, plan, progress, by_steps ? live_scopes() : nullptr);
+    const Tuning tuning = tune(bench, means);
 
-    std::exception_ptr unwritten;
-    std::optional<std::string> configuration;
-    if (tuned.choice) {
-        settings.merge(settings_for(*tuned.choice, plan, settings));
-        for (const std::string& warning : advise(settings, earlier.bandwidth)) {
-            warn(warning);
-        }
-        if (const CpuList lost =
-                without(earlier.critical_cpus.value_or(CpuList()), plan.critical_cpus);
-            !lost.empty()) {
-            warn(fmt::format("{}, critical in {} until now, may be limited", name_cpus(lost),
-                             printable(path)));
-        }
-        configuration = format_configuration(
-            settings, {earlier.bandwidth, plan.critical_cpus,
-                       by_steps ? std::nullopt : std::optional(slowdown), targets.deadlines,
-                       targets.percentile < 1 ? std::optional(targets.percentile) : std::nullopt});
-        try {
-            replace_file(path, *configuration);
-            tuned.text += fmt::format("Wrote {0}; 'memweirctl apply {0}' puts it in force.\n",
-                                      printable(path));
-        } catch (const Error&) {
-            unwritten = std::current_exception();
-            tuned.text += '\n' + *configuration;
-        }
+    // The work of minutes is not to be lost with the file.
+    const auto report = [&](const Json& file, const std::string& last_words) {
+        print(arguments.has("json") ? report_json(tuning).set("file", file).pretty()
+                                    : report_text(tuning) + last_words);
+    };
+    const auto configuration = tuned_configuration(tuning, module, path, progress);
+    if (!configuration) {
+        report({}, "");
+        return exit_failed;
     }
-    print(arguments.has("json")
-              ? tuned.json.set("file", configuration && !unwritten ? Json(path) : Json()).pretty()
-              : tuned.text);
-    if (unwritten) {
-        std::rethrow_exception(unwritten);
+    try {
+        replace_file(path, *configuration);
+    } catch (const Error&) {
+        report({}, '\n' + *configuration);
+        throw;
     }
-    return tuned.choice ? exit_done : exit_failed;
+    report(path,
+           fmt::format("Wrote {0}; 'memweirctl apply {0}' puts it in force.\n", printable(path)));
+    return exit_done;
 }
 
 } // namespace

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "tuning/choice_search.h"
+#include "tuning/search.h"
 
 #include <algorithm>
 #include <gtest/gtest.h>
@@ -8,7 +8,7 @@
 namespace memweir {
 namespace {
 
-using Kind = Protection::Kind;
+using Kind = Opener::Kind;
 
 constexpr double full_mib = 500; // what one hog moves with no limit
 
@@ -31,7 +31,7 @@ struct Model {
     {
         const double part = std::min(to_mib(choice.limit) / full_mib, 1.0);
         const double protected_part = std::min(to_mib(choice.protected_limit) / full_mib, part);
-        const int priority = choice.protection.value_or(Protection()).priority;
+        const int priority = choice.opener.value_or(Opener()).priority;
         const auto period = static_cast<double>(choice.period_us);
         Score score{true, 0, part * (1 - 3 / period)};
         for (const Task& task : tasks) {
@@ -47,12 +47,12 @@ struct Model {
         return score;
     }
 
-    Ranking tune()
+    SearchResult tune()
     {
-        ChoiceSpace space;
-        space.protections.emplace();
+        SearchSpace space;
+        space.openers.emplace();
         for (const Task& task : protection ? tasks : std::vector<Task>()) {
-            space.protections->push_back({Kind::priority, task.priority});
+            space.openers->push_back({Kind::priority, task.priority});
         }
         space.periods = {1000, 100};
         space.lowest = [](std::uint64_t period_us) { return period_us < 1000 ? 10 * MiB : MiB; };
@@ -70,12 +70,12 @@ struct Model {
             score.passed = score.load <= 1;
             return score;
         };
-        Ranking ranking = search_choices(space);
+        SearchResult result = search(space);
         EXPECT_LE(trials, 40U);
-        for (std::size_t hog = 0; ranking.best && hog < harms.size(); hog++) {
-            EXPECT_TRUE(truth(ranking.best->choice, hog).passed);
+        for (std::size_t hog = 0; result.best && hog < harms.size(); hog++) {
+            EXPECT_TRUE(truth(result.best->choice, hog).passed);
         }
-        return ranking;
+        return result;
     }
 
     // By brute force.
@@ -86,7 +86,7 @@ struct Model {
             choices.push_back({1000, limit});
             choices.push_back({100, std::max(limit, 10 * MiB)});
             for (const Task& task : protection ? tasks : std::vector<Task>()) {
-                const Protection by{Kind::priority, task.priority};
+                const Opener by{Kind::priority, task.priority};
                 choices.push_back({1000, limit, by, MiB});
                 choices.push_back({1000, unlimited, by, limit});
             }
@@ -103,24 +103,24 @@ struct Model {
     }
 };
 
-Attempt best_of(const Ranking& ranking)
+Attempt best_of(const SearchResult& result)
 {
-    EXPECT_TRUE(ranking.best);
-    return ranking.best.value_or(Attempt());
+    EXPECT_TRUE(result.best);
+    return result.best.value_or(Attempt());
 }
 
-TEST(ChoiceSearch, AShortLoopGetsProtectionAtTheLowestLimitAndPlainLimitsToCompare)
+TEST(Search, AShortLoopGetsProtectionAtTheLowestLimitAndPlainLimitsToCompare)
 {
     Model model;
-    const Ranking ranking = model.tune();
-    EXPECT_EQ(describe(best_of(ranking).choice), "1 MiB/s while priority 80 runs");
+    const SearchResult result = model.tune();
+    EXPECT_EQ(describe(best_of(result).choice), "1 MiB/s while priority 80 runs");
     EXPECT_LE(model.trials, 20U);
-    EXPECT_TRUE(std::ranges::any_of(ranking.alternatives, [](const Attempt& other) {
+    EXPECT_TRUE(std::ranges::any_of(result.alternatives, [](const Attempt& other) {
         return other.passed && other.choice.period_us == 100 && other.share < 0.2;
     }));
 }
 
-TEST(ChoiceSearch, WithoutProtectionTheShortPeriodWins)
+TEST(Search, WithoutProtectionTheShortPeriodWins)
 {
     Model model;
     model.protection = false;
@@ -129,16 +129,16 @@ TEST(ChoiceSearch, WithoutProtectionTheShortPeriodWins)
     EXPECT_GE(best.share, 0.92 * model.best_share());
 }
 
-TEST(ChoiceSearch, ALongJobGetsALimitOrProtectionWhicheverCostsLess)
+TEST(Search, ALongJobGetsALimitOrProtectionWhicheverCostsLess)
 {
     Model model;
     model.tasks.push_back({50, 8000, 16000, 0.3});
-    EXPECT_EQ(best_of(model.tune()).choice.protection.value_or(Protection()).priority, 50);
+    EXPECT_EQ(best_of(model.tune()).choice.opener.value_or(Opener()).priority, 50);
     model.tasks.back() = {50, 8000, 35000, 0.9};
     EXPECT_GE(best_of(model.tune()).share, 0.92 * model.best_share());
 }
 
-TEST(ChoiceSearch, TheWorstHogUnderALimitDecides)
+TEST(Search, TheWorstHogUnderALimitDecides)
 {
     Model model;
     model.protection = false;
@@ -146,17 +146,17 @@ TEST(ChoiceSearch, TheWorstHogUnderALimitDecides)
     EXPECT_GE(best_of(model.tune()).share, 0.7 * model.best_share());
 }
 
-TEST(ChoiceSearch, SaysWhenNothingHelps)
+TEST(Search, SaysWhenNothingHelps)
 {
     Model model;
     model.tasks[0].deadline_us = 60.1;
-    const Ranking ranking = model.tune();
-    EXPECT_FALSE(ranking.best);
-    EXPECT_FALSE(ranking.out_of_trials);
-    EXPECT_FALSE(ranking.alternatives.empty());
+    const SearchResult result = model.tune();
+    EXPECT_FALSE(result.best);
+    EXPECT_FALSE(result.out_of_trials);
+    EXPECT_FALSE(result.alternatives.empty());
 }
 
-TEST(ChoiceSearch, OnRandomMachinesItComesCloseToTheBestInFortyTrials)
+TEST(Search, OnRandomMachinesItComesCloseToTheBestInFortyTrials)
 {
     std::mt19937 random(7);
     const auto between = [&](double low, double high) {

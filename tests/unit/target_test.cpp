@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "model_module.h"
 #include "refusal.h"
-#include "tuning/choice.h"
-#include "tuning/step_verification.h"
+#include "tuning/report.h"
 
 namespace memweir {
 namespace {
 
 // Steps of 50 us every `period_us`, the first `late` of which take 200.
-StepTrial trial_of(int count, int late = 0, Nanoseconds period_us = 1013)
+Trial trial_of(int count, int late = 0, Nanoseconds period_us = 1013)
 {
-    StepTrial trial{Pattern::write, std::vector<StepTimes>(1), GiB};
+    Trial trial{Pattern::write, {}, GiB, std::vector<StepTimes>(1)};
     trial.period_us = 1000;
     for (int i = 0; i < count; i++) {
         trial.steps[0].add(i * period_us * microsecond, (i < late ? 200 : 50) * microsecond);
@@ -18,14 +17,14 @@ StepTrial trial_of(int count, int late = 0, Nanoseconds period_us = 1013)
     return trial;
 }
 
-Targets targets_at(double percentile)
+Target targets_at(double percentile)
 {
     return {{{"", 90 * microsecond}}, percentile};
 }
 
 TEST(Deadlines, OneLateStepFailsUnlessAPercentileAllowsIt)
 {
-    const StepTrial alone = trial_of(1000);
+    const Trial alone = trial_of(1000);
     EXPECT_FALSE(targets_at(1).failure(alone, alone));
     EXPECT_EQ(targets_at(1).failure(trial_of(1000, 1), alone),
               "1 of 1000 steps missed 90 us, the worst taking 200 us");
@@ -37,10 +36,10 @@ TEST(Deadlines, OneLateStepFailsUnlessAPercentileAllowsIt)
 
 TEST(Deadlines, TooFewStepsOrAFailedCommandAreNoPass)
 {
-    const StepTrial alone = trial_of(100);
+    const Trial alone = trial_of(100);
     EXPECT_TRUE(targets_at(1).failure(trial_of(0), trial_of(0)));
     EXPECT_EQ(targets_at(1).failure(trial_of(10), alone), "real-time made 10 steps, and 100 alone");
-    StepTrial failed = alone;
+    Trial failed = alone;
     failed.exit_status = 3;
     EXPECT_EQ(targets_at(1).failure(failed, alone), "the command ended with exit status 3");
 }
@@ -56,7 +55,7 @@ TEST(Deadlines, StepsThatKeepTimeWithTheWindowAreMadeToDrift)
     EXPECT_EQ(sweeping_period(1000, trial_of(200)), 1000U);
     for (const std::uint64_t window : {100, 250, 1000, 10000}) {
         for (const Nanoseconds period : {10000, 20000, 100000}) {
-            const StepTrial trial = trial_of(200, 0, period);
+            const Trial trial = trial_of(200, 0, period);
             const std::uint64_t swept = sweeping_period(window, trial);
             EXPECT_EQ(trial.steps[0].phase_gap(window), 1);
             EXPECT_LE(trial.steps[0].phase_gap(swept), 0.04) << window << ' ' << period;
@@ -71,7 +70,7 @@ TEST(Choices, OnlyTheCoRunnersAreLimited)
     Settings present = read_settings(ModelModule());
     present.put_limit(knob("protected_read"), CpuList{1}, MiB);
     BenchPlan plan{{"loop"}, {0, 1}, {2, 3}, {Pattern::read}, {}};
-    const Choice choice{500, 300 * MiB, Protection{Protection::Kind::priority, 80}, 2 * MiB};
+    const Choice choice{500, 300 * MiB, Opener{Opener::Kind::priority, 80}, 2 * MiB};
     present.merge(settings_for(choice, plan, present));
     EXPECT_EQ(present.number(knob("protected_read"), 1), unlimited);
     EXPECT_EQ(present.number(knob("protected_write"), 2), 2 * MiB);
@@ -79,7 +78,7 @@ TEST(Choices, OnlyTheCoRunnersAreLimited)
     EXPECT_EQ(present.number(knob("protect_priority")), 80U);
     EXPECT_EQ(present.number(knob("period")), 500U);
 
-    const Choice further{500, unlimited, Protection{Protection::Kind::priority, 80, {1}}, 2 * MiB};
+    const Choice further{500, unlimited, Opener{Opener::Kind::priority, 80, {1}}, 2 * MiB};
     present.merge(settings_for(further, plan, present));
     EXPECT_EQ(present.number(knob("protected_read"), 0), unlimited);
     EXPECT_EQ(present.number(knob("protected_read"), 1), 2 * MiB);
@@ -88,11 +87,10 @@ TEST(Choices, OnlyTheCoRunnersAreLimited)
 
 TEST(Deadlines, ThePageHasWhatAReviewNeedsAndKeepsNamesAsText)
 {
-    StepVerification verification;
+    Verification verification;
     verification.plan = {{"<script>"}, {0}, {1}, {Pattern::write}, {}};
-    verification.tool_version = "9.8.7";
     verification.settings = read_settings(ModelModule());
-    verification.targets = {{{"<img>", 90 * microsecond}}};
+    verification.plan.target = {{{"<img>", 90 * microsecond}}};
     verification.alone = trial_of(100);
     verification.alone.co_runner.reset();
     verification.contended = {trial_of(100, 60)};
@@ -102,7 +100,7 @@ TEST(Deadlines, ThePageHasWhatAReviewNeedsAndKeepsNamesAsText)
     verification.regulated.push_back(trial_of(100, 1));
     EXPECT_FALSE(verification.met());
 
-    const std::string page = verification_page(verification);
+    const std::string page = report_page(verification, "9.8.7");
     for (const char* part : {"Target missed", "1 of 100 late", "deadline 90 us", " UTC", "9.8.7",
                              "Linux", "Board", "protect_priority = 0", "Not covered", "DMA"}) {
         EXPECT_TRUE(mentions(page, part)) << part;

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// The machine during a trial: the co-runners that run, and the settings that bind.
+#pragma once
+
+#include "base/process.h"
+#include "control/request.h"
+#include "measure/load.h"
+#include "tuning/plan.h"
+
+namespace memweir {
+
+class Stage {
+public:
+    // The plan's CPUs may still change, until the first co-runner starts.
+    Stage(const Module& module, const BenchPlan& plan);
+
+    // `changes` lie on top of the administrator's settings.
+    void ask(const Settings& changes) { experiment_.ask(changes); }
+    void set(std::optional<CoRunner> co_runner, Settings changes);
+    // By the co-runners so far: the hogs' own count, or else the module's.
+    [[nodiscard]] Bytes moved() const;
+    // Throws if the stage did not last.
+    void check();
+    [[nodiscard]] std::unique_ptr<Child> start(const std::vector<std::string>& command,
+                                               const CpuList& cpus) const;
+
+private:
+    void change_co_runners(std::optional<CoRunner> co_runner);
+
+    const Module& module_;
+    const BenchPlan& plan_;
+    Request experiment_;
+    std::optional<CoRunner> present_;
+    std::unique_ptr<LoadGroup> hogs_;
+    std::unique_ptr<Child> beside_;
+};
+
+} // namespace memweir

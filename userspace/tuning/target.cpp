@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "tuning/target.h"
+
+#include "base/format.h"
+#include "base/text.h"
+
+#include <algorithm>
+
+namespace memweir {
+
+std::string Target::figure_name() const
+{
+    return percentile < 1 ? fmt::format("p{:.8g}", 100 * percentile) : "worst";
+}
+
+Nanoseconds Target::shortest(const Trial& alone) const
+{
+    return by_steps() ? std::ranges::min(deadlines, {}, &Deadline::time).time
+                      : from_seconds(alone.mean() * max_slowdown);
+}
+
+std::optional<std::string> Target::failure(const Trial& trial, const Trial& alone) const
+{
+    for (std::size_t i = 0; i < deadlines.size(); i++) {
+        const StepTimes& steps = trial.steps[i];
+        if (steps.quantile(percentile) > deadlines[i].time) {
+            return fmt::format(
+                "{} of {} {} missed {}, the worst taking {}", steps.longer_than(deadlines[i].time),
+                steps.lengths.size(),
+                deadlines[i].name.empty() ? "steps" : "steps of " + deadlines[i].name,
+                format_duration(deadlines[i].time), format_duration(steps.quantile(1)));
+        }
+    }
+    if (trial.exit_status != 0) {
+        return fmt::format("the command ended with exit status {}", trial.exit_status);
+    }
+    // A thread that never gets as far as its next wait has no late step.
+    for (std::size_t i = 0; i < deadlines.size(); i++) {
+        const std::size_t count = trial.steps[i].lengths.size();
+        if (count == 0 || 2 * count < alone.steps[i].lengths.size()) {
+            return fmt::format("{} made {} steps, and {} alone", name_of(deadlines[i]), count,
+                               alone.steps[i].lengths.size());
+        }
+    }
+    if (!by_steps() && slowdown(trial, alone).mean > max_slowdown) {
+        return "the slowdown is " + format_percent(slowdown(trial, alone).mean);
+    }
+    return trial.cut_short ? std::optional<std::string>("it was cut short") : std::nullopt;
+}
+
+Target Target::tightened(const Trial& alone) const
+{
+    Target tight{deadlines, percentile, 0.9 * max_slowdown};
+    for (std::size_t i = 0; i < deadlines.size(); i++) {
+        const Nanoseconds slack = deadlines[i].time - alone.steps[i].quantile(percentile);
+        tight.deadlines[i].time -= std::max<Nanoseconds>(slack, 0) / 10;
+    }
+    return tight;
+}
+
+Score Target::score(const Trial& trial, const Trial& alone) const
+{
+    const Target tight = tightened(alone);
+    Sheet sheet;
+    put_trial(sheet.row(), trial, alone);
+    Score score{.passed = !tight.failure(trial, alone),
+                .rate = trial.co_runner_rate,
+                .summary = summary(trial, alone),
+                .json = sheet.object()};
+    for (std::size_t i = 0; i < deadlines.size(); i++) {
+        const Nanoseconds figure = trial.steps[i].quantile(percentile);
+        score.load = std::max(score.load, to_seconds(figure) / to_seconds(deadlines[i].time));
+        score.figures.emplace_back(figure_name() + ' ' + name_of(deadlines[i]),
+                                   format_duration(figure));
+    }
+    if (!by_steps()) {
+        const auto [mean, noise] = slowdown(trial, alone);
+        score.passed &= mean + noise <= tight.max_slowdown;
+        score.load = mean / max_slowdown;
+        score.noisy = mean - noise <= max_slowdown && noise > max_slowdown / 10;
+        score.figures = {{"SLOWDOWN", format_percent(mean)}, {"NOISE", format_percent(noise)}};
+    }
+    return score;
+}
+
+std::string Target::summary(const Trial& trial, const Trial& alone) const
+{
+    std::vector<std::string> parts;
+    for (const StepTimes& steps : trial.steps) {
+        parts.push_back(fmt::format("{}{} of {}", parts.empty() ? figure_name() + ' ' : "",
+                                    format_duration(steps.quantile(percentile)),
+                                    steps.lengths.size()));
+    }
+    if (!by_steps()) {
+        const auto [mean, noise] = slowdown(trial, alone);
+        parts = {format_duration(from_seconds(trial.mean())) +
+                 (trial.co_runner
+                      ? fmt::format(", {:+.1f}%, noise {:.1f}%", 100 * mean, 100 * noise)
+                      : "")};
+    }
+    return join(parts, ", ") + (trial.cut_short ? ", cut short" : "") +
+           (trial.exit_status != 0 ? fmt::format(", exit status {}", trial.exit_status) : "");
+}
+
+void Target::put_trial(Sheet& sheet, const Trial& trial, const Trial& alone) const
+{
+    const auto time = [&](double (Trial::*seconds)() const) {
+        return by_steps()
+                   ? Cell()
+                   : Cell((trial.*seconds)()).as(format_duration(from_seconds((trial.*seconds)())));
+    };
+    const auto percent = [&](double Slowdown::*part) {
+        const double fraction = by_steps() ? 0 : slowdown(trial, alone).*part;
+        return by_steps() ? Cell() : Cell(fraction).as(fmt::format("{:.1f}%", 100 * fraction));
+    };
+    Sheet targets;
+    for (std::size_t i = 0; i < deadlines.size(); i++) {
+        put_steps(targets.row(), trial, i);
+    }
+    sheet.put("seconds", Json(trial.seconds))
+        .put("mean_seconds", time(&Trial::mean))
+        .put("~longest", time(&Trial::longest))
+        .put("targets", targets.json())
+        .put("period_us", trial.period_us)
+        .put("exit_status", trial.exit_status);
+    if (trial.co_runner) {
+        sheet.put("pattern", name_of(*trial.co_runner))
+            .put("slowdown", percent(&Slowdown::mean))
+            .put("noise", percent(&Slowdown::margin))
+            .put("co_runner_bytes_per_second", rate_cell(trial.co_runner_rate))
+            .put("cut_short", trial.cut_short);
+    }
+}
+
+void Target::put_steps(Sheet& sheet, const Trial& trial, std::size_t deadline) const
+{
+    const auto& [name, time] = deadlines[deadline];
+    const StepTimes& steps = trial.steps[deadline];
+    sheet.put("name", Cell(name).as(name_of(deadlines[deadline])))
+        .put("~deadline", time_cell(time))
+        .put("steps", steps.lengths.size())
+        .put("missed", steps.longer_than(time))
+        .put("median_ns", time_cell(steps.quantile(0.5)))
+        .put("percentile_ns", time_cell(steps.quantile(percentile)))
+        .put("worst_ns", time_cell(steps.quantile(1)))
+        .put("phase_gap", steps.phase_gap(trial.period_us));
+}
+
+std::string name_of(const Deadline& deadline)
+{
+    return deadline.name.empty() ? "real-time" : deadline.name;
+}
+
+} // namespace memweir

@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "tuning/tune.h"
+
+#include "base/error.h"
+#include "base/format.h"
+#include "base/text.h"
+#include "control/advice.h"
+#include "control/module.h"
+#include "control/transaction.h"
+
+#include <algorithm>
+
+namespace memweir {
+namespace {
+
+using Outcome = Tuning::Outcome;
+
+constexpr std::size_t most_trials = 40;
+
+// A budget can be spent in one burst, so a limit does most with a period well below the target.
+void add_short_period(SearchSpace& space, const Bench& bench, const Settings& present,
+                      Choice choice, Nanoseconds shortest)
+{
+    choice.period_us = std::clamp<std::uint64_t>(shortest / 4 / microsecond / 100 * 100,
+                                                 knob("period").least, 1000);
+    try {
+        if (choice.period_us != space.periods[0]) {
+            check_settings(bench.module, settings_for(choice, bench.plan, present));
+            space.periods.push_back(choice.period_us);
+        }
+    } catch (const Error& error) {
+        bench.progress.warn(
+            fmt::format("a period of {} us is not tried: {}", choice.period_us, error.what()));
+    }
+}
+
+// From the sections that are open least.
+std::vector<Opener> openers_for(const Bench& bench, const Survey& survey, bool own_sections)
+{
+    std::vector<Opener> openers;
+    if (own_sections) {
+        openers.push_back({Opener::Kind::own_sections});
+    }
+    if (!bench.module.holds_tasks()) {
+        return openers;
+    }
+    CpuList lower = survey.cpus;
+    for (const auto& [priority, cpus] : survey.priorities) {
+        lower = without(lower, {cpus.begin(), cpus.end()});
+        if (priority > 0) {
+            const Opener by{Opener::Kind::priority, std::min(priority, 99)};
+            openers.push_back(by);
+            if (!lower.empty()) {
+                openers.push_back({by.kind, by.priority, lower});
+            }
+        } else if (bench.plan.group) {
+            openers.push_back({Opener::Kind::group});
+        }
+    }
+    return openers;
+}
+
+void conclude(Tuning& tuning, const SearchResult& result)
+{
+    tuning.best = result.best;
+    tuning.alternatives = result.alternatives;
+    tuning.trials += result.trials;
+    if (result.best) {
+        tuning.outcome = Outcome::found;
+        tuning.verdict =
+            fmt::format("With {} held to {}, the target is met, and they keep {} of their rate.",
+                        printable(tuning.plan.company()), describe(result.best->choice),
+                        format_percent(result.best->share, 0));
+        return;
+    }
+    std::string closest;
+    bool noisy = result.out_of_trials;
+    if (!result.alternatives.empty()) {
+        const Attempt& least =
+            tuning.closest.emplace(std::ranges::min(result.alternatives, {}, &Attempt::load));
+        closest = fmt::format(" The closest, {}, gave {}.", describe(least.choice), least.summary);
+        noisy |= least.noisy;
+    }
+    tuning.outcome = noisy ? Outcome::too_noisy : Outcome::impossible;
+    tuning.verdict =
+        noisy ? fmt::format("No setting could be shown to meet the target in {} trials.{} Use "
+                            "fewer --patterns, {} or a quieter machine.",
+                            tuning.trials, closest,
+                            tuning.plan.target.by_steps() ? "a --percentile"
+                                                          : "more --runs, a longer command")
+              : fmt::format("No limit can meet the target.{} Look for another cause, such as a "
+                            "shared cache, a lock, SMT, heat, or traffic that 'memweirctl "
+                            "calibrate' reports as missed.",
+                            closest);
+}
+
+} // namespace
+
+Tuning tune(Bench& bench, Means means)
+{
+    const BenchPlan& plan = bench.plan;
+    const Survey& survey = bench.place({0});
+    const Settings present = read_settings(bench.module);
+    const Choice no_limit{present.number(knob("period")), unlimited,
+                          means.protection ? std::optional(Opener()) : std::nullopt};
+    SearchSpace space;
+    space.limits = means.limits;
+    space.periods = {no_limit.period_us};
+    space.lowest = [&](std::uint64_t period_us) {
+        return lowest_co_runner_limit(period_us, plan, present);
+    };
+    const Rate lowest = space.lowest(no_limit.period_us);
+    bench.try_settings(
+        settings_for({no_limit.period_us, GiB + lowest, no_limit.opener}, plan, present));
+
+    const std::uint64_t sections = bench.module.number("nr_sections");
+    const Trial& alone = bench.run_alone();
+    if (means.protection) {
+        space.openers = openers_for(bench, survey, bench.module.number("nr_sections") != sections);
+        if (!means.limits && space.openers->empty()) {
+            throw Error(
+                "nothing would open a protected section for this program",
+                "put 'memweirctl protect --' before its command, here and in service; or give "
+                "real-time threads a --deadline; or add limit to --means");
+        }
+    }
+    if (means.period) {
+        add_short_period(space, bench, present, no_limit, plan.target.shortest(alone));
+    }
+
+    std::vector<Score> contended;
+    for (const Trial& trial : bench.run_contended()) {
+        contended.emplace_back(plan.target.score(trial, alone)).share = 1;
+    }
+    const auto worst = std::ranges::max_element(
+        contended, {}, [](const Score& score) { return std::pair(!score.passed, score.load); });
+    Tuning tuning{plan, plan.target.score(alone, alone), *worst};
+    tuning.trials = 2 + contended.size(); // with the first run, and alone
+
+    space.full_share = worst->rate / (plan.limited_cpus().size() + plan.limited_groups.size());
+    // Only our own hogs are sure to be alike.
+    space.highest = std::max(plan.beside_hogs() ? space.full_share : worst->rate, lowest);
+    space.co_runners = contended.size();
+    space.worst = static_cast<std::size_t>(worst - contended.begin());
+    space.trials = most_trials - tuning.trials;
+    const Target tight = plan.target.tightened(alone);
+    space.measure = [&](const Choice& choice, std::size_t co_runner) {
+        const Trial trial = bench.run(describe(choice), plan.co_runners[co_runner],
+                                      settings_for(choice, plan, present), &tight);
+        Score score = plan.target.score(trial, alone);
+        const Rate full = std::max<Rate>(contended[co_runner].rate, 1);
+        score.share = std::min(to_mib(score.rate) / to_mib(full), 1.0);
+        return score;
+    };
+
+    // Co-runners that stay may be what makes it late even alone.
+    if (plan.target.by_steps() && !tuning.alone.passed && !plan.co_runners_stay()) {
+        tuning.verdict = "No limit can meet the target, as it is missed even alone. 'memweirctl "
+                         "trace report' tells why a step was late.";
+    } else if (worst->passed) {
+        tuning.outcome = Outcome::not_needed;
+        tuning.best = {*worst, no_limit};
+        tuning.verdict = "No limit is needed.";
+    } else {
+        conclude(tuning, search(space));
+    }
+    bench.finish();
+    return tuning;
+}
+
+void keep_earlier(Target& target, const Findings& earlier, const std::string& path, bool forget,
+                  const Progress& progress)
+{
+    if (earlier.max_slowdown && target.by_steps()) {
+        progress.warn(fmt::format("the slowdown of {} in {} gives way to the deadlines",
+                                  format_percent(*earlier.max_slowdown, 6), printable(path)));
+    }
+    if (earlier.deadlines.empty() || forget) {
+        return;
+    }
+    if (!target.by_steps()) {
+        throw Error(printable(path) + " is tuned for deadlines, which a slowdown would drop",
+                    "give them with --deadline, another --output, or --forget");
+    }
+    bool kept = false;
+    for (const Deadline& old : earlier.deadlines) {
+        const auto given = std::ranges::find(target.deadlines, old.name, &Deadline::name);
+        const std::string text = quote(format_deadline(old)) + " of " + printable(path);
+        if (given == target.deadlines.end()) {
+            progress.remark("the deadline " + text + " must hold too; --forget drops it");
+            target.deadlines.push_back(old);
+            kept = true;
+        } else if (*given != old) {
+            progress.remark("the deadline " + text + " gives way to " +
+                            quote(format_deadline(*given)));
+        }
+    }
+    if (kept && target.percentile < earlier.percentile.value_or(1)) {
+        throw Error(printable(path) + " has deadlines for a higher --percentile",
+                    "give that one, another --output, or --forget");
+    }
+}
+
+std::optional<std::string> tuned_configuration(const Tuning& tuning, const Module& module,
+                                               const std::string& path, const Progress& progress)
+{
+    if (!tuning.best) {
+        return std::nullopt;
+    }
+    const BenchPlan& plan = tuning.plan;
+    const Target& target = plan.target;
+    const Findings earlier = findings_in(path);
+    Settings settings = read_settings(module);
+    settings.merge(settings_for(tuning.best->choice, plan, settings));
+    std::ranges::for_each(advise(settings, earlier.bandwidth), progress.warn);
+    if (const CpuList lost = without(earlier.critical_cpus.value_or(CpuList()), plan.critical_cpus);
+        !lost.empty()) {
+        progress.warn(fmt::format("{}, critical in {} until now, may be limited", name_cpus(lost),
+                                  printable(path)));
+    }
+    return format_configuration(
+        settings,
+        {earlier.bandwidth, plan.critical_cpus,
+         target.by_steps() ? std::nullopt : std::optional(target.max_slowdown), target.deadlines,
+         target.percentile < 1 ? std::optional(target.percentile) : std::nullopt});
+}
+
+} // namespace memweir

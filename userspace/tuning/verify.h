@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-only
+// Whether the settings meet a target, and what happens without them.
+#pragma once
+
+#include "control/dram_meter.h"
+#include "measure/climate.h"
+#include "tuning/bench.h"
+
+namespace memweir {
+
+struct Verification {
+    BenchPlan plan;
+    Settings settings; // all of them, as they were in the regulated trials
+    Trial alone{};
+    std::vector<Trial> contended{};
+    std::vector<Trial> regulated{};
+    std::optional<DramUsage> dram{}; // over the regulated trials
+    Climate climate{};
+
+    [[nodiscard]] bool met() const;
+    // One sentence.
+    [[nodiscard]] std::string verdict() const;
+    // Of whole runs: the worst of `trials`.
+    [[nodiscard]] Slowdown worst(const std::vector<Trial>& trials) const;
+    // Steps, and those of them that were late, over all deadlines.
+    [[nodiscard]] std::pair<std::size_t, std::size_t> tally(const std::vector<Trial>& trials) const;
+};
+
+// Of the configuration if there is one, and else of the administrator's settings.
+Verification verify(Bench& bench, const std::optional<Configuration>& configuration);
+
+} // namespace memweir
