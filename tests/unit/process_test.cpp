@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <random>
+#include <set>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -89,6 +90,35 @@ TEST(Child, LeavesADaemonOnlyInTheForeground)
             .wait(10 * second);
         EXPECT_EQ(pipe.deserted(0), !foreground);
     }
+}
+
+TEST(Child, WithAGraceEachOfTheFamilyGetsSigtermOnceAndTimeToFinish)
+{
+    // The orphan has a session of its own.
+    const std::string parks = "trap 'echo parking; n=1' TERM; echo; "
+                              "until [ $n ]; do sleep 0.01; done; sleep 0.15; echo parked";
+    Pipe pipe;
+    const UniqueFd null = open_file("/dev/null", O_WRONLY);
+    Child child({"sh", "-c", R"((setsid sh -c "$0" &); sh -c "$0" & wait)", parks},
+                {.output = pipe.out.get(), .errors = null.get(), .grace = 20 * second});
+    EXPECT_EQ(pipe.line() + pipe.line(), "");
+    EXPECT_TRUE(child.end());
+    ASSERT_TRUE(pipe.deserted(0));
+    std::multiset<std::string> said;
+    for (std::string line; !(line = pipe.line()).empty();) {
+        said.insert(line);
+    }
+    EXPECT_EQ(said, (std::multiset<std::string>{"parked", "parked", "parking", "parking"}));
+}
+
+TEST(Child, WhatOutlivesItsGraceIsKilled)
+{
+    Pipe pipe;
+    Child child({"sh", "-c", "trap '' TERM; sleep 20 & echo; wait"},
+                {.output = pipe.out.get(), .grace = 20 * millisecond});
+    EXPECT_EQ(pipe.line(), "");
+    EXPECT_FALSE(child.end());
+    EXPECT_TRUE(pipe.deserted(0));
 }
 
 TEST(Child, NoneOutlivesOurSigkill)

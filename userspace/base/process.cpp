@@ -16,6 +16,7 @@
 #include <csignal>
 #include <fcntl.h>
 #include <poll.h>
+#include <set>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -68,18 +69,68 @@ bool hear(int channel, Message& message)
     return child < 0 ? -errno : code != 0 ? -code : child;
 }
 
+std::vector<pid_t> own_children()
+{
+    const std::string own = fmt::format("\nPPid:\t{}\n", getpid());
+    std::vector<pid_t> children;
+    for (const std::string& name : list_directory("/proc")) {
+        const auto pid = static_cast<pid_t>(to_unsigned(name).value_or(0));
+        const auto status = pid > 0 ? read_value("/proc/" + name + "/status") : std::nullopt;
+        if (status && status->find(own) != std::string::npos) {
+            children.push_back(pid);
+        }
+    }
+    return children;
+}
+
+// Reaps those that have ended.
+bool children_left()
+{
+    pid_t ended = 0;
+    while ((ended = waitpid(-1, nullptr, WNOHANG)) > 0) {
+    }
+    return ended == 0;
+}
+
+// SIGTERM goes to the command's group, and to each orphan outside it as it falls to us.  None gets
+// it twice, which many programs take as the order to drop everything.  Returns whether all ended.
+bool terminate_descendants(pid_t command, bool running, Nanoseconds grace)
+{
+    std::set<pid_t> told;
+    const auto ask = [&](pid_t whom) {
+        if (told.insert(whom).second) {
+            kill(whom, SIGTERM);
+            kill(whom, SIGCONT);
+        }
+    };
+    if (running) {
+        ask(-command);
+    }
+    sigset_t deaths;
+    sigemptyset(&deaths);
+    sigaddset(&deaths, SIGCHLD);
+    for (const Nanoseconds start = now(); children_left();) {
+        const Nanoseconds rest = grace - (now() - start);
+        if (rest <= 0) {
+            return false;
+        }
+        for (const pid_t pid : own_children()) {
+            ask(getpgid(pid) == command ? -command : pid);
+        }
+        // No signal tells us of an orphan whose parent was not our child.
+        const timespec limit = to_timespec(std::min(rest, 100 * millisecond));
+        sigtimedwait(&deaths, nullptr, &limit);
+    }
+    return true;
+}
+
 // Each death hands us the next generation.  Ends when none is left that we may kill.
 void kill_descendants()
 {
-    const std::string own = fmt::format("\nPPid:\t{}\n", getpid());
-    for (int killed = 1; killed > 0 && waitpid(-1, nullptr, WNOHANG) >= 0;) {
+    for (int killed = 1; killed > 0 && children_left();) {
         killed = 0;
-        for (const std::string& name : list_directory("/proc")) {
-            const auto pid = static_cast<pid_t>(to_unsigned(name).value_or(0));
-            const auto status = pid > 0 ? read_value("/proc/" + name + "/status") : std::nullopt;
-            if (status && status->find(own) != std::string::npos && kill(pid, SIGKILL) == 0) {
-                killed++;
-            }
+        for (const pid_t pid : own_children()) {
+            killed += kill(pid, SIGKILL) == 0 ? 1 : 0;
         }
         for (int i = 0; i < killed; i++) {
             waitpid(-1, nullptr, 0);
@@ -87,7 +138,8 @@ void kill_descendants()
     }
 }
 
-void keep(int channel, char* const* words, const ChildOptions& options) noexcept
+// Returns false if the grace was not enough.
+bool keep(int channel, char* const* words, const ChildOptions& options) noexcept
 {
     sigset_t blocked, mask;
     sigfillset(&blocked);
@@ -117,7 +169,7 @@ void keep(int channel, char* const* words, const ChildOptions& options) noexcept
         }
     } catch (const Error&) {
         tell(channel, 0);
-        return;
+        return true;
     }
     pollfd watched[] = {{channel, POLLIN, 0}, {signalfd(-1, &blocked, SFD_CLOEXEC), POLLIN, 0}};
     const Nanoseconds start = now();
@@ -146,16 +198,20 @@ void keep(int channel, char* const* words, const ChildOptions& options) noexcept
             break;
         }
         if (number == 0) {
-            return;
+            return true;
         }
         if (running) {
             kill(child, number);
         }
     }
-    if (child > 0 && (running || !adopts)) {
+    const bool gently = child > 0 && options.grace > 0;
+    const bool in_time = !gently || terminate_descendants(child, running, options.grace);
+    // Once the command has been reaped, its number may be another's.
+    if (child > 0 && ((running && !gently) || !adopts)) {
         kill(-child, SIGKILL);
     }
     kill_descendants();
+    return in_time;
 }
 
 } // namespace
@@ -178,13 +234,12 @@ Child::Child(const std::vector<std::string>& command, const ChildOptions& option
     keeper_ = fork();
     if (keeper_ == 0) {
         close(ends[0]);
-        keep(ends[1], words.data(), options);
-        _exit(0);
+        _exit(keep(ends[1], words.data(), options) ? 0 : 1);
     }
     pid_ = keeper_ < 0 ? -errno : -ECHILD;
     close(ends[1]);
     if (!hear(channel_.get(), pid_) || pid_ <= 0) {
-        dismiss_keeper();
+        end();
         if (pid_ == 0) {
             throw Error("cannot run " + quote(command[0]) + " on " + name_cpus(options.cpus),
                         "choose online CPUs of one cpuset; only root can enter another");
@@ -195,20 +250,22 @@ Child::Child(const std::vector<std::string>& command, const ChildOptions& option
 
 Child::~Child()
 {
-    if (foreground_) {
-        signal(wait() ? 0 : SIGTERM);
-        for (const Nanoseconds end = now() + 2 * second; now() < end && !wait(end - now());) {
-        }
-    }
-    dismiss_keeper();
+    end();
 }
 
-void Child::dismiss_keeper()
+bool Child::end()
 {
-    shutdown(channel_.get(), SHUT_RDWR);
-    if (keeper_ > 0) {
-        TEMP_FAILURE_RETRY(waitpid(keeper_, nullptr, 0));
+    if (foreground_ && pid_ > 0) {
+        signal(wait() ? 0 : SIGTERM);
+        for (const Nanoseconds last = now() + 2 * second; now() < last && !wait(last - now());) {
+        }
     }
+    shutdown(channel_.get(), SHUT_RDWR);
+    int status = 0;
+    if (const pid_t keeper = std::exchange(keeper_, 0); keeper > 0) {
+        TEMP_FAILURE_RETRY(waitpid(keeper, &status, 0));
+    }
+    return !WIFEXITED(status) || WEXITSTATUS(status) == 0;
 }
 
 void Child::signal(int number) const

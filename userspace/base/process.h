@@ -18,6 +18,9 @@ struct ChildOptions {
     int input = 0, output = 1, errors = 2;  // our descriptors that become its 0, 1 and 2
     std::vector<std::string> environment{}; // NAME=VALUE, on top of ours
     CpuList cpus{};                         // see move_to(); if empty, the calling thread's
+    // Not in the foreground.  If it is to die, it and its descendants first get SIGTERM and this
+    // long.
+    Nanoseconds grace = 0;
 };
 
 // A command.  It and all its descendants die with this object, or with this process, be it by
@@ -41,10 +44,10 @@ public:
     std::optional<Exit> wait(Nanoseconds timeout = 0);
     // However long it takes.  Throws Interrupted.
     Exit finish();
+    // As the destructor.  Returns false if the grace was not enough.
+    bool end();
 
 private:
-    void dismiss_keeper();
-
     UniqueFd channel_;
     bool foreground_;
     int keeper_ = 0;

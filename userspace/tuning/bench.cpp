@@ -291,6 +291,36 @@ Trial Bench::measure(std::optional<CoRunner> co_runner, const Settings& changes,
     return trial;
 }
 
+void Bench::finish()
+{
+    stage_.reset();
+    reset_.reset();
+}
+
+// Before each run but the first.
+void Bench::reset()
+{
+    if (!std::exchange(has_run_, true) || plan.reset.empty()) {
+        return;
+    }
+    reset_.reset();
+    reset_ = stage().start({"sh", "-c", plan.reset}, plan.critical_cpus);
+    if (const int status = reset_->finish().status; status != 0) {
+        throw Error(fmt::format("{} failed with exit status {}", quote(plan.reset), status),
+                    "--reset must succeed, also when there is nothing to do; --verbose shows its "
+                    "output");
+    }
+}
+
+void Bench::end_run(Child& child) const
+{
+    if (!child.end()) {
+        progress.warn(fmt::format("{} was killed, as it outlived SIGTERM by {}; --grace gives it "
+                                  "longer, and --reset cleans up after it",
+                                  quote(plan.subject()), format_duration(plan.grace)));
+    }
+}
+
 // Nothing if the subject runs already.  It leaves the calling thread on the critical CPUs.
 std::unique_ptr<Child> Bench::start_run()
 {
@@ -300,19 +330,23 @@ std::unique_ptr<Child> Bench::start_run()
 
 void Bench::time_run(Trial& trial)
 {
+    reset();
     const Bytes bytes_before = stage().moved();
     const Nanoseconds start = now();
-    const Child::Exit exit = start_run()->finish();
+    const std::unique_ptr<Child> child = start_run();
+    const Child::Exit exit = child->finish();
     if (exit.status != 0 && !trial.co_runner) {
         throw failed_alone(plan, exit.status);
     }
     trial.seconds.push_back(to_seconds(exit.elapsed));
     trial.co_runner_rate = rate_of(stage().moved() - bytes_before, now() - start);
     trial.exit_status = std::max(trial.exit_status, exit.status);
+    end_run(*child);
 }
 
 void Bench::watch_run(Trial& trial, const CpuList& own_cpus, const Sink& sink)
 {
+    reset();
     if (!plan.command.empty()) {
         pause_for(settling_time);
     }
@@ -358,6 +392,9 @@ void Bench::watch_run(Trial& trial, const CpuList& own_cpus, const Sink& sink)
         }
     }
     pin_if_within_reach(plan.critical_cpus);
+    if (child) {
+        end_run(*child);
+    }
 }
 
 } // namespace memweir

@@ -36,7 +36,7 @@ public:
     Trial run(std::string_view label, std::optional<CoRunner> co_runner, Settings changes,
               const Target* cut_off = nullptr);
     // Stops the co-runners, and lets the administrator's settings bind again.
-    void finish() { stage_.reset(); }
+    void finish();
 
     // Fails at once, instead of minutes into the work, if the module refuses `changes`.  All that
     // is virtual is so that tests can put a model in the machine's place.
@@ -59,7 +59,9 @@ private:
     Stage& stage();
     [[nodiscard]] std::optional<std::size_t> deadline_of(const SeenStep& step) const;
     [[nodiscard]] CpuList own_cpus(const Settings& changes) const;
+    void reset();
     std::unique_ptr<Child> start_run();
+    void end_run(Child& child) const;
     // One run, of either kind.  They fill in all of `trial` but the steps.
     void time_run(Trial& trial);
     void watch_run(Trial& trial, const CpuList& own_cpus, const Sink& sink);
@@ -69,6 +71,8 @@ private:
     std::unique_ptr<StepWatcher> watcher_; // only with deadlines
     Survey survey_;
     Trial alone_;
+    bool has_run_ = false;
+    std::unique_ptr<Child> reset_; // what it leaves running lasts until the next
 };
 
 } // namespace memweir

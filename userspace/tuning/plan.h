@@ -21,6 +21,8 @@ struct BenchPlan {
     int pid = 0;
     std::optional<Group> group{};
     std::optional<Nanoseconds> duration{}; // of a run
+    Nanoseconds grace = 5 * second;        // from SIGTERM to SIGKILL
+    std::string reset{};                   // for the shell, between runs
 
     // For people; not yet printable.
     [[nodiscard]] std::string subject() const;

@@ -120,9 +120,11 @@ std::unique_ptr<Child> Stage::start(const std::vector<std::string>& command,
     throw_if_interrupted();
     const UniqueFd null = open_file("/dev/null", O_RDWR);
     const int output = plan_.show_output ? STDERR_FILENO : null.get();
-    return std::make_unique<Child>(
-        command,
-        ChildOptions{.input = null.get(), .output = output, .errors = output, .cpus = cpus});
+    return std::make_unique<Child>(command, ChildOptions{.input = null.get(),
+                                                         .output = output,
+                                                         .errors = output,
+                                                         .cpus = cpus,
+                                                         .grace = plan_.grace});
 }
 
 } // namespace memweir

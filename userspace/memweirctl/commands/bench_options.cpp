@@ -51,6 +51,8 @@ void parse_subject(BenchPlan& plan, const Arguments& arguments)
         }
     }
     plan.duration = arguments.get("duration", above_zero<parse_duration>);
+    plan.grace = arguments.get("grace", above_zero<parse_duration>).value_or(plan.grace);
+    plan.reset = arguments.text("reset").value_or("");
     plan.pid = static_cast<int>(
         arguments.get("pid", [](std::string_view text) { return parse_count(text, 1, INT32_MAX); })
             .value_or(0));

@@ -22,6 +22,10 @@ inline constexpr Option unit_option{"unit", "NAME", "or this systemd unit"};
 inline constexpr Option cgroup_option{"cgroup", "PATH", "or this cgroup"};
 inline constexpr Option duration_option{
     "duration,d", "TIME", "how long a run lasts (default: until COMMAND ends, or 2s)"};
+inline constexpr Option grace_option{
+    "grace", "TIME", "how long a run that is ended gets between SIGTERM and SIGKILL (default: 5s)"};
+inline constexpr Option reset_option{"reset", "COMMAND",
+                                     "a shell command to run between any two runs"};
 inline constexpr Option co_runner_cpus_option{
     "cpus,c", "LIST", "where the co-runners run (default: all other online CPUs)"};
 inline constexpr Option limit_cgroup_option{

@@ -23,6 +23,8 @@ constexpr Option options[] = {
     unit_option,
     cgroup_option,
     duration_option,
+    grace_option,
+    reset_option,
     {"critical-cpus", "LIST",
      "the CPUs that get no limit, where COMMAND starts (default: 0, and wherever threads with "
      "deadlines may run)"},

@@ -20,6 +20,8 @@ constexpr Option options[] = {
     unit_option,
     cgroup_option,
     duration_option,
+    grace_option,
+    reset_option,
     {"critical-cpus", "LIST",
      "where COMMAND runs (default: as in the configuration, or the CPUs with no limit)"},
     co_runner_cpus_option,

@@ -1,0 +1,47 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# The commands that measure do no harm to the program, to live work or to the user's file.
+# lab: --exact --cpus 2 --cache-kib 64
+# kernels: arm64-6.1
+# tiers: test
+# shellcheck source=tests/guest/tools/ctl.sh
+. /lib/ctl.sh
+
+bench='--critical-cpus 0 --patterns cached'
+steps="$bench --deadline 5ms --duration 20ms"
+
+cat >drive <<'EOF'
+#!/bin/sh
+trap 'usleep 2000; echo parked >>log; exit 0' TERM
+echo on >>log
+scene loop -n 100000 &
+wait
+EOF
+chmod +x drive
+
+# The lines of the log since the last call.
+logged() {
+	xargs <log
+	: >log
+}
+
+load
+# shellcheck disable=SC2086 # several words
+{
+	check "verify ends its runs by --duration" memweirctl verify $steps --reset 'echo reset >>log' -- ./drive
+	check_eq "each parks, and the reset comes between them" \
+		'on parked reset on parked reset on parked reset on parked' "$(logged)"
+	for signal in TERM KILL; do
+		memweirctl verify $bench -- ./drive 2>/dev/null &
+		await pidof scene
+		kill -$signal $!
+		wait $! 2>/dev/null
+		await grep parked log
+		check_eq "it parks on SIG$signal to the tool" 'on parked' "$(logged)"
+	done
+	says "what ignores SIGTERM is killed after the grace" 'was killed, as it outlived SIGTERM by 2 ms' \
+		memweirctl verify $steps --grace 2ms -- sh -c "trap '' TERM; exec scene loop -n 100000"
+	check_eq "and is gone" '' "$(pidof scene)"
+	says "a reset that fails is an error" "'exit 3' failed with exit status 3" \
+		memweirctl tune $bench --reset 'exit 3' -- true
+}
