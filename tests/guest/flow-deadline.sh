@@ -69,7 +69,7 @@ memweirctl set --protect-priority 80
 scene loop -n 10000 -l &
 cast="$cast $!"
 usleep 10000
-memweirctl verify --deadline control=150us --pid $! --duration 20ms --json >report
+memweirctl verify --disturb --deadline control=150us --pid $! --duration 20ms --json >report
 check_eq "verify takes a process, and settings that have only protected limits" 0 $?
 check_between "its steps in 20 ms" 19 21 "$(field steps report)"
 check_between "what the cgroup moves meanwhile, MiB/s" 1000 1700 \

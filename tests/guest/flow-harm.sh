@@ -45,3 +45,39 @@ load
 	says "a reset that fails is an error" "'exit 3' failed with exit status 3" \
 		memweirctl tune $bench --reset 'exit 3' -- true
 }
+
+# refused WHY COMMAND...
+refused() {
+	local why="$1" before
+
+	shift
+	before=$(cat $M/cpu1/read/effective_limit)
+	memweirctl "$@" >report 2>&1
+	check_eq "$1 refuses: $why" "1 $before" "$? $(cat $M/cpu1/read/effective_limit)"
+	check_eq "  says so, names the flag, and has begun nothing" '1 1 2' \
+		"$(grep -c "$why" report) $(grep -c -e --disturb report) $(wc -l <report)"
+}
+
+memweirctl set --cpus 1 --read 500M
+scene loop -n 100000 &
+loop=$!
+usleep 5000
+# shellcheck disable=SC2086 # several words
+{
+	refused 'running already' verify $steps --pid $loop
+	refused 'running already' tune $steps -- scene loop -n 100000
+	check "with --disturb it goes ahead" memweirctl verify --disturb $steps --pid $loop
+
+	memweirctl set --cpus 1 --protected-read 50M --protect-priority 80
+	usleep 5000
+	for command in "tune $bench -- true" "verify $bench -- true" 'calibrate --size 1M' 'selftest --size 1M'; do
+		refused 'opening protected sections' $command
+	done
+	kill $loop
+	wait
+	check "one section that stays open is live work too" sh -c \
+		'memweirctl protect -- memweirctl calibrate --size 1M 2>&1 | grep "opening protected sections"'
+	check "with --disturb it goes ahead" \
+		memweirctl protect -- memweirctl calibrate --disturb --cpus 1 --size 1M --duration 1ms
+	check "sections of the past are not" memweirctl verify $bench --runs 2 --max-slowdown 900% -- usleep 1000
+}

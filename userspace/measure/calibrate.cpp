@@ -4,7 +4,7 @@
 #include "base/interrupt.h"
 #include "base/machine.h"
 #include "control/module.h"
-#include "control/request.h"
+#include "measure/experiment.h"
 
 #include <algorithm>
 
@@ -50,7 +50,7 @@ Calibration calibrate(const Module& module, const CalibrationPlan& plan, const P
     Calibration result{event_subjects(settings, plan.cpus)};
     std::optional<Request> experiment;
     if (module.loaded()) {
-        experiment.emplace(module, Request::Kind::experiment)
+        experiment.emplace(begin_experiment(module, plan.disturb))
             .ask(out_of_the_way(settings, plan.cpus));
     }
 

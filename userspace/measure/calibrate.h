@@ -12,6 +12,7 @@ struct CalibrationPlan {
     CpuList cpus;
     std::optional<Bytes> size;
     Nanoseconds duration = second; // of each pattern's bandwidth
+    bool disturb = false;          // see begin_experiment()
     KnobValues events{};           // one that is given is the only one tried for its direction
 };
 

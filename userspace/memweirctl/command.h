@@ -25,6 +25,8 @@ struct Option {
 
 inline constexpr Option json_option{"json", "", "print JSON"};
 inline constexpr Option csv_option{"csv", "", "print CSV"};
+inline constexpr Option disturb_option{
+    "disturb", "", "go ahead beside live work, although that may then miss its deadlines"};
 
 class Arguments;
 

@@ -34,38 +34,6 @@ CpuList cpus_of(int tid)
     return cpus;
 }
 
-void add_threads(std::vector<int>& tids, const std::string& folder)
-{
-    const std::string threads = read_value(folder + "/cgroup.threads").value_or("");
-    for (const std::string_view line : split(threads, '\n')) {
-        if (const auto tid = to_unsigned(line)) {
-            tids.push_back(static_cast<int>(*tid));
-        }
-    }
-    for (const std::string& name : list_directory(folder)) {
-        const std::string inner = fmt::format("{}/{}", folder, name);
-        if (!is_regular_file(inner)) {
-            add_threads(tids, inner);
-        }
-    }
-}
-
-std::vector<int> running_threads(const BenchPlan& plan)
-{
-    std::vector<int> tids;
-    if (plan.group) {
-        add_threads(tids, cgroup_folder(*plan.group));
-    }
-    for (const std::string& name : list_directory(fmt::format("/proc/{}/task", plan.pid))) {
-        tids.push_back(static_cast<int>(to_unsigned(name).value_or(0)));
-    }
-    if (tids.empty()) {
-        throw Error(printable(plan.subject()) + " is not running",
-                    "start it first, or give its command after --");
-    }
-    return tids;
-}
-
 Error failed_alone(const BenchPlan& plan, int status)
 {
     return Error(fmt::format("{} failed with exit status {}", quote(plan.command[0]), status),
@@ -352,7 +320,7 @@ void Bench::watch_run(Trial& trial, const CpuList& own_cpus, const Sink& sink)
     }
     watcher_->restart();
     const std::unique_ptr<Child> child = start_run();
-    for (const int tid : child ? std::vector{child->pid()} : running_threads(plan)) {
+    for (const int tid : child ? std::vector{child->pid()} : plan.running_threads()) {
         watcher_->follow(tid);
     }
     pin_if_within_reach(own_cpus);

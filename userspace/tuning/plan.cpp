@@ -2,12 +2,34 @@
 #include "tuning/plan.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/format.h"
 #include "base/machine.h"
 #include "base/text.h"
 #include "control/status.h"
 
+#include <algorithm>
+
 namespace memweir {
+namespace {
+
+void add_threads(std::vector<int>& tids, const std::string& folder)
+{
+    const std::string threads = read_value(folder + "/cgroup.threads").value_or("");
+    for (const std::string_view line : split(threads, '\n')) {
+        if (const auto tid = to_unsigned(line)) {
+            tids.push_back(static_cast<int>(*tid));
+        }
+    }
+    for (const std::string& name : list_directory(folder)) {
+        const std::string inner = fmt::format("{}/{}", folder, name);
+        if (!is_regular_file(inner)) {
+            add_threads(tids, inner);
+        }
+    }
+}
+
+} // namespace
 
 std::string BenchPlan::subject() const
 {
@@ -31,6 +53,38 @@ std::string BenchPlan::company() const
 CpuList BenchPlan::counting_cpus() const
 {
     return limited_groups.empty() ? co_runner_cpus : online_cpus();
+}
+
+std::vector<int> BenchPlan::running_threads() const
+{
+    std::vector<int> tids;
+    if (group) {
+        add_threads(tids, cgroup_folder(*group));
+    }
+    for (const std::string& name : list_directory(fmt::format("/proc/{}/task", pid))) {
+        tids.push_back(static_cast<int>(to_unsigned(name).value_or(0)));
+    }
+    if (tids.empty()) {
+        throw Error(printable(subject()) + " is not running",
+                    "start it first, or give its command after --");
+    }
+    return tids;
+}
+
+bool BenchPlan::subject_runs() const
+{
+    if (command.empty()) {
+        return !running_threads().empty();
+    }
+    const std::string line = join(command, {"\0", 1}) + '\0';
+    return std::ranges::any_of(list_directory("/proc"), [&](const std::string& name) {
+        try {
+            return to_unsigned(name) &&
+                   read_file("/proc/" + name + "/cmdline", line.size()) == line;
+        } catch (const Error&) {
+            return false; // it is longer, or gone
+        }
+    });
 }
 
 void BenchPlan::place(const CpuList& default_critical_cpus)

@@ -23,6 +23,7 @@ struct BenchPlan {
     std::optional<Nanoseconds> duration{}; // of a run
     Nanoseconds grace = 5 * second;        // from SIGTERM to SIGKILL
     std::string reset{};                   // for the shell, between runs
+    bool disturb = false;                  // live work, the subject included
 
     // For people; not yet printable.
     [[nodiscard]] std::string subject() const;
@@ -39,6 +40,11 @@ struct BenchPlan {
     {
         return limited_groups.empty() ? co_runner_cpus : CpuList();
     }
+
+    // Of a subject that is not a command.  Throws if it is not running.
+    [[nodiscard]] std::vector<int> running_threads() const;
+    // A command does if some process has the very same command line.
+    [[nodiscard]] bool subject_runs() const;
 
     // Fills in the CPUs that were not given, and checks them.
     void place(const CpuList& default_critical_cpus);

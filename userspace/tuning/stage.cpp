@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "control/advice.h"
 #include "control/module.h"
+#include "measure/experiment.h"
 
 #include <algorithm>
 #include <fcntl.h>
@@ -33,8 +34,11 @@ std::vector<std::string> beside_command(const BenchPlan& plan)
 } // namespace
 
 Stage::Stage(const Module& module, const BenchPlan& plan)
-    : module_(module), plan_(plan), experiment_(module, Request::Kind::experiment)
+    : module_(module), plan_(plan), experiment_(begin_experiment(module, plan.disturb))
 {
+    if (!plan_.disturb && plan_.subject_runs()) {
+        throw live_work(quote(plan_.subject()) + " is running already");
+    }
     require_online(plan_.critical_cpus);
     require_online(plan_.co_runner_cpus);
     // Off the cores that we are about to hold.

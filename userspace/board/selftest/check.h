@@ -26,6 +26,7 @@ struct Plan {
     CpuList cpus;
     std::optional<Bytes> size;
     Nanoseconds duration = second; // of each measurement
+    bool disturb = false;          // see begin_experiment()
 };
 
 } // namespace memweir::selftest

@@ -10,6 +10,7 @@
 #include "control/device.h"
 #include "control/module.h"
 #include "control/transaction.h"
+#include "measure/experiment.h"
 #include "perf/core.h"
 
 #include <algorithm>
@@ -117,7 +118,7 @@ std::optional<Rate> rate_of_command(const std::vector<std::string>& command)
 
 Promises::Promises(const Module& module, const Plan& plan)
     : module_(module), plan_(plan), present_(read_settings(module)), free_(unregulated(present_)),
-      experiment_(module, Request::Kind::experiment), limit_(100 * MiB)
+      experiment_(begin_experiment(module, plan.disturb)), limit_(100 * MiB)
 {
     free_.put(knob("period"), {}, std::to_string(period / microsecond));
     free_.put(knob("reclaim"), {}, "0");

@@ -110,9 +110,6 @@ void run(const Plan& plan, const Report& report)
 {
     require_online(plan.cpus);
     require_memory(Pattern::read, plan.size, {plan.cpus.front(), plan.cpus.back()});
-    for (const doctor::Diagnosis& diagnosis : doctor::examine_kernel()) {
-        report(check_of("kernel", plan.cpus, diagnosis));
-    }
     const Module module;
     const Settings settings = module.loaded() ? read_settings(module) : Settings();
     std::optional<Promises> promises;
@@ -120,6 +117,9 @@ void run(const Plan& plan, const Report& report)
         promises.emplace(module, plan);
     }
 
+    for (const doctor::Diagnosis& diagnosis : doctor::examine_kernel()) {
+        report(check_of("kernel", plan.cpus, diagnosis));
+    }
     const CpuList counting = check_interrupts(settings, plan.cpus, report);
     std::vector<EventSubject> subjects = event_subjects(settings, counting);
     CpuList usable = counting;

@@ -130,6 +130,7 @@ BenchPlan parse_bench_plan(const Arguments& arguments, const Findings& noted)
         return static_cast<unsigned>(parse_count(text, plan.target.by_steps() ? 1 : 2, 1000));
     };
     plan.runs = arguments.get("runs", parse_runs).value_or(plan.target.by_steps() ? 1 : plan.runs);
+    plan.disturb = arguments.has("disturb");
     plan.show_output = arguments.has("verbose");
     parse_subject(plan, arguments);
     parse_co_runners(plan, arguments);

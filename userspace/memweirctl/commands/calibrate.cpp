@@ -19,6 +19,7 @@ constexpr Option options[] = {
     {"size,s", "SIZE", "the buffer, 1M or more (default: as for 'load')"},
     {"duration,d", "TIME", "how long to measure each pattern's bandwidth (default: 1s)"},
     {"output,o", "FILE", "write the present settings and the findings as a configuration"},
+    disturb_option,
     json_option,
 };
 
@@ -26,7 +27,8 @@ int run(const Arguments& arguments)
 {
     CalibrationPlan plan{chosen_cpus(arguments).value_or(online_cpus()),
                          arguments.get("size", parse_buffer),
-                         arguments.get("duration", above_zero<parse_duration>).value_or(second)};
+                         arguments.get("duration", above_zero<parse_duration>).value_or(second),
+                         arguments.has("disturb")};
     for (const Direction& direction : directions()) {
         if (const auto name = arguments.text(direction.event.option)) {
             plan.events.emplace_back(&direction.event, parse_knob(direction.event, *name));
@@ -67,7 +69,8 @@ extern const Command calibrate_command{
     "DDR controller's counters, if there are any, show what the chosen events leave out. The exit "
     "status is 1 if a chosen event is dead.\n\n"
     "It works without the module. With it, limits are lifted for as long as calibrate lives. "
-    "Run it on an otherwise idle machine.",
+    "Run it on an otherwise idle machine: without --disturb, it refuses if protected sections are "
+    "being opened.",
     options,
     "memweirctl calibrate --output memweir.toml\n"
     "memweirctl calibrate --cpus 4-7 --write-event r29",

@@ -20,6 +20,7 @@ constexpr Option options[] = {
     {"cpus,cpu,c", "LIST", "only these CPUs (default: all that are online)"},
     {"size,s", "SIZE", "the buffer, 1M or more (default: as for 'load')"},
     {"duration,d", "TIME", "how long each measurement takes, 10ms or more (default: 1s)"},
+    disturb_option,
     {"json", "", "print the report as JSON, and the verdicts on standard error"},
 };
 
@@ -34,9 +35,9 @@ Nanoseconds parse_span(std::string_view text)
 
 int run(const Arguments& arguments)
 {
-    const selftest::Plan plan{chosen_cpus(arguments).value_or(online_cpus()),
-                              arguments.get("size", parse_buffer),
-                              arguments.get("duration", parse_span).value_or(second)};
+    const selftest::Plan plan{
+        chosen_cpus(arguments).value_or(online_cpus()), arguments.get("size", parse_buffer),
+        arguments.get("duration", parse_span).value_or(second), arguments.has("disturb")};
     std::FILE* const verdicts = arguments.has("json") ? stderr : stdout;
 
     catch_interrupts();
@@ -64,7 +65,7 @@ extern const Command selftest_command{
     "fails.\n\n"
     "It needs root and an otherwise idle machine. All limits are lifted while it runs, and bind "
     "again however it ends. The JSON names the board and the kernel, but no host, user, task or "
-    "path.",
+    "path. Without --disturb, it refuses if protected sections are being opened.",
     options,
     "memweirctl selftest\n"
     "memweirctl selftest --json >selftest.json",

@@ -35,6 +35,7 @@ constexpr Option options[] = {
     patterns_option,
     size_option,
     runs_option,
+    disturb_option,
     verbose_option,
     json_option,
 };
@@ -106,11 +107,13 @@ extern const Command tune_command{
     "A deadline is for each step: from a thread's wake-up to its next wait for a period, or a "
     "deadline scope in an instrumented program. The program needs no change. With no --deadline, "
     "the target is the time of a whole run of COMMAND, which is then run about a hundred times.\n\n"
+    "Trials lift limits and start hogs. So tune refuses, without --disturb, if the subject is "
+    "running already or protected sections are being opened.\n\n"
     "The result is written as a configuration, and not applied: the settings stay as they are, "
     "however tune ends. The exit status is 1 if no setting meets the targets.",
     options,
     "memweirctl tune --deadline 90us -o robot.toml -- ./loop\n"
-    "memweirctl tune --unit robot --deadline control=500us --limit-cgroup /batch\n"
+    "memweirctl tune --disturb --unit robot --deadline control=500us --limit-cgroup /batch\n"
     "memweirctl tune --critical-cpus 0 --max-slowdown 10% -- ./detector clip.raw",
     run,
 };

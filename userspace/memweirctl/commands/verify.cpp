@@ -31,6 +31,7 @@ constexpr Option options[] = {
     patterns_option,
     size_option,
     runs_option,
+    disturb_option,
     verbose_option,
     json_option,
 };
@@ -68,11 +69,13 @@ extern const Command verify_command{
     "settings. The exit status is 1 if, under the settings, a step misses its deadline; or, with "
     "no deadlines, if a whole run takes on average more than --max-slowdown longer than alone. "
     "Steps, subjects and co-runners are as for 'tune'.\n\n"
-    "All limits are lifted for the first two parts, so do not run it while real work depends on "
-    "them. They bind again as soon as verify ends, however it ends.",
+    "All limits are lifted for the first two parts, and bind again as soon as verify ends, however "
+    "it ends. So it refuses, without --disturb, if the subject is running already or protected "
+    "sections are being opened.",
     options,
     "memweirctl verify --deadline 90us -- ./loop\n"
-    "memweirctl verify --config robot.toml --html report.html --unit robot --duration 1min\n"
+    "memweirctl verify --config robot.toml --html report.html --disturb --unit robot --duration "
+    "1min\n"
     "memweirctl verify --max-slowdown 10% -- ./detector clip.raw",
     run,
 };
