@@ -81,3 +81,43 @@ usleep 5000
 		memweirctl protect -- memweirctl calibrate --disturb --cpus 1 --size 1M --duration 1ms
 	check "sections of the past are not" memweirctl verify $bench --runs 2 --max-slowdown 900% -- usleep 1000
 }
+
+# With no sections in the past, no command waits for the next.
+rmmod memweir
+load
+cat >robot.toml <<'EOF'
+# The arm's controller.
+version = 2
+irq_hold = "20us" # measured
+
+[[group]]
+cgroup = "/batch"
+read = "70M" # agreed with the vision team
+EOF
+cp robot.toml mine.toml
+tune="tune $steps -o robot.toml -- ./drive"
+calibrate='calibrate --cpus 1 --size 1M --duration 1ms -o robot.toml'
+# shellcheck disable=SC2086 # several words
+for command in "$tune" "$calibrate"; do
+	check "${command%% *} takes a file" memweirctl $command
+	# shellcheck disable=SC2016 # for awk
+	check_silent "  and keeps each of its lines" awk 'NR == FNR { has[$0]; next } !($0 in has)' robot.toml mine.toml
+	cp robot.toml mine.toml
+done
+check_eq "it has the findings of both" 3 "$(grep -c -e '^deadlines' -e '^bandwidth' -e '^read_bytes' robot.toml)"
+check "and can be applied" memweirctl apply --check robot.toml
+
+sed -i 's/^read_bytes_per_event.*/read_bytes_per_event = 32/' robot.toml
+# shellcheck disable=SC2086 # several words
+says "tune warns of sizes that are not in force" 'other events or sizes' memweirctl $tune
+
+sed -i 's/^read =/raed =/' robot.toml
+cp robot.toml mine.toml
+: >log
+# shellcheck disable=SC2086 # several words
+for command in "$tune" "$calibrate"; do
+	memweirctl $command >report 2>errors
+	check_eq "${command%% *} refuses a file with a typo, before any trial" '1  ' "$? $(cat report) $(logged)"
+	check "  names it" grep 'robot.toml:.*raed' errors
+	check "  and leaves the file" cmp mine.toml robot.toml
+done

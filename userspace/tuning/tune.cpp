@@ -5,8 +5,10 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "control/advice.h"
+#include "control/configuration_text.h"
 #include "control/module.h"
 #include "control/transaction.h"
+#include "measure/findings.h"
 
 #include <algorithm>
 
@@ -94,6 +96,58 @@ void conclude(Tuning& tuning, const SearchResult& result)
                             closest);
 }
 
+void keep_earlier(Target& target, const Findings& earlier, const std::string& path, bool forget,
+                  const Progress& progress)
+{
+    if (earlier.max_slowdown && target.by_steps()) {
+        progress.warn(fmt::format("the slowdown of {} in {} gives way to the deadlines",
+                                  format_percent(*earlier.max_slowdown, 6), printable(path)));
+    }
+    if (earlier.deadlines.empty() || forget) {
+        return;
+    }
+    if (!target.by_steps()) {
+        throw Error(printable(path) + " is tuned for deadlines, which a slowdown would drop",
+                    "give them with --deadline, another --output, or --forget");
+    }
+    bool kept = false;
+    for (const Deadline& old : earlier.deadlines) {
+        const auto given = std::ranges::find(target.deadlines, old.name, &Deadline::name);
+        const std::string text = quote(format_deadline(old)) + " of " + printable(path);
+        if (given == target.deadlines.end()) {
+            progress.remark("the deadline " + text + " must hold too; --forget drops it");
+            target.deadlines.push_back(old);
+            kept = true;
+        } else if (*given != old) {
+            progress.remark("the deadline " + text + " gives way to " +
+                            quote(format_deadline(*given)));
+        }
+    }
+    if (kept && target.percentile < earlier.percentile.value_or(1)) {
+        throw Error(printable(path) + " has deadlines for a higher --percentile",
+                    "give that one, another --output, or --forget");
+    }
+}
+
+// Whether applying it would change what a limit means.
+bool counts_otherwise(const Configuration& configuration, const Module& module)
+{
+    const Settings present = read_settings(module);
+    Settings wanted;
+    for (const auto& [knob, subject, value, origin] : configuration.entries) {
+        const Direction* direction = direction_of(*knob);
+        if (direction != nullptr &&
+            (knob == &direction->event || knob == &direction->bytes_per_event)) {
+            const CpuList named = subject.cpus.value_or(present.cpus());
+            wanted.put(*knob, without(named, without(named, present.cpus())), value);
+        }
+    }
+    return std::ranges::any_of(wanted.all(), [&](const auto& entry) {
+        const Setting& setting = entry.second;
+        return spell_value(setting) != spell_value(*present.find(*setting.knob, setting.cpu));
+    });
+}
+
 } // namespace
 
 Tuning tune(Bench& bench, Means means)
@@ -168,61 +222,37 @@ Tuning tune(Bench& bench, Means means)
     return tuning;
 }
 
-void keep_earlier(Target& target, const Findings& earlier, const std::string& path, bool forget,
-                  const Progress& progress)
+void heed_file(Bench& bench, const std::string& path, bool forget)
 {
-    if (earlier.max_slowdown && target.by_steps()) {
-        progress.warn(fmt::format("the slowdown of {} in {} gives way to the deadlines",
-                                  format_percent(*earlier.max_slowdown, 6), printable(path)));
-    }
-    if (earlier.deadlines.empty() || forget) {
-        return;
-    }
-    if (!target.by_steps()) {
-        throw Error(printable(path) + " is tuned for deadlines, which a slowdown would drop",
-                    "give them with --deadline, another --output, or --forget");
-    }
-    bool kept = false;
-    for (const Deadline& old : earlier.deadlines) {
-        const auto given = std::ranges::find(target.deadlines, old.name, &Deadline::name);
-        const std::string text = quote(format_deadline(old)) + " of " + printable(path);
-        if (given == target.deadlines.end()) {
-            progress.remark("the deadline " + text + " must hold too; --forget drops it");
-            target.deadlines.push_back(old);
-            kept = true;
-        } else if (*given != old) {
-            progress.remark("the deadline " + text + " gives way to " +
-                            quote(format_deadline(*given)));
-        }
-    }
-    if (kept && target.percentile < earlier.percentile.value_or(1)) {
-        throw Error(printable(path) + " has deadlines for a higher --percentile",
-                    "give that one, another --output, or --forget");
+    const Configuration earlier = read_for_revision(path);
+    keep_earlier(bench.plan.target, earlier.findings, path, forget, bench.progress);
+    if (bench.module.loaded() && counts_otherwise(earlier, bench.module)) {
+        bench.progress.warn(fmt::format("{0} has other events or sizes than those in force, for "
+                                        "which the limits are found; 'memweirctl apply {0}' first",
+                                        printable(path)));
     }
 }
 
-std::optional<std::string> tuned_configuration(const Tuning& tuning, const Module& module,
-                                               const std::string& path, const Progress& progress)
+std::string tuned_configuration(const Bench& bench, const Choice& choice, const std::string& path)
 {
-    if (!tuning.best) {
-        return std::nullopt;
-    }
-    const BenchPlan& plan = tuning.plan;
+    const BenchPlan& plan = bench.plan;
     const Target& target = plan.target;
-    const Findings earlier = findings_in(path);
-    Settings settings = read_settings(module);
-    settings.merge(settings_for(tuning.best->choice, plan, settings));
-    std::ranges::for_each(advise(settings, earlier.bandwidth), progress.warn);
-    if (const CpuList lost = without(earlier.critical_cpus.value_or(CpuList()), plan.critical_cpus);
-        !lost.empty()) {
-        progress.warn(fmt::format("{}, critical in {} until now, may be limited", name_cpus(lost),
-                                  printable(path)));
-    }
-    return format_configuration(
-        settings,
-        {earlier.bandwidth, plan.critical_cpus,
-         target.by_steps() ? std::nullopt : std::optional(target.max_slowdown), target.deadlines,
-         target.percentile < 1 ? std::optional(target.percentile) : std::nullopt});
+    Settings settings = read_settings(bench.module);
+    const Settings found = settings_for(choice, plan, settings);
+    settings.merge(found);
+    return with_findings(path, bench.module, found, [&](Findings& findings) {
+        std::ranges::for_each(advise(settings, findings.bandwidth), bench.progress.warn);
+        const CpuList lost =
+            without(findings.critical_cpus.value_or(CpuList()), plan.critical_cpus);
+        if (!lost.empty()) {
+            bench.progress.warn(fmt::format("{}, critical in {} until now, may be limited",
+                                            name_cpus(lost), printable(path)));
+        }
+        findings = {findings.bandwidth, plan.critical_cpus,
+                    target.by_steps() ? std::nullopt : std::optional(target.max_slowdown),
+                    target.deadlines,
+                    target.percentile < 1 ? std::optional(target.percentile) : std::nullopt};
+    });
 }
 
 } // namespace memweir

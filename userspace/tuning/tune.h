@@ -30,13 +30,12 @@ struct Tuning {
 
 Tuning tune(Bench& bench, Means means);
 
-// New settings take the place of those in the file `path`, so they must keep the deadlines that
-// it has: adds those to `target`.  Throws if they cannot be kept.
-void keep_earlier(Target& target, const Findings& earlier, const std::string& path, bool forget,
-                  const Progress& progress);
+// Before the trials.  Their choice takes the place of that in the file `path`, so it must keep the
+// deadlines that the file has: adds those to the plan.  Throws if they cannot be kept, or if the
+// file cannot be read or replaced.
+void heed_file(Bench& bench, const std::string& path, bool forget);
 
-// The text of the file `path`, with the choice of `tuning`.  Nothing if there is none.
-std::optional<std::string> tuned_configuration(const Tuning& tuning, const Module& module,
-                                               const std::string& path, const Progress& progress);
+// The text of the file `path`, with `choice` in it: see with_findings().
+std::string tuned_configuration(const Bench& bench, const Choice& choice, const std::string& path);
 
 } // namespace memweir

@@ -4,9 +4,9 @@
 #include "base/interrupt.h"
 #include "base/machine.h"
 #include "base/text.h"
-#include "control/configuration.h"
 #include "control/module.h"
 #include "measure/calibration_report.h"
+#include "measure/findings.h"
 #include "memweirctl/commands/shared.h"
 
 namespace memweir::cli {
@@ -18,7 +18,8 @@ constexpr Option options[] = {
     {"write-event", "EVENT", "the same for write-backs"},
     {"size,s", "SIZE", "the buffer, 1M or more (default: as for 'load')"},
     {"duration,d", "TIME", "how long to measure each pattern's bandwidth (default: 1s)"},
-    {"output,o", "FILE", "write the present settings and the findings as a configuration"},
+    {"output,o", "FILE",
+     "put the findings in this configuration; a new one also gets the present settings"},
     disturb_option,
     json_option,
 };
@@ -38,7 +39,7 @@ int run(const Arguments& arguments)
     const Module module;
     if (path) {
         module.require_loaded();
-        check_replaceable(*path);
+        read_for_revision(*path);
     }
 
     catch_interrupts();
@@ -48,11 +49,8 @@ int run(const Arguments& arguments)
     if (path && result.dead()) {
         remark(fmt::format("an event is dead, so {} was not written", printable(*path)));
     } else if (path) {
-        Settings settings = read_settings(module);
-        settings.merge(result.found());
-        Findings findings = findings_in(*path);
-        findings.bandwidth = result.bandwidth;
-        replace_file(*path, format_configuration(settings, findings));
+        const auto note = [&](Findings& findings) { findings.bandwidth = result.bandwidth; };
+        replace_file(*path, with_findings(*path, module, result.found(), note));
     }
     return result.dead() ? exit_failed : exit_done;
 }

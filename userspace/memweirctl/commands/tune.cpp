@@ -15,7 +15,8 @@ constexpr Option options[] = {
     deadline_option,
     percentile_option,
     slowdown_option,
-    {"output,o", "FILE", "where the configuration goes (default: memweir.toml)"},
+    {"output,o", "FILE",
+     "the configuration to put the result in, which keeps all else (default: memweir.toml)"},
     {"forget", "", "drop the deadlines that FILE has from an earlier tune"},
     {"means", "LIST",
      "what to search, from limit, period and protect (default: all for deadlines, else limit)"},
@@ -60,34 +61,34 @@ Means parse_means(std::string_view text)
 
 int run(const Arguments& arguments)
 {
-    BenchPlan plan = parse_bench_plan(arguments);
+    const BenchPlan plan = parse_bench_plan(arguments);
     const bool by_steps = plan.target.by_steps();
     const Means means =
         arguments.get("means", parse_means).value_or(Means{true, by_steps, by_steps});
     const std::string path = arguments.text("output").value_or("memweir.toml");
-    const Progress progress = shown_progress();
-    check_replaceable(path);
-    keep_earlier(plan.target, findings_in(path), path, arguments.has("forget"), progress);
 
-    catch_interrupts();
     const Module module;
-    Bench bench(module, plan, progress, by_steps ? live_scopes() : nullptr);
+    Bench bench(module, plan, shown_progress(), by_steps ? live_scopes() : nullptr);
+    heed_file(bench, path, arguments.has("forget"));
+    catch_interrupts();
     const Tuning tuning = tune(bench, means);
 
-    // The work of minutes is not to be lost with the file.
     const auto report = [&](const Json& file, const std::string& last_words) {
         print(arguments.has("json") ? report_json(tuning).set("file", file).pretty()
                                     : report_text(tuning) + last_words);
     };
-    const auto configuration = tuned_configuration(tuning, module, path, progress);
-    if (!configuration) {
+    if (!tuning.best) {
         report({}, "");
         return exit_failed;
     }
+    std::string text;
     try {
-        replace_file(path, *configuration);
+        text = tuned_configuration(bench, tuning.best->choice, path);
+        replace_file(path, text);
     } catch (const Error&) {
-        report({}, '\n' + *configuration);
+        // The work of minutes is not to be lost with the file.
+        report({},
+               '\n' + (text.empty() ? tuned_configuration(bench, tuning.best->choice, "") : text));
         throw;
     }
     report(path,
