@@ -64,18 +64,22 @@ memweirctl protect -- sh -c "(sh /tmp/stray &); until [ -s /tmp/hog.stray ]; do 
 result stray
 check_rate "an orphan that has closed the descriptor is still exempt" 200 "$tolerance"
 
-# The one PID of a member that has died is given out again.
+# The PID of a member that has died is given out again.
 memweirctl protect -- sh -c "sh -c 'echo \$\$ >/tmp/member'; exec sleep 100" &
 command=$!
 until [ -s /tmp/member ]; do usleep 20000; done
 usleep 20000
-read -r member </tmp/member
-echo $((member - 1)) >/proc/sys/kernel/ns_last_pid
-start_hog stranger -c 1 -t 20
-check_eq "a stranger has a dead member's PID" "$member" $!
-wait $!
-result stranger
-check_rate "and is bound" 50 "$tolerance"
+if [ -e /proc/sys/kernel/ns_last_pid ]; then
+	read -r member </tmp/member
+	echo $((member - 1)) >/proc/sys/kernel/ns_last_pid
+	start_hog stranger -c 1 -t 20
+	check_eq "a stranger has a dead member's PID" "$member" $!
+	wait $!
+	result stranger
+	check_rate "and is bound" 50 "$tolerance"
+else
+	skip "a stranger with a dead member's PID" "this kernel lets no one choose a PID"
+fi
 kill -STOP $command
 check_hog "a stopped command binds no one" 200 -c 1
 kill -KILL $command
