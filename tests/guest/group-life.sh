@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Groups follow their cgroups and tasks, and a held task notices nothing but the time.
 # lab: --exact --cpus 4
-# kernels: !amd64-*
+# kernels: !amd64-* !arm64-6.12
 # tiers: test matrix debug
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

@@ -4,6 +4,7 @@
 # lab: --exact --cpus 2 --debian rt-tests --quiet
 # kernels: arm64-* !arm64-debug
 # tiers: test matrix
+# phases: 3
 # shellcheck source=tests/guest/tools/bystanders.sh
 . /lib/bystanders.sh
 

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # On a kernel as Debian boots it, each wait that the module imposes has a documented cause.
 # lab: --exact --cpus 2
-# kernels: !amd64-* !arm64-debug
+# kernels: arm64-6.1 arm64-6.1-rt arm64-6.12
 # tiers: test matrix
 # phases: 3
 # shellcheck source=tests/guest/tools/bystanders.sh

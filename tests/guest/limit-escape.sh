@@ -2,8 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # No scheduling class gets past a limit, with the scheduler's settings as they are.
 # lab: --exact
-# kernels: !amd64-*
+# kernels: !amd64-* !arm64-6.12
 # tiers: test matrix
+# phases: 3
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 

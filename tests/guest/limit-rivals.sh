@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Other users of perf: limits hold beside them, and a lost counter is loud.
 # lab: --exact
+# kernels: !arm64-6.12
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

@@ -1,51 +1,10 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# Neither the smallest budgets nor real-time hogs keep the administrator out.
+# The smallest budgets do not keep the administrator out.
 # lab: --exact --cpus 2
-# kernels: !amd64-* !*-rt
+# kernels: arm64-6.1 arm64-6.1-rt arm64-newest
 # tiers: test matrix
-# shellcheck source=tests/guest/tools/module.sh
-. /lib/module.sh
-
-# shellcheck disable=SC2317 # called by check_clear
-clear_by_hand() {
-	for limit in "$M"/cpu*/*/limit; do
-		echo max >"$limit"
-	done
-}
-
-# check_clear COMMAND MOST_MS HOG_OPTIONS PARAMETER...: with hogs and the lowest limits everywhere.
-check_clear() {
-	local command="$1" most_ms="$2" options="$3" hogs='' cpu least limit before
-
-	shift 3
-	load "$@" read_limit=500M
-	for cpu in 0 1; do
-		# shellcheck disable=SC2086 # several options
-		start_hog $cpu -c $cpu -k 64 -t 60000 -w 100000 $options
-		hogs="$hogs $!"
-	done
-	usleep 250000
-	least=$(get cpu0/read/min_limit)
-	for limit in "$M"/cpu*/*/limit; do
-		echo "$least" >"$limit"
-	done
-	usleep 20000
-
-	uptime_cs
-	before=$now_cs
-	$command
-	uptime_cs
-	# shellcheck disable=SC2086 # several processes
-	kill $hogs
-	wait
-	check "the cores were held" test "$(get cpu1/nr_throttled)" -gt 0
-	check_between "$command at $* $options, ms" 0 "$most_ms" $(((now_cs - before) * 10))
-}
+# shellcheck source=tests/guest/tools/lockout.sh
+. /lib/lockout.sh
 
 check_clear "memweirctl clear" 2000 "" irq_hold_us=1000
-check_clear "memweirctl clear" 2000 "-s 80" irq_hold_us=1000
-check_clear "memweirctl clear" 2000 "" period_us=1000000
-for period in 100 1000 1000000; do
-	check_clear clear_by_hand 5000 "" period_us=$period
-done

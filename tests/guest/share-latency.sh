@@ -2,8 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # A section binds another core within 100 us.
 # lab: --exact --cpus 4
-# kernels: !amd64-* !arm64-debug
+# kernels: arm64-6.1 arm64-6.1-rt arm64-newest
 # tiers: test matrix
+# phases: 3
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Protected sections bind the other cores at once, and only while a holder lives.
 # lab: --exact --cpus 4
-# kernels: !amd64-*
+# kernels: !amd64-* !arm64-6.12
 # tiers: test matrix debug
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

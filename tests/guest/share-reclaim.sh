@@ -2,8 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Reclaim lends what a core does not use, once, and a lender loses nothing.
 # lab: --exact --cpus 4 --quiet
-# kernels: !amd64-*
+# kernels: arm64-6.1 arm64-6.1-rt arm64-debug armhf-*
 # tiers: test matrix debug
+# phases: 3
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 
