@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "output/json.h"
-#include "output/table.h"
 #include "refusal.h"
 #include "scratch.h"
 
@@ -139,15 +138,6 @@ TEST(Output, JsonKeepsOrderAndEscapes)
                            R"("x":99.9,"nan":null,"none":[]})"
                            "\n");
     EXPECT_EQ(Json::object().set("a", true).pretty(), "{\n  \"a\": true\n}\n");
-}
-
-TEST(Output, TablesAlignAndCsvStaysText)
-{
-    Table table{"NAME", ">N"};
-    table.add({"=a,\"b\"", "-1.5"});
-    table.add({"\u00e9\n"});
-    EXPECT_EQ(table.text(), "NAME       N\n=a,\"b\"  -1.5\n\u00e9\\x0a\n");
-    EXPECT_EQ(table.csv(), "NAME,N\n\"'=a,\"\"b\"\"\",-1.5\n\u00e9\\x0a,\n");
 }
 
 TEST(Text, BidirectionalControlsAreSpelledOut)

@@ -4,7 +4,7 @@
 #include "control/module.h"
 #include "control/transaction.h"
 #include "memweirctl/commands/shared.h"
-#include "output/table.h"
+#include "output/sheet.h"
 
 #include <algorithm>
 
@@ -18,8 +18,8 @@ constexpr Option options[] = {
 
 void list_entries(const Configuration& configuration, bool as_json)
 {
-    Table of_cpus{"CPUS", "KEY", "VALUE"};
-    Table of_groups{"GROUP", "KEY", "VALUE"};
+    Sheet of_cpus(":CPUS, :KEY, :VALUE");
+    Sheet of_groups(":GROUP, :KEY, :VALUE");
     Json json = Json::array();
     for (const auto& [knob, subject, sysfs_value, origin] : configuration.entries) {
         const std::string group = subject.cgroup + subject.unit;
