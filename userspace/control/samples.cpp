@@ -56,15 +56,13 @@ std::vector<Sample> SampleStream::drain()
     std::vector<Sample> samples;
     for (Ring& ring : state_->rings) {
         const std::string records = ring.take();
-        for (std::string_view rest = records; rest.size() >= header_size;) {
-            const auto header = peek<perf_event_header>(rest);
-            const std::string_view record = rest.substr(0, std::max<std::size_t>(header.size, 1));
+        for (const std::string_view record : split_records(records)) {
+            const auto header = peek<perf_event_header>(record);
             if (header.type == PERF_RECORD_SAMPLE) {
                 samples.push_back(state_->decode(ring.cpu(), record.substr(raw_offset)));
             } else if (header.type == PERF_RECORD_LOST) {
                 state_->lost += peek<std::uint64_t>(record, header_size + 8);
             }
-            rest.remove_prefix(record.size());
         }
     }
     return samples;

@@ -62,16 +62,14 @@ std::vector<EventStream::Event> EventStream::take(Nanoseconds horizon)
         const std::string records = ring.take();
         // The kernel's own word of a loss comes only with the next event, which may be too late.
         lost_ |= records.size() + longest_record > ring_bytes;
-        for (std::string_view rest = records; rest.size() >= time_offset;) {
-            const auto header = peek<perf_event_header>(rest);
-            const std::string_view record = rest.substr(0, std::max<std::size_t>(header.size, 1));
+        for (const std::string_view record : split_records(records)) {
+            const auto header = peek<perf_event_header>(record);
             const auto id = std::ranges::find(ids_, peek<std::uint16_t>(record, raw_offset));
             if (header.type == PERF_RECORD_SAMPLE && id != ids_.end()) {
                 waiting_.push_back({peek<Nanoseconds>(record, time_offset),
                                     static_cast<std::size_t>(id - ids_.begin()),
                                     std::string(record.substr(raw_offset))});
             }
-            rest.remove_prefix(record.size());
         }
     }
     std::ranges::stable_sort(waiting_, {}, &Event::time);

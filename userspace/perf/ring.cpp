@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/format.h"
-#include "perf/counter.h"
+#include "perf/tracepoint.h"
 
 #include <cerrno>
 #include <linux/perf_event.h>
@@ -13,13 +13,13 @@
 namespace memweir {
 
 Ring::Ring(const perf_event_attr& attr, unsigned cpu, std::size_t bytes,
-           std::span<const perf_event_attr> members)
+           std::span<const perf_event_attr> members, int pid)
     : cpu_(cpu), page_(static_cast<std::size_t>(getpagesize())), bytes_(bytes)
 {
     const std::string action = fmt::format("cannot take samples on CPU {}", cpu);
-    event_ = open_event(attr, every_task, cpu, action);
+    event_ = open_event(attr, pid, cpu, action);
     for (const perf_event_attr& member : members) {
-        members_.push_back(open_event(member, every_task, cpu, action, fd()));
+        members_.push_back(open_event(member, pid, cpu, action, fd()));
     }
     void* map = mmap(nullptr, page_ + bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, fd(), 0);
     if (map == MAP_FAILED) {
@@ -43,6 +43,17 @@ std::string Ring::take()
     records += data.substr(0, length - records.size());
     __atomic_store_n(&header_->data_tail, head, __ATOMIC_RELEASE);
     return records;
+}
+
+std::vector<std::string_view> split_records(std::string_view records)
+{
+    std::vector<std::string_view> each;
+    while (records.size() >= sizeof(perf_event_header)) {
+        const std::size_t size = peek<perf_event_header>(records).size;
+        each.push_back(records.substr(0, std::max(size, sizeof(perf_event_header))));
+        records.remove_prefix(each.back().size());
+    }
+    return each;
 }
 
 } // namespace memweir

@@ -2,8 +2,8 @@
 // The records of one perf event on one CPU.
 #pragma once
 
-#include "base/file.h"
 #include "base/units.h"
+#include "perf/counter.h"
 
 #include <linux/perf_event.h>
 #include <span>
@@ -18,7 +18,7 @@ public:
 
     // `bytes` is a power of two.  `members` count in a group with it.  Throws SystemError.
     Ring(const perf_event_attr& attr, unsigned cpu, std::size_t bytes = usual_bytes,
-         std::span<const perf_event_attr> members = {});
+         std::span<const perf_event_attr> members = {}, int pid = every_task);
     ~Ring();
     Ring(const Ring&) = delete;
     Ring& operator=(const Ring&) = delete;
@@ -37,5 +37,8 @@ private:
     perf_event_mmap_page* header_ = nullptr;
     std::vector<UniqueFd> members_;
 };
+
+// Each of the records that take() gave.
+std::vector<std::string_view> split_records(std::string_view records);
 
 } // namespace memweir

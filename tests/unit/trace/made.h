@@ -88,8 +88,8 @@ protected:
         return *reader_;
     }
 
-    // The rows of one table, as CSV; or the table as text.
-    std::string rows(std::unique_ptr<Analysis> analysis, std::size_t table, bool text = false)
+    // The rows of one table, as CSV; or its title.
+    std::string rows(std::unique_ptr<Analysis> analysis, std::size_t table, bool title = false)
     {
         while (const Event* event = reader_->next()) {
             timeline_.take(*event);
@@ -98,7 +98,7 @@ protected:
         Sheets sheets;
         analysis->report(sheets, timeline_);
         const std::string csv = sheets.all.at(table).csv();
-        return text ? sheets.all.at(table).text() : csv.substr(csv.find('\n') + 1);
+        return title ? sheets.all.at(table).title : csv.substr(csv.find('\n') + 1);
     }
 
     Output output_;

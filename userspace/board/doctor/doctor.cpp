@@ -7,15 +7,16 @@
 #include "base/machine.h"
 #include "board/doctor/cures.h"
 #include "board/doctor/irq_lines.h"
-#include "board/doctor/sampler.h"
 #include "perf/core.h"
-#include "perf/counter.h"
+#include "perf/ring.h"
+#include "perf/tracepoint.h"
 
 #include <algorithm>
 #include <cerrno>
 #include <ctime>
 #include <event_table.h>
-#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 namespace memweir::doctor {
 namespace {
@@ -154,9 +155,16 @@ Diagnosis Examiner::overflow(Pattern pattern, const Tally& tally, CpuReport& rep
     const std::uint64_t period =
         std::max(shortest_period, tally.events * lines_a_step / tally.lines);
     const std::uint64_t lines = overflows_due * period * tally.lines / tally.events;
-    std::optional<Sampler> sampler;
+    perf_event_attr attr{};
+    attr.size = PERF_ATTR_SIZE_VER0;
+    attr.type = tally.event.type;
+    attr.config = tally.event.config;
+    attr.sample_period = period;
+    attr.sample_type = PERF_SAMPLE_CPU;
+    attr.pinned = attr.disabled = 1;
+    std::optional<Ring> ring;
     try {
-        sampler.emplace(tally.event, report.cpu, period);
+        ring.emplace(attr, report.cpu, getpagesize(), std::span<perf_event_attr>(), this_thread);
     } catch (const SystemError& error) {
         if (error.code() != EOPNOTSUPP) {
             throw;
@@ -166,10 +174,15 @@ Diagnosis Examiner::overflow(Pattern pattern, const Tally& tally, CpuReport& rep
 
     // Old kernels list the interrupts only while an event exists.
     const IrqLines before = read_irq_lines();
-    sampler->start();
+    ioctl(ring->fd(), PERF_EVENT_IOC_ENABLE, 0);
     run_lines(traffic(pattern, report.cpu), lines);
-    sampler->stop();
-    report.overflows = sampler->overflows();
+    ioctl(ring->fd(), PERF_EVENT_IOC_DISABLE, 0);
+    // Only those count whose handler ran on the counter's own CPU.
+    const std::string records = ring->take();
+    report.overflows = std::ranges::count_if(split_records(records), [&](std::string_view record) {
+        return peek<perf_event_header>(record).type == PERF_RECORD_SAMPLE &&
+               peek<std::uint32_t>(record, sizeof(perf_event_header)) == report.cpu;
+    });
 
     if (const auto stray = *report.overflows == 0 ? find_stray(report.cpu, before, read_irq_lines())
                                                   : std::nullopt) {

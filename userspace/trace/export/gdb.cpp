@@ -3,20 +3,9 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "trace/export/export.h"
+#include "trace/format/sites.h"
 
 namespace memweir::trace {
-namespace {
-
-std::string hexadecimal(std::string_view text)
-{
-    std::string digits;
-    for (const char c : text) {
-        digits += fmt::format("{:02x}", static_cast<unsigned char>(c));
-    }
-    return digits;
-}
-
-} // namespace
 
 // Values are trace state variables, which need neither registers nor a matching architecture.
 void export_gdb(Reader& reader, const View& view, Output& output)
@@ -58,7 +47,7 @@ void export_gdb(Reader& reader, const View& view, Output& output)
     output.write(
         fmt::format("\x7fTRACE0\nR 8\nstatus 0;tstop::0;tframes:{0:x};tcreated:{0:x}\n", count));
     for (std::size_t i = variables.size(); i > 0; i--) {
-        output.write(fmt::format("tsv {:x}:0:0:{}\n", i, hexadecimal(variables[i - 1])));
+        output.write(fmt::format("tsv {:x}:0:0:{}\n", i, app::to_hex(variables[i - 1])));
     }
     for (const auto& [number, address] : addresses) {
         output.write(fmt::format("tp T{:x}:{:x}:E:0:0\n", number, address));

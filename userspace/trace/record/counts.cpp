@@ -44,9 +44,7 @@ public:
     void poll()
     {
         const std::string records = ring_.take();
-        for (std::string_view rest = records; rest.size() >= sizeof(perf_event_header);) {
-            const std::string_view record =
-                rest.substr(0, std::max<std::size_t>(peek<perf_event_header>(rest).size, 8));
+        for (const std::string_view record : split_records(records)) {
             Reading reading{};
             std::memcpy(&reading, record.data(), std::min(record.size(), sizeof(reading)));
             if (reading.header.type == PERF_RECORD_SAMPLE && reading.members > 1) {
@@ -54,7 +52,6 @@ public:
             } else {
                 last_.reset();
             }
-            rest.remove_prefix(record.size());
         }
         pages_.flush();
     }

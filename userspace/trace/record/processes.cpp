@@ -207,11 +207,8 @@ void Processes::poll(bool last)
     std::multimap<std::uint64_t, std::string> by_time;
     for (Ring& ring : rings_) {
         const std::string records = ring.take();
-        for (std::string_view rest = records; rest.size() >= sizeof(perf_event_header);) {
-            const std::string_view record =
-                rest.substr(0, std::max<std::size_t>(peek<perf_event_header>(rest).size, 8));
+        for (const std::string_view record : split_records(records)) {
             by_time.emplace(peek<std::uint64_t>(record, record.size() - 8), record);
-            rest.remove_prefix(record.size());
         }
     }
     for (const auto& [time, record] : by_time) {
