@@ -4,58 +4,65 @@
  * amounts.  Ticks and memweir's windows are both aligned on CLOCK_MONOTONIC, so
  * otherwise they always meet.  A CPU keeps the shift until it goes offline.
  */
+#include <linux/hrtimer.h>
 #include <linux/kallsyms.h>
 #include <linux/module.h>
+#include <linux/tracepoint.h>
 #include <linux/workqueue.h>
 
 static unsigned int shift_ppm;
 module_param(shift_ppm, uint, 0);
 MODULE_PARM_DESC(shift_ppm, "Millionths of a tick");
 
-static bool is_tick(struct hrtimer *timer)
+static DEFINE_PER_CPU(bool, due);
+
+/* The tick's timer is private, but shows here.  Its handler goes on from the expiry we leave. */
+static void on_expiry(void *unused, struct hrtimer *timer)
 {
 	char name[KSYM_SYMBOL_LEN];
 
+	if (!this_cpu_read(due))
+		return;
 	sprint_symbol_no_offset(name, (unsigned long)timer->function);
-	/* Where nohz_full has stopped it, the timer stands for something later. */
-	return str_has_prefix(name, "tick_") &&
-	       hrtimer_get_expires(timer) <= ktime_get() + TICK_NSEC;
+	if (!str_has_prefix(name, "tick_"))
+		return;
+	hrtimer_set_expires(timer, hrtimer_get_expires(timer) +
+			    div_u64((u64)shift_ppm * TICK_NSEC, 1000000));
+	this_cpu_write(due, false);
 }
 
-static enum hrtimer_restart never(struct hrtimer *timer)
+/* Busy, since an idle CPU stops its tick.  With nohz_full or highres=off, none may come. */
+static long await_tick(void *unused)
 {
-	return HRTIMER_NORESTART;
-}
+	u64 end_ns = ktime_get_ns() + 2 * TICK_NSEC;
 
-/* The tick's timer is private, but stands in the same queue as any of ours. */
-static long shift_tick(void *unused)
-{
-	struct hrtimer probe, *tick = NULL;
-	struct timerqueue_node *node;
-	unsigned long flags;
-
-	hrtimer_setup(&probe, never, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_PINNED_HARD);
-	raw_spin_lock_irqsave(&probe.base->cpu_base->lock, flags);
-	for (node = timerqueue_getnext(&probe.base->active); node && !tick;
-	     node = timerqueue_iterate_next(node))
-		if (is_tick(container_of(node, struct hrtimer, node)))
-			tick = container_of(node, struct hrtimer, node);
-	raw_spin_unlock(&probe.base->cpu_base->lock);
-	if (tick)
-		hrtimer_start(tick, hrtimer_get_expires(tick) +
-			      div_u64((u64)shift_ppm * TICK_NSEC, 1000000),
-			      HRTIMER_MODE_ABS_PINNED_HARD);
-	local_irq_restore(flags);
+	this_cpu_write(due, true);
+	while (this_cpu_read(due) && ktime_get_ns() < end_ns)
+		cpu_relax();
+	this_cpu_write(due, false);
 	return 0;
+}
+
+static void find_expiry(struct tracepoint *tracepoint, void *found)
+{
+	if (!strcmp(tracepoint->name, "hrtimer_expire_entry"))
+		*(struct tracepoint **)found = tracepoint;
 }
 
 static int __init tick_phase_init(void)
 {
+	struct tracepoint *expiry = NULL;
 	unsigned int cpu;
+	int err;
 
-	/* In a task, since an idle CPU has stopped its tick. */
+	for_each_kernel_tracepoint(find_expiry, &expiry);
+	err = expiry ? tracepoint_probe_register(expiry, on_expiry, NULL) : -ENOENT;
+	if (err)
+		return err;
 	for_each_online_cpu(cpu)
-		work_on_cpu(cpu, shift_tick, NULL);
+		work_on_cpu(cpu, await_tick, NULL);
+	tracepoint_probe_unregister(expiry, on_expiry, NULL);
+	tracepoint_synchronize_unregister();
 	return 0;
 }
 module_init(tick_phase_init);
