@@ -48,11 +48,11 @@ check_eq "an overbooked file is applied" 0 $?
 check "with a warning" grep 'warning: the read limits add up to 4 GiB/s' err
 
 rmmod memweir
-insmod /lib/memweir.ko poll_us=300
+insmod /lib/memweir.ko
 memweirctl set --sharing spare --reclaim on --period 2ms --poll-interval 50us
 echo 'version = 2' >bare.toml
 memweirctl apply bare.toml
-check_eq "what a file omits is as after loading" "none 0 1000 300" \
+check_eq "sharing and reclaim that a file omits go off, and the rest stays" "none 0 2000 50" \
 	"$(cd /sys/kernel/memweir && cat sharing reclaim period_us poll_us | xargs)"
 
 memweirctl set --cpus 1 --write-event none

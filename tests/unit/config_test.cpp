@@ -165,20 +165,22 @@ TEST(Configuration, SavedSettingsComeBack)
     EXPECT_DOUBLE_EQ(findings.max_slowdown.value(), 0.075);
 }
 
-TEST(Configuration, WhatIsNotNamedIsAsAfterLoading)
+TEST(Configuration, UnnamedLimitsAndSharingGoAndOtherSettingsStay)
 {
     ModelModule module;
     apply_text(module, sample());
-    module.files["../../module/memweir/parameters/poll_us"] = "+300";
     apply_text(module, "version = 1\n[cpu]\ncpus = 'all'\nwrite = '9M'");
     EXPECT_EQ(module.read("cpu1/read/limit"), "max");
     EXPECT_EQ(module.read("cpu1/read/protected_limit"), "max");
     EXPECT_EQ(module.read("cpu0/write/limit"), "9437184");
-    EXPECT_EQ(module.read("period_us"), "1000");
+    EXPECT_EQ(module.read("period_us"), "2000");
     EXPECT_EQ(module.read("sharing"), "none");
     EXPECT_EQ(module.read("reclaim"), "0");
-    EXPECT_EQ(module.read("poll_us"), "300");
     EXPECT_EQ(module.read("cpu3/read/event"), "0x19");
+
+    module.files["../../module/memweir/parameters/reclaim"] = "1";
+    apply_text(module, "version = 1");
+    EXPECT_EQ(module.read("reclaim"), "1");
 }
 
 TEST(Configuration, ACoreWithNoWriteEventKeepsItsReadLimit)

@@ -136,7 +136,8 @@ Settings settings_of(const Configuration& configuration, const Module& module,
     const CpuList all = module.cpus();
     Settings settings;
     for (const Knob& knob : all_knobs()) {
-        if (knob.is_for(Knob::machine)) {
+        // Left over from before, these would let the co-runners past the file's limits.
+        if (knob.file == "sharing" || knob.file == "reclaim") {
             settings.put(knob, {}, loaded_value(knob, module.parameter(knob.file)));
         }
     }

@@ -61,9 +61,9 @@ struct Locator {
     UnitGroup (*unit)(std::string_view name) = locate_unit;
 };
 
-// What applying it changes.  Limits and groups that it does not name are removed, and the machine's
-// settings go back to what the module was loaded with; the CPUs' events and monitors stay.  Each
-// unit that systemd does not know adds to `warnings`, and so do write limits that are left out.
+// What applying it changes.  Limits and groups that it does not name are removed, sharing and
+// reclaim go back to what the module was loaded with, and other settings stay.  Each unit that
+// systemd does not know adds to `warnings`.
 Settings settings_of(const Configuration& configuration, const Module& module,
                      std::vector<std::string>* warnings = nullptr, const Locator& locator = {});
 
