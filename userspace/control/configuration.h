@@ -63,7 +63,7 @@ struct Locator {
 
 // What applying it changes.  Limits and groups that it does not name are removed, sharing and
 // reclaim go back to what the module was loaded with, and other settings stay.  Each unit that
-// systemd does not know adds to `warnings`.
+// systemd does not know adds to `warnings`, and so do write limits that are left out.
 Settings settings_of(const Configuration& configuration, const Module& module,
                      std::vector<std::string>* warnings = nullptr, const Locator& locator = {});
 
