@@ -167,7 +167,7 @@ test-install: ## Try the packages and make install in clean Debian 12 and 13 gue
 
 .PHONY: lint lint-python
 
-lint: $(if $(CHECKS),,lint-python) ## Check all code [CHECKS="spdx versions layers shell format checkpatch kernel tidy"]
+lint: $(if $(CHECKS),,lint-python) ## Check all code [CHECKS="spdx versions layers shell format checkpatch kerneldoc kernel tidy"]
 	$(need) build test lab lint
 	@$(configure) -DMEMWEIR_TESTS=ON
 	@tests/lint/run $(CHECKS)
