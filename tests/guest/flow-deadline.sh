@@ -25,8 +25,8 @@ T=/sys/kernel/tracing
 
 trace_control() {
 	echo mono >$T/trace_clock
-	echo 'comm == control' >$T/events/sched/sched_waking/filter
-	echo 'prev_comm == control' >$T/events/sched/sched_switch/filter
+	echo 'comm == "control"' >$T/events/sched/sched_waking/filter
+	echo 'prev_comm == "control"' >$T/events/sched/sched_switch/filter
 	echo sched_waking sched_switch >$T/set_event
 }
 
