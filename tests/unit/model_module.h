@@ -127,8 +127,10 @@ private:
     {
         std::string folder = folder_of(path);
         for (unsigned number = 0; folder.empty(); number++) {
-            folder = "groups/" + std::to_string(number) + '/';
-            folder = files.contains(folder + "path") ? "" : folder;
+            const std::string candidate = "groups/" + std::to_string(number) + '/';
+            if (!files.contains(candidate + "path")) {
+                folder = candidate;
+            }
         }
         files[folder + "path"] = path;
         files[folder + "state"] = "waiting";
