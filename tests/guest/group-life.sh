@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Groups follow their cgroups and tasks, and a held task notices nothing but the time.
 # lab: --exact --cpus 4
-# kernels: !amd64-* !arm64-6.12
+# kernels: arm64-6.1 arm64-5.10 arm64-6.1-rt arm64-newest arm64-debug
 # tiers: test matrix debug
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

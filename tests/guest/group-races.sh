@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Groups and cgroups come and go, tasks move and die, CPUs and the module too, all in real time.
 # lab: --cpus 2
-# kernels: !arm64-6.12 !armhf-* !arm64-5.10
+# kernels: arm64-6.1 arm64-6.1-rt amd64-6.1 arm64-debug
 # tiers: test matrix debug races stress
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Holding a hog stalls no one else, with the scheduler's settings as they are.
 # lab: --exact --cpus 2 --debian rt-tests --quiet
-# kernels: arm64-* !arm64-debug
+# kernels: arm64-6.1 arm64-5.10 arm64-6.1-rt arm64-newest
 # tiers: test matrix
 # phases: 3
 # shellcheck source=tests/guest/tools/bystanders.sh

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Each core has its own limit, and one without a limit is left alone.
 # lab: --exact --cpus 4 --quiet
-# kernels: !arm64-6.12 !armhf-*
+# kernels: arm64-6.1 arm64-6.1-rt arm64-newest amd64-6.1
 # tiers: test matrix
 # phases: 3
 # shellcheck source=tests/guest/tools/module.sh

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # No scheduling class gets past a limit, with the scheduler's settings as they are.
 # lab: --exact
-# kernels: !amd64-* !arm64-6.12
+# kernels: arm64-6.1 arm64-5.10 arm64-6.1-rt arm64-newest
 # tiers: test matrix
 # phases: 3
 # shellcheck source=tests/guest/tools/module.sh

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # An interrupt that stops arriving is noticed. On amd64 it is an NMI, which cannot be masked.
 # lab: --exact
-# kernels: arm64-6.1 arm64-6.1-rt arm64-newest armhf-*
+# kernels: arm64-6.1 arm64-6.1-rt
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

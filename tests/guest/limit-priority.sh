@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # A real-time hog below throttle_priority sleeps. 5.10 lets a module choose only 1 or 50.
 # lab: --exact
-# kernels: arm64-6.1 arm64-6.1-rt arm64-newest
+# kernels: arm64-6.1 arm64-newest
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

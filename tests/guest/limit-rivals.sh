@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Other users of perf: limits hold beside them, and a lost counter is loud.
 # lab: --exact
-# kernels: !arm64-6.12
+# kernels: arm64-6.1 arm64-5.10 arm64-newest amd64-6.1
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # CPUs come and go, held or not, and keep their limits.
 # lab: --exact --cpus 4
-# kernels: !arm64-6.12
+# kernels: arm64-6.1 arm64-5.10 arm64-6.1-rt arm64-newest amd64-6.1 arm64-debug
 # tiers: test matrix debug stress
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

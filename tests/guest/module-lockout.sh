@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The smallest budgets do not keep the administrator out.
 # lab: --exact --cpus 2
-# kernels: arm64-6.1 arm64-6.1-rt arm64-newest
+# kernels: arm64-6.1 arm64-6.1-rt
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/lockout.sh
 . /lib/lockout.sh

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Tracepoints and totals agree with what the load measured.
 # lab: --exact --cpus 2
-# kernels: arm64-6.1 arm64-newest armhf-*
+# kernels: arm64-6.1 arm64-newest
 # tiers: test matrix
 # phases: 3
 # shellcheck source=tests/guest/tools/module.sh

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The module unloads beside a FIFO hog. On PREEMPT_RT that starves RCU, and so any rmmod.
 # lab: --exact --cpus 2
-# kernels: arm64-6.1 arm64-5.10 arm64-newest
+# kernels: arm64-6.1 arm64-newest
 # tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Protected sections bind the other cores at once, and only while a holder lives.
 # lab: --exact --cpus 4
-# kernels: !amd64-* !arm64-6.12
+# kernels: arm64-6.1 arm64-5.10 arm64-6.1-rt armhf-6.1 arm64-debug
 # tiers: test matrix debug
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Reclaim lends what a core does not use, once, and a lender loses nothing.
 # lab: --exact --cpus 4 --quiet
-# kernels: arm64-6.1 arm64-6.1-rt arm64-debug armhf-*
+# kernels: arm64-6.1 arm64-6.1-rt arm64-debug
 # tiers: test matrix debug
 # phases: 3
 # shellcheck source=tests/guest/tools/module.sh

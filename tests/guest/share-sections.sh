@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Who opens a section, whom it binds, and what is known of it.
 # lab: --exact --cpus 4
-# kernels: !amd64-*
+# kernels: arm64-6.1 arm64-5.10 arm64-6.1-rt arm64-newest armhf-6.1 arm64-debug
 # tiers: test matrix debug
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
