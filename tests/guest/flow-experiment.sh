@@ -43,7 +43,8 @@ memweirctl set --cpus 1-2 --read 100M
 		check "${command%% *} adds its buffers up" grep 'does not fit in .* free memory' report
 	done
 
-	memweirctl tune $bench -o /dev/full -- usleep 2000 >report 2>errors
+	# With two runs, one tick can make for a noise of 20%.
+	memweirctl tune $bench --max-slowdown 900% -o /dev/full -- usleep 2000 >report 2>errors
 	check_eq "tune fails on a full disk" 1 $?
 	check "says so" grep 'No space left' errors
 	check "and prints its verdict" grep 'No limit is needed' report
