@@ -42,7 +42,8 @@
 #define callback_head rcu_head
 #endif
 #ifndef for_each_thread
-#define for_each_thread(leader, task) for ((task) = (leader); (task); (task) = NULL)
+/* Only for a cgroup hook, which these kernels never call. */
+#define for_each_thread(leader, task) for ((task) = (leader); false;)
 #endif
 #define TASK_NOLOAD 0
 #define single_task_running() false

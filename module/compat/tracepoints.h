@@ -44,8 +44,10 @@ static inline int mw_tracepoint_attach(struct mw_tracepoint *point)
 	return tracepoint_probe_register(point->found, point->probe, NULL);
 }
 
-#define mw_tracepoint_detach(point) \
-	tracepoint_probe_unregister((point)->found, (point)->probe, NULL)
+static inline void mw_tracepoint_detach(struct mw_tracepoint *point)
+{
+	tracepoint_probe_unregister(point->found, point->probe, NULL);
+}
 
 #else
 
