@@ -14,14 +14,15 @@ taskset -p 1 $$ >/dev/null
 # traced FILE VALUE: 100 ms of a hog that has made its buffer before the module loads.
 traced() {
 	[ ! -d $M ] || rmmod memweir
-	start_hog traced -c 1 -a $(($(hog now) + 300)) -z -t 100
+	start=$(($(hog now) + 300))
+	start_hog traced -c 1 -a $start -z -t 100
 	usleep 100000
 	load
 	echo >$T/trace
 	echo 1 >$T/events/memweir/enable
 	put "$1" "$2"
 	# Before the hog ends, which is kernel code.
-	usleep 280000
+	usleep $(((start + 95 - $(hog now)) * 1000))
 	max_window=$(get cpu1/read/max_window)
 	wait
 	throttled_us=$(get cpu1/throttled_usec)
