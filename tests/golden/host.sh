@@ -60,7 +60,10 @@ print_trace() {
 		show trace dump $sample --events sleep_and_compute $format
 		echo "trace dump $format, whole: $("$tool" trace dump $sample $format | cksum)"
 	done
-	for format in perfetto chrome gdb trace-cmd; do
+	# The slices that are open at the end come in the allocator's order, so the bytes are sorted.
+	echo "trace export --format perfetto: $("$tool" trace export $sample --format perfetto |
+		od -An -v -tx1 -w1 | LC_ALL=C sort | cksum)"
+	for format in chrome gdb trace-cmd; do
 		echo "trace export --format $format: $("$tool" trace export $sample --format $format | cksum)"
 	done
 }
