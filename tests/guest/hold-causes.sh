@@ -52,4 +52,5 @@ check_eq "no one else does but the second hog" "$strangers" \
 	"$(grep -c "memweir_task_hold: .* pid=$stranger " $T/per_cpu/cpu1/trace)"
 check_between "waits in an interrupt" 1 100000 "$waits"
 check_eq "those that struck user mode, or the FIFO task" 0 "$unexplained"
-check_between "the longest, ns" 1 50000 "$longest"
+# A wait looks at the clock after each yield, which takes 250 ns.
+check_between "the longest, ns" 1 50300 "$longest"
