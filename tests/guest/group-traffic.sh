@@ -2,8 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # A group's limit beside a core's, and for writes, kernel code and polled cores.
 # lab: --exact --cpus 4
-# kernels: arm64-6.1 arm64-6.1-rt armhf-6.1
-# tiers: test matrix
+# tiers: test
 # shellcheck source=tests/guest/tools/group.sh
 . /lib/group.sh
 

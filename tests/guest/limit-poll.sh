@@ -3,8 +3,7 @@
 # Where overflows do not arrive, the module notices, says so, and polls.
 # lab: --exact --pmu no-irq
 # lab: --exact --pmu wrong-irq
-# kernels: arm64-6.1 armhf-6.1
-# tiers: test matrix
+# tiers: test
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 

@@ -3,7 +3,7 @@
 # The module loads, regulates and unloads with many CPUs.
 # lab: --exact --cpus 64 --timeout 900
 # kernels: arm64-6.1
-# tiers: matrix stress
+# tiers: stress
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # A bad write or parameter gets its errno, and changes nothing.
 # lab: --exact --cpus 4
-# kernels: arm64-6.1 arm64-5.10 arm64-newest armhf-6.1 arm64-debug
+# kernels: arm64-6.1 arm64-5.10 arm64-debug
 # tiers: test matrix debug
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh

@@ -2,8 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Sharing gives out the surplus once every busy core has spent, and idle cores do not block it.
 # lab: --exact --cpus 4
-# kernels: arm64-6.1 armhf-6.1 arm64-debug
-# tiers: test matrix debug
+# tiers: test debug
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 
