@@ -3,7 +3,7 @@
 # An NMI inside the stop of a counter cannot start a storm, which nothing there would limit.
 # lab: --exact
 # kernels: arm64-debug amd64-*
-# tiers: matrix debug races
+# tiers: matrix debug
 . /lib/test.sh
 
 check "the race runs" insmod /lib/stop-race.ko
