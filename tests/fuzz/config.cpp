@@ -3,8 +3,8 @@
 // Sources: control/configuration_parse.cpp control/knob.cpp control/module.cpp
 // Sources: control/cgroup.cpp control/unit.cpp
 #include "base/error.h"
-#include "base/text.h"
 #include "control/configuration.h"
+#include "safe.h"
 
 #include <cstdlib>
 
@@ -16,7 +16,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         configuration = parse_configuration({reinterpret_cast<const char*>(data), size}, "file");
     } catch (const Error& error) {
         const std::string cause = error.what();
-        if (!cause.starts_with("file") || printable(cause) != cause) {
+        if (!cause.starts_with("file") || !is_safe_to_print(cause)) {
             std::abort();
         }
     }

@@ -4,7 +4,7 @@
 
 #include "base/cpu_list.h"
 #include "base/error.h"
-#include "base/text.h"
+#include "safe.h"
 
 #include <cstdlib>
 
@@ -18,7 +18,7 @@ void holds_or_is_refused(Check check)
             std::abort();
         }
     } catch (const memweir::UsageError& error) {
-        if (*error.cure() == '\0' || memweir::printable(error.what()) != error.what()) {
+        if (*error.cure() == '\0' || !is_safe_to_print(error.what())) {
             std::abort();
         }
     }
