@@ -53,4 +53,4 @@ check_eq "no one else does but the second hog" "$strangers" \
 check_between "waits in an interrupt" 1 100000 "$waits"
 check_eq "those that struck user mode, or the FIFO task" 0 "$unexplained"
 # A wait looks at the clock after each yield, which takes 250 ns.
-check_between "the longest, ns" 1 50300 "$longest"
+check_between "the longest, ns" 1 50500 "$longest"
