@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Hogs on three cores make a loop on the fourth miss its deadline, until one tune protects it.
 . /usr/local/bin/lib.sh
+. /lib/test.sh
 # shellcheck source=tests/guest/tools/scene.sh
 . /lib/scene.sh
 
@@ -22,3 +23,4 @@ row "beside three hogs"
 memweirctl apply loop.toml
 play -n 100
 row "after memweirctl apply loop.toml"
+check_eq "the loop timed all its steps" 100 "$steps"
