@@ -23,4 +23,4 @@ row "beside three hogs"
 memweirctl apply loop.toml
 play -n 100
 row "after memweirctl apply loop.toml"
-check_eq "the loop timed all its steps" 100 "$steps"
+check_eq "the loop timed all its steps" 100 "${steps-}"
