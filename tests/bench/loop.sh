@@ -18,7 +18,7 @@ play_figures "as tuned" -n 100
 if [ -n "$QUIET" ]; then
 	check_eq "misses as tuned" 0 "$misses"
 else
-	known_fault "the kernel's chores are not kept out of a section" check_eq "misses as tuned" 0 "$misses"
+	known_fault "RCU's callbacks can run in a protected step" check_eq "misses as tuned" 0 "$misses"
 	load read_limit=max,200M,200M,200M write_limit=max,200M,200M,200M
 	play_figures "limits of 200M" -n 40
 	put period_us 100

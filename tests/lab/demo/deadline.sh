@@ -23,4 +23,5 @@ row "beside three hogs"
 memweirctl apply loop.toml
 play -n 100
 row "after memweirctl apply loop.toml"
+[ "${misses-}" = 0 ] || echo "RCU's callbacks can still run in a step on this kernel: see docs/performance.md."
 check_eq "the loop timed all its steps" 100 "${steps-}"
