@@ -9,7 +9,9 @@
 
 #include "keys.h"
 
-enum form { COUNT, MICROSECONDS, SWITCH, SHARING, RATE, EVENT, BUDGET, WORD, REASON };
+enum form {
+	COUNT, MICROSECONDS, TIME_LIMIT, SWITCH, SHARING, RATE, EVENT, BUDGET, WORD, REASON
+};
 
 struct key_info {
 	const char *name;
@@ -147,7 +149,9 @@ bool mw_key_writable(enum memweir_key key)
 
 static bool is_no_limit(enum memweir_key key, u64 value)
 {
-	return (keys[key].form == RATE || keys[key].form == BUDGET) && value == MW_NO_LIMIT;
+	enum form form = keys[key].form;
+
+	return (form == RATE || form == BUDGET || form == TIME_LIMIT) && value == MW_NO_LIMIT;
 }
 
 /**
@@ -261,6 +265,7 @@ int mw_key_parse(enum memweir_key key, const char *text, size_t length, u64 *val
 	switch (keys[key].form) {
 	case RATE:
 	case BUDGET:
+	case TIME_LIMIT:
 		return parse_threshold(word, keys[key].form == RATE, value);
 	case EVENT:
 		return parse_event(word, value);

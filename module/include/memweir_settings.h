@@ -5,8 +5,9 @@
  * and their man pages.
  *
  * Whoever expands a list gives the words in capitals their meaning.  A form is
- * COUNT, MICROSECONDS, SWITCH, SHARING, RATE or EVENT.  Owners are CPUS, GROUPS or
- * BOTH.  A hint continues the description, for the way memweirctl spells values.
+ * COUNT, MICROSECONDS, TIME_LIMIT (those, or "max"), SWITCH, SHARING, RATE or EVENT.
+ * Owners are CPUS, GROUPS or BOTH.  A hint continues the description, for the way
+ * memweirctl spells values.
  */
 #ifndef MEMWEIR_SETTINGS_TABLE_H
 #define MEMWEIR_SETTINGS_TABLE_H
@@ -16,6 +17,10 @@
 	ROW(MEMWEIR_PROTECT_PRIORITY, protect_priority, "protect_priority", COUNT, 0, 99, 0, \
 	    "protect tasks of this real-time priority or more, and SCHED_DEADLINE ones, while " \
 	    "they are on a CPU; 0 turns it off", "") \
+	ROW(MEMWEIR_PROTECT_MAX_US, protect_max_us, "protect_max", TIME_LIMIT, \
+	    100, 1000000000, 1000000, \
+	    "longest life of a section, past which it binds no one until its task blocks or " \
+	    "leaves", ": 100us to 1000s, or max") \
 	ROW(MEMWEIR_PERIOD_US, period_us, "period", MICROSECONDS, 100, 1000000, 1000, \
 	    "length of a window", ", 100us to 1s") \
 	ROW(MEMWEIR_RECLAIM, reclaim, "reclaim", SWITCH, 0, 1, 0, \

@@ -34,4 +34,7 @@
 /* Returns the line, from 1, for which the last request was refused; 0 if for no one line. */
 #define MEMWEIR_IOC_REFUSED_LINE _IO(0xb9, 0xe5)
 
+/* The descriptor keeps what it has, and refuses every write and ioctl from now on (EPERM). */
+#define MEMWEIR_IOC_SEAL _IO(0xb9, 0xe6)
+
 #endif /* MEMWEIR_UAPI_H */
