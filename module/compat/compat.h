@@ -38,6 +38,15 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define synchronize_rcu synchronize_sched
 #endif
 
+/* The kernel would put synchronize_rcu() in its place, which waits for no preempted task. */
+#if (defined(CONFIG_PREEMPT) || defined(CONFIG_PREEMPTION)) && !defined(CONFIG_TASKS_RCU) && \
+	!defined(MW_LEGACY_KERNEL)
+#define MW_LACKS_TASKS_RCU
+void mw_wait_for_preempted(void);
+#undef synchronize_rcu_tasks
+#define synchronize_rcu_tasks mw_wait_for_preempted
+#endif
+
 #ifndef IRQ_WORK_INIT_HARD
 #define IRQ_WORK_INIT_HARD(function) \
 	((struct irq_work){ .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), .func = (function) })

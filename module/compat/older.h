@@ -51,6 +51,12 @@ static inline void fsleep(unsigned long us)
 #define HRTIMER_MODE_ABS_PINNED_HARD HRTIMER_MODE_ABS_PINNED
 #endif
 
+/* Without preemption, a task that has left a function has left it for good. */
+#ifndef CONFIG_TASKS_RCU
+#undef synchronize_rcu_tasks
+#define synchronize_rcu_tasks synchronize_rcu
+#endif
+
 #ifndef lockdep_assert_irqs_disabled
 #define lockdep_assert_irqs_disabled() do { } while (0)
 #endif
@@ -65,12 +71,6 @@ static inline void fsleep(unsigned long us)
 #define cpus_read_unlock put_online_cpus
 #define cpuhp_setup_state_nocalls_cpuslocked cpuhp_setup_state_nocalls
 #define cpuhp_remove_state_nocalls_cpuslocked cpuhp_remove_state_nocalls
-#endif
-
-#ifndef CONFIG_TASKS_RCU
-void mw_older_wait_for_preempted(void);
-#undef synchronize_rcu_tasks
-#define synchronize_rcu_tasks mw_older_wait_for_preempted
 #endif
 
 #endif /* MEMWEIR_OLDER_H */

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Stands in for Tasks RCU, which a preemptible kernel before 4.14 seldom has. */
+/* Stands in for Tasks RCU, which a preemptible kernel with no tracing may lack. */
 #include <linux/delay.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 
-#if defined(MEMWEIR_OLDER_H) && !defined(CONFIG_TASKS_RCU)
+#ifdef MW_LACKS_TASKS_RCU
 
 /* With a reference. */
 static struct task_struct *next_runnable(pid_t after)
@@ -23,13 +23,13 @@ static struct task_struct *next_runnable(pid_t after)
 }
 
 /**
- * mw_older_wait_for_preempted() - today's synchronize_rcu_tasks()
+ * mw_wait_for_preempted() - do what synchronize_rcu_tasks() does
  *
  * Whoever has slept, or run for a millisecond, has left the last instructions of a function.
  *
  * Context: May sleep.
  */
-void mw_older_wait_for_preempted(void)
+void mw_wait_for_preempted(void)
 {
 	struct task_struct *task;
 	pid_t pid = 0;
