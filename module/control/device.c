@@ -35,6 +35,7 @@ struct descriptor {
 	struct mw_request *request;
 	enum mw_request_kind kind;	/* of what is written to it */
 	unsigned int refused_line;
+	bool sealed;
 	bool locks;			/* it has the writers' lock */
 	struct pid *writer;		/* if it has that, or is an administrator's */
 	struct list_head node;		/* then it is in spared */
@@ -165,6 +166,9 @@ static noinline long administer(struct file *file, unsigned int command)
 		return has_rights(file) ? begin_changes(file) : -EPERM;
 	case MEMWEIR_IOC_REFUSED_LINE:
 		return READ_ONCE(descriptor->refused_line);
+	case MEMWEIR_IOC_SEAL:
+		WRITE_ONCE(descriptor->sealed, true);
+		return 0;
 	default:
 		return -ENOTTY;
 	}
@@ -181,6 +185,8 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 {
 	struct descriptor *descriptor = file->private_data;
 
+	if (unlikely(READ_ONCE(descriptor->sealed)))
+		return -EPERM;
 	switch (command) {
 	case MEMWEIR_IOC_ENTER:
 		return argument == MEMWEIR_SCOPE_THREAD ? mw_section_enter(descriptor->section) :
@@ -199,7 +205,7 @@ static ssize_t device_write(struct file *file, const char __user *from, size_t s
 	char *text;
 	int err;
 
-	if (!has_rights(file))
+	if (!has_rights(file) || READ_ONCE(descriptor->sealed))
 		return -EPERM;
 	if (size > (READ_ONCE(descriptor->kind) == MW_CHANGE ? MW_CHANGE_MAX : MW_REQUEST_MAX))
 		return -E2BIG;
