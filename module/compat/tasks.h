@@ -90,6 +90,12 @@ static inline bool mw_boosted_by_now(void)
 	return boosted;
 }
 
+#ifdef CONFIG_SMP
+#define mw_task_on_cpu(task) READ_ONCE((task)->on_cpu)
+#else
+#define mw_task_on_cpu(task) ((task) == current)
+#endif
+
 #define mw_pid_in_use(pid) (!hlist_empty(&(pid)->tasks[PIDTYPE_PID]))
 
 /* Under RCU, as are the next two.  It falls before the process closes its files. */

@@ -3,7 +3,8 @@
  * Marks: how an interrupt makes its task enter a hold before it returns to user mode.
  *
  * An interrupt cannot allocate, so marks come from a pool.  A task gives its mark
- * back as it arrives, so the pool limits only the tasks that are on their way.
+ * back as it arrives.  One that blocks on its way may keep it for ever, so when the
+ * pool is empty such a task loses it: it is judged anew once it runs.
  * marks_lock covers the pool, and nests outside pi_lock.
  */
 #include <linux/delay.h>
@@ -12,9 +13,13 @@
 #include <linux/vmalloc.h>
 
 #include "compat/task_work.h"
+#include "compat/tasks.h"
 #include "hold_ops.h"
 
 #define MARKS 4096
+
+/* Bounds a search with interrupts off. */
+#define VICTIMS_MAX 16
 
 struct mark {
 	struct callback_head work;
@@ -25,6 +30,7 @@ struct mark {
 static DEFINE_RAW_SPINLOCK(marks_lock);
 static struct mark *marks, *free_marks;
 static atomic_t nr_tasks;		/* that are marked, or in their hold */
+static unsigned int next_victim;
 static bool ever_used;
 static void (*hold_current)(void);
 
@@ -32,7 +38,7 @@ static void put_mark(struct mark *mark)
 {
 	mark->task = NULL;
 	mark->next_free = free_marks;
-	WRITE_ONCE(free_marks, mark);
+	free_marks = mark;
 }
 
 static void arrive(struct callback_head *work)
@@ -48,26 +54,41 @@ static void arrive(struct callback_head *work)
 
 static enum mw_runner_kind kind_of_current(unsigned int urgent_priority)
 {
-	/* It never returns to user mode, or there is no mark for it, or it has one already. */
-	if ((current->flags & (PF_KTHREAD | PF_EXITING)) || !READ_ONCE(free_marks) ||
-	    mw_task_work_queued(arrive))
+	/* It never returns to user mode, or it has a mark already. */
+	if ((current->flags & (PF_KTHREAD | PF_EXITING)) || mw_task_work_queued(arrive))
 		return MW_RUNNER_SLEEPLESS;
 	return current->prio < MAX_RT_PRIO - (int)urgent_priority ? MW_RUNNER_URGENT :
 								    MW_RUNNER_NORMAL;
 }
 
-/* Should the pool just have run dry, the next overflow tries again. */
+static struct mark *get_mark(void)
+{
+	struct mark *mark = free_marks;
+	int i;
+
+	if (mark) {
+		free_marks = mark->next_free;
+		atomic_inc(&nr_tasks);
+		return mark;
+	}
+	for (i = 0; i < VICTIMS_MAX; i++) {
+		mark = &marks[next_victim++ % MARKS];
+		if (!mw_task_on_cpu(mark->task) && mw_task_work_cancel(mark->task, &mark->work))
+			return mark;
+	}
+	return NULL;
+}
+
+/* Should there be none, the next look tries again. */
 static void mark_current(void)
 {
 	struct mark *mark;
 
 	raw_spin_lock(&marks_lock);
-	mark = free_marks;
+	mark = get_mark();
 	if (mark) {
-		WRITE_ONCE(free_marks, mark->next_free);
 		mark->task = current;
 		ever_used = true;
-		atomic_inc(&nr_tasks);
 		mw_task_work_add(&mark->work);
 	}
 	raw_spin_unlock(&marks_lock);
