@@ -24,21 +24,19 @@
 #define mw_task_state(task) READ_ONCE((task)->state)
 #endif
 
-/* A held task can be killed and frozen for suspend, and adds nothing to the load average. */
+/*
+ * A held task can be killed, and adds nothing to the load average.  It is not
+ * frozen in its hold, where it would keep the module from being unloaded.
+ */
 #define MW_TASK_HELD (TASK_KILLABLE | TASK_NOLOAD)
 
 /* Also true for a few other sleeps, none of which minds being woken. */
 #define mw_task_is_held(task) ((mw_task_state(task) & MW_TASK_HELD) == MW_TASK_HELD)
 
-#if defined(TASK_FREEZABLE)
-#define mw_set_held_state() set_current_state(MW_TASK_HELD | TASK_FREEZABLE)
-#define mw_sleep_held(until) schedule_hrtimeout_range(until, 0, HRTIMER_MODE_ABS_HARD)
-#elif !defined(MW_LEGACY_KERNEL)
-#define mw_set_held_state() set_current_state(MW_TASK_HELD)
-#define mw_sleep_held(until) freezable_schedule_hrtimeout_range(until, 0, HRTIMER_MODE_ABS_HARD)
-#else
-#define mw_set_held_state() set_current_state(MW_TASK_HELD)
+#ifdef MW_LEGACY_KERNEL
 #define mw_sleep_held(until) schedule_hrtimeout_range(until, 0, HRTIMER_MODE_ABS)
+#else
+#define mw_sleep_held(until) schedule_hrtimeout_range(until, 0, HRTIMER_MODE_ABS_HARD)
 #endif
 
 #ifdef MW_HAVE_CGROUPS
@@ -67,6 +65,16 @@ struct cgroup;
 
 #endif
 
+/* For suspend, or by cgroup v1. */
+#if !defined(CONFIG_FREEZER) || defined(MW_LEGACY_KERNEL)
+#define mw_freezer_active() false
+#elif defined(TASK_FREEZABLE)
+#define mw_freezer_active() static_branch_unlikely(&freezer_active)
+#else
+#define mw_freezer_active() atomic_read(&system_freezing_cnt)
+#endif
+
+/* By cgroup v2. */
 #if defined(MW_HAVE_CGROUPS) && LINUX_VERSION_CODE >= KERNEL_VERSION(5, 2, 0)
 #define mw_task_frozen(task) ((task)->frozen)
 #else
@@ -104,10 +112,10 @@ static inline bool mw_process_lives(struct task_struct *task)
 	return atomic_read(&task->signal->live);
 }
 
-/* By a signal, a debugger or its cgroup. */
+/* By a signal, a debugger or either freezer. */
 static inline bool mw_task_stopped(struct task_struct *task)
 {
-	return task_is_stopped_or_traced(task) || mw_task_frozen(task) ||
+	return task_is_stopped_or_traced(task) || mw_task_frozen(task) || freezing(task) ||
 	       (task->signal->flags & SIGNAL_STOP_STOPPED);
 }
 

@@ -216,6 +216,28 @@ void mw_hold_pass(void)
 }
 
 /**
+ * mw_hold_yield_to_freezer() - wake the first in each queue, if it is to be frozen
+ *
+ * The freezer's own wake-up does not reach a held task.  Each that leaves looks again.
+ *
+ * Context: Interrupts off, and no run-queue lock.
+ */
+void mw_hold_yield_to_freezer(void)
+{
+	struct queues *here = this_cpu_ptr(&queues);
+	struct list_head *list;
+
+	raw_spin_lock(&here->lock);
+	for (list = here->list; list < here->list + MW_NR_QUEUES; list++) {
+		struct mw_sleeper *first = list_first_entry(list, struct mw_sleeper, node);
+
+		if (!list_empty(list) && freezing(first->task))
+			wake(first, false);
+	}
+	raw_spin_unlock(&here->lock);
+}
+
+/**
  * mw_hold_wake_all() - make every task that a CPU holds ask again
  * @cpu: the CPU
  *
@@ -272,7 +294,7 @@ static bool must_leave(void)
 {
 	/* A boost comes before this, or else it finds us in the held state and wakes us. */
 	return mw_boosted_by_now() || is_spared() || fatal_signal_pending(current) ||
-	       (current->flags & PF_EXITING);
+	       (current->flags & PF_EXITING) || freezing(current);
 }
 
 /*
@@ -306,7 +328,7 @@ static void hold_current(void)
 		ktime_t until;
 
 		local_irq_disable();
-		mw_set_held_state();
+		set_current_state(MW_TASK_HELD);
 		sleeper.leaving = must_leave();
 		admitted = may_go_on(&sleeper);
 		if (admitted)

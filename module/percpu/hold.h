@@ -66,6 +66,7 @@ void mw_hold_enqueue(struct mw_sleeper *sleeper, enum mw_queue queue, u64 window
 bool mw_hold_waiting(enum mw_queue queue);
 void mw_hold_call_next(enum mw_queue queue);
 void mw_hold_pass(void);
+void mw_hold_yield_to_freezer(void);
 u64 mw_hold_wait_until(u64 until_ns);
 
 #endif /* MEMWEIR_HOLD_H */

@@ -242,6 +242,8 @@ static void serve_queues(struct mw_core *core, struct look *look)
 	if (!look->sections.groups && !core->tenant.is_protected &&
 	    mw_hold_waiting(MW_QUEUE_SECTION))
 		mw_hold_call_next(MW_QUEUE_SECTION);
+	if (unlikely(mw_freezer_active()))
+		mw_hold_yield_to_freezer();
 	if (look->decision.futile)
 		mw_hold_pass();
 	if (core->policy.held || !mw_hold_waiting(MW_QUEUE_CORE))
