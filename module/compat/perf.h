@@ -46,6 +46,9 @@ static inline bool mw_counter_alive(const struct perf_event *counter)
 	return READ_ONCE(counter->state) == PERF_EVENT_STATE_ACTIVE;
 }
 
+/* From any CPU, where a counter also looks lifeless while perf reschedules it. */
+#define mw_counter_evicted(counter) (READ_ONCE((counter)->state) == PERF_EVENT_STATE_ERROR)
+
 /* From its overflow callback: the next overflow is to be far away. */
 #define mw_counter_quieten(counter) WRITE_ONCE((counter)->hw.sample_period, MW_GRANT_MAX)
 

@@ -81,6 +81,24 @@ u64 mw_lowest_limit(const struct mw_dir_settings *settings)
 	return min(settings->limit, settings->protected_limit);
 }
 
+/**
+ * mw_cpu_lost_counter() - whether another user has taken a counter that a CPU relies on
+ * @cpu: the CPU
+ *
+ * A quiet core finds that out for itself only at its heartbeat.
+ *
+ * Context: Under the control mutex.
+ */
+bool mw_cpu_lost_counter(const struct mw_cpu *cpu)
+{
+	int dir;
+
+	for (dir = 0; dir < MW_NR_DIRS; dir++)
+		if (cpu->counter[dir] && mw_counter_evicted(cpu->counter[dir]))
+			return true;
+	return false;
+}
+
 static bool counts_for_groups(const struct mw_module_settings *module, enum mw_dir dir)
 {
 	return module->groups_monitored || module->group_limit[dir] != MW_NO_LIMIT;

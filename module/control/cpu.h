@@ -52,6 +52,7 @@ u64 mw_cpu_event(const struct mw_cpu *cpu, const struct mw_cpu_settings *setting
 u32 mw_cpu_bytes_per_event(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 			   enum mw_dir dir);
 u64 mw_lowest_limit(const struct mw_dir_settings *settings);
+bool mw_cpu_lost_counter(const struct mw_cpu *cpu);
 
 int mw_cpu_check(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 		 const struct mw_module_settings *module);

@@ -18,9 +18,11 @@
 #include "percpu/hold.h"
 #include "percpu/regulator.h"
 #include "percpu/share.h"
+#include "probe.h"
 #include "settings.h"
 
-#define RETRY_DELAY (5 * HZ)
+/* Nothing tells when a counter becomes free. */
+#define RETRY_MS 20
 
 static void alarm_work_fn(struct work_struct *work);
 static void retry_work_fn(struct work_struct *work);
@@ -83,12 +85,35 @@ static void set_fault(struct mw_cpu *cpu, int fault)
 		pr_info("cpu%u: its settings are in force again\n", cpu->number);
 	cpu->fault = fault;
 	if (may_pass(fault))
-		queue_delayed_work(control_queue, &retry_work, RETRY_DELAY);
+		queue_delayed_work(control_queue, &retry_work, msecs_to_jiffies(RETRY_MS));
 }
 
 static void activate(struct mw_cpu *cpu)
 {
 	set_fault(cpu, mw_cpu_is_steady(cpu) ? mw_cpu_activate(cpu, &cpu->settings, &in_force) : 0);
+}
+
+static void welcome(struct mw_cpu *cpu)
+{
+	mw_cpu_deactivate(cpu, &in_force);
+	cpu->core_id = mw_hotplug_core_id(cpu->number, cpu->core_id);
+	if (mw_cpu_is_steady(cpu))
+		mw_cpu_activate_on_trust(cpu, &in_force);
+}
+
+/* A trial keeps the mutex for long, so between its steps it stands in for the work item. */
+static void welcome_others(unsigned int on_trial)
+{
+	unsigned int number;
+
+	for_each_possible_cpu(number) {
+		struct mw_cpu *cpu = per_cpu_ptr(&mw_cpus, number);
+
+		if (number == on_trial || !test_and_clear_bit(MW_ALARM_HOTPLUG, &cpu->alarms))
+			continue;
+		welcome(cpu);
+		raise_alarm(number, MW_ALARM_UNTRIED);
+	}
 }
 
 /**
@@ -105,11 +130,8 @@ struct mw_cpu *mw_cpu_up_to_date(unsigned int number)
 
 	lockdep_assert_held(&mw_control_mutex);
 	if (alarms & BIT(MW_ALARM_HOTPLUG)) {
-		mw_cpu_deactivate(cpu, &in_force);
-		cpu->core_id = mw_hotplug_core_id(number, cpu->core_id);
-		if (mw_cpu_is_steady(cpu))
-			mw_cpu_activate_on_trust(cpu, &in_force);
-	} else if (alarms & BIT(MW_ALARM_COUNTER_LOST)) {
+		welcome(cpu);
+	} else if ((alarms & BIT(MW_ALARM_COUNTER_LOST)) || mw_cpu_lost_counter(cpu)) {
 		set_fault(cpu, -EBUSY);
 		return cpu;
 	}
@@ -356,6 +378,7 @@ int mw_enforce_init(bool exclude_kernel, bool force_poll, bool hold_thread)
 	int err;
 
 	mw_settings_init();
+	mw_probe_init(welcome_others);
 	in_force.exclude_kernel = exclude_kernel;
 	in_force.force_poll = force_poll;
 	mw_settings_of_module(&in_force, MW_LAYER_ALL);

@@ -59,6 +59,19 @@ struct trial {
 	int err;
 };
 
+static void (*between_steps)(unsigned int cpu);
+
+/**
+ * mw_probe_init() - say what cannot wait for the end of a trial
+ * @meanwhile: is called between the steps, with the CPU on trial
+ *
+ * Context: At load.
+ */
+void mw_probe_init(void (*meanwhile)(unsigned int cpu))
+{
+	between_steps = meanwhile;
+}
+
 static u32 read_and_arm(struct trial *trial, u32 grant)
 {
 	s64 count = mw_counter_stop(trial->counter);
@@ -115,6 +128,7 @@ static void collect_overflow(void *data)
 
 static int run_step(unsigned int cpu, smp_call_func_t step, struct trial *trial)
 {
+	between_steps(cpu);
 	return smp_call_function_single(cpu, step, trial, 1) ? -ENODEV : trial->err;
 }
 

@@ -6,6 +6,7 @@
 
 #include "types.h"
 
+void mw_probe_init(void (*meanwhile)(unsigned int cpu));
 int mw_probe_event(unsigned int cpu, enum mw_dir dir, u64 event, u64 limit);
 bool mw_probe_interrupt(unsigned int cpu, bool presumed);
 

@@ -88,6 +88,17 @@ static u64 of_cpu(const struct mw_address *address)
 	}
 }
 
+/* A group's tasks run free on such a CPU. */
+static bool any_fault(void)
+{
+	unsigned int number;
+
+	for_each_possible_cpu(number)
+		if (mw_cpu_up_to_date(number)->fault)
+			return true;
+	return false;
+}
+
 static enum memweir_state state_of_group(const struct mw_address *address)
 {
 	const struct mw_group *group = mw_group_at(address->number);
@@ -98,7 +109,7 @@ static enum memweir_state state_of_group(const struct mw_address *address)
 	for (dir = 0; dir < MW_NR_DIRS; dir++)
 		if (group->config.limit[dir] != MW_NO_LIMIT ||
 		    group->config.protected_limit[dir] != MW_NO_LIMIT)
-			return MEMWEIR_STATE_LIMITED;
+			return any_fault() ? MEMWEIR_STATE_FAULT : MEMWEIR_STATE_LIMITED;
 	return sibling(address, MEMWEIR_MONITOR, MW_LAYER_ALL) ? MEMWEIR_STATE_COUNTING :
 								 MEMWEIR_STATE_OFF;
 }

@@ -30,6 +30,7 @@ struct mw_core_totals {
 /* What a core has to report, as bit numbers. */
 enum mw_alarm {
 	MW_ALARM_HOTPLUG,	/* it went offline or came online, and is stopped */
+	MW_ALARM_UNTRIED,	/* since then it has been started, on trust */
 	MW_ALARM_COUNTER_LOST,	/* it has stopped */
 	MW_ALARM_NO_OVERFLOW,	/* a counter ran far past its grant */
 };
