@@ -84,6 +84,29 @@ TEST(Configuration, VersionTwoStaysReadable)
     EXPECT_DOUBLE_EQ(findings.percentile.value(), 0.999);
 }
 
+TEST(Configuration, VersionThreeStaysReadable)
+{
+    EXPECT_EQ(files_after(sample("3")).at("protect_max_us"), "10000");
+}
+
+TEST(Configuration, ProtectMaxIsSavedAndGoesBackUnlessItIsNamed)
+{
+    ModelModule module;
+    for (const std::string value : {"max", "150us", "10ms", "1000s"}) {
+        apply_text(module, "version = 3\nprotect_max = '" + value + "'");
+        const std::string saved = format_configuration(read_settings(module), {});
+        EXPECT_TRUE(mentions(saved, "\nprotect_max = \"" + value + "\"\n"));
+        EXPECT_EQ(files_after(saved), module.files);
+    }
+    apply_text(module, sample("2"));
+    EXPECT_EQ(module.read("protect_max_us"), "1000000");
+
+    apply_text(module, sample("3"));
+    module.files["../../module/memweir/parameters/protect_max_us"] = "max";
+    clear_all(module);
+    EXPECT_EQ(module.read("protect_max_us"), "max");
+}
+
 TEST(Configuration, AnyNameSurvivesSaving)
 {
     ModelModule module;
@@ -207,7 +230,10 @@ TEST(Configuration, MistakesGiveLineKeyAndCure)
     const std::string group = "version = 2\n[[group]]\ncgroup = '/a'\n";
     const std::pair<std::string, const char*> cases[] = {
         {"", "f:1: version: the key is missing"},
-        {"future = 1\nversion = 3", "f:2: version: this memweirctl reads versions 1 to 2"},
+        {"future = 1\nversion = 4", "f:2: version: this memweirctl reads versions 1 to 3"},
+        {"version = 2\nprotect_max = '1s'", "f:2: protect_max: version 2 has no such key"},
+        {"version = 3\nprotect_max = '99us'", "from 100us to 1000s, or max"},
+        {"version = 3\nperiod = 'max'", "f:2: period: 'max' is not"},
         {"version = 1\n[[group]]\ncgroup = '/a'", "f:2: group: version 1 has no such key"},
         {"version = 2\n[[group]]\nread = '9M'", "f:2: cgroup: this section does not say"},
         {group + "unit = 'a'", "f:4: unit: line 3 names the group already"},
@@ -245,7 +271,7 @@ TEST(Configuration, MistakesGiveLineKeyAndCure)
 TEST(Configuration, TheModulesRefusalGivesLineAndKey)
 {
     ModelModule module;
-    module.refusal = {EBUSY, 13}; // the first after the machine's and CPU 0's
+    module.refusal = {EBUSY, 14}; // the first after the machine's and CPU 0's
     const std::string outcome = refusal([&] { apply_text(module, sample()); });
     EXPECT_TRUE(outcome.starts_with("f:")) << outcome;
     EXPECT_TRUE(mentions(outcome, "nothing was changed"));
@@ -260,7 +286,7 @@ TEST(Configuration, EveryKeyIsDocumentedAndInTheSample)
         const std::string key(knob.key);
         EXPECT_TRUE(mentions(page, "\n.B " + key + '\n'));
         EXPECT_TRUE(mentions(guide, '`' + key + '`'));
-        EXPECT_TRUE(mentions(sample() + sample("2"), '\n' + key + " = "));
+        EXPECT_TRUE(mentions(sample() + sample("2") + sample("3"), '\n' + key + " = "));
     }
 }
 

@@ -17,10 +17,10 @@ class ModelModule : public Module {
 public:
     using Files = std::map<std::string, std::string>;
 
-    Files files = {{"period_us", "1000"}, {"throttle_priority", "50"}, {"irq_hold_us", "50"},
-                   {"poll_us", "100"},    {"sample_events", "16384"},  {"reclaim", "0"},
-                   {"sharing", "none"},   {"protectors", "0"},         {"protect_priority", "0"},
-                   {"hold", "task"}};
+    Files files = {{"period_us", "1000"}, {"throttle_priority", "50"},  {"irq_hold_us", "50"},
+                   {"poll_us", "100"},    {"sample_events", "16384"},   {"reclaim", "0"},
+                   {"sharing", "none"},   {"protectors", "0"},          {"protect_priority", "0"},
+                   {"hold", "task"},      {"protect_max_us", "1000000"}};
     std::optional<Refusal> refusal; // of every change
 
     ModelModule()

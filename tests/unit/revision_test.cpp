@@ -87,6 +87,10 @@ TEST(Revision, RaisesTheVersionOnlyForAKeyThatNeedsIt)
     EXPECT_EQ(after("version = 1", setting({}, "reclaim", "on")), "version = 1\nreclaim = true\n");
     EXPECT_EQ(after("version = 1", setting({}, "protect_priority", "80")),
               "version = 2\nprotect_priority = 80\n");
+    EXPECT_EQ(after("version = 2", setting({}, "protect_max", "MAX")),
+              "version = 3\nprotect_max = \"max\"\n");
+    EXPECT_EQ(after("version = 3", setting({}, "protect_priority", "80")),
+              "version = 3\nprotect_priority = 80\n");
     Revision group;
     group.settings.put(knob("protect"), Group("/a "), "1");
     group.settings.put_idle(Group("/b"));

@@ -135,11 +135,9 @@ Settings settings_of(const Configuration& configuration, const Module& module,
 {
     const CpuList all = module.cpus();
     Settings settings;
-    for (const Knob& knob : all_knobs()) {
-        // Left over from before, these would let the co-runners past the file's limits.
-        if (knob.file == "sharing" || knob.file == "reclaim") {
-            settings.put(knob, {}, loaded_value(knob, module.parameter(knob.file)));
-        }
+    // Left over from before, these would let the co-runners past the file's limits.
+    for (const char* key : {"sharing", "reclaim", "protect_max"}) {
+        settings.put(as_loaded(knob(key), module));
     }
     settings.put_unlimited(all);
     for (const Group& group : module.own_groups()) {

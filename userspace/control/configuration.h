@@ -9,7 +9,7 @@
 
 namespace memweir {
 
-inline constexpr int configuration_version = 2;
+inline constexpr int configuration_version = 3;
 
 struct Deadline {
     std::string name; // of a thread or a scope; empty for the real-time threads
@@ -61,9 +61,9 @@ struct Locator {
     UnitGroup (*unit)(std::string_view name) = locate_unit;
 };
 
-// What applying it changes.  Limits and groups that it does not name are removed, sharing and
-// reclaim go back to what the module was loaded with, and other settings stay.  Each unit that
-// systemd does not know adds to `warnings`, and so do write limits that are left out.
+// What applying it changes.  Limits and groups that it does not name are removed, sharing,
+// reclaim and protect_max go back to what the module was loaded with, and other settings stay. Each
+// unit that systemd does not know adds to `warnings`, and so do write limits that are left out.
 Settings settings_of(const Configuration& configuration, const Module& module,
                      std::vector<std::string>* warnings = nullptr, const Locator& locator = {});
 

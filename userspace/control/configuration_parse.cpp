@@ -334,9 +334,9 @@ SectionPlace place_of(const toml::table& table, Knob::Owner owner, const Ascii& 
 
 } // namespace
 
-bool needs_version_2(std::string_view key)
+std::uint64_t version_for(std::string_view key)
 {
-    return std::ranges::count(keys_of_version_2, key) > 0;
+    return key == "protect_max" ? 3 : std::ranges::count(keys_of_version_2, key) > 0 ? 2 : 1;
 }
 
 std::vector<SectionPlace> places_in(std::string_view text, const std::string& name)
@@ -395,8 +395,9 @@ Configuration parse_configuration(std::string_view text, const std::string& name
     for (const Item& item : items) {
         at(item.origin, [&] {
             refuse_repeat(items, item);
-            if (number < 2 && needs_version_2(item.key)) {
-                throw UsageError("version 1 has no such key", "start the file with: version = 2");
+            if (const std::uint64_t needed = version_for(item.key); number < needed) {
+                throw UsageError(fmt::format("version {} has no such key", number),
+                                 fmt::format("start the file with: version = {}", needed));
             }
             read_item(item, name, configuration);
         });

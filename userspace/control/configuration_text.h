@@ -29,7 +29,8 @@ struct SectionPlace {
 // that ends with a line break.  Throws if a section has no header.
 std::vector<SectionPlace> places_in(std::string_view text, const std::string& name);
 
-bool needs_version_2(std::string_view key);
+// The first version of the format that has the key.
+std::uint64_t version_for(std::string_view key);
 
 // What follows "key = ".
 std::string spell_value(const Setting& setting);

@@ -18,8 +18,9 @@ namespace {
 using Kind = Knob::Kind;
 
 // The table's words.
-constexpr Kind COUNT = Kind::count, MICROSECONDS = Kind::microseconds, SWITCH = Kind::toggle,
-               SHARING = Kind::sharing, RATE = Kind::limit, EVENT = Kind::event;
+constexpr Kind COUNT = Kind::count, MICROSECONDS = Kind::microseconds,
+               TIME_LIMIT = Kind::time_limit, SWITCH = Kind::toggle, SHARING = Kind::sharing,
+               RATE = Kind::limit, EVENT = Kind::event;
 constexpr unsigned CPUS = Knob::cpu, GROUPS = Knob::group, BOTH = CPUS | GROUPS;
 
 #define DIRECTED(id, file, before, after, owners, parameter, form, least, most, initial, reads,    \
@@ -38,8 +39,9 @@ std::string parse_microseconds(const Knob& knob, std::string_view text)
     const auto count = static_cast<std::uint64_t>(time / microsecond);
     if (time % microsecond != 0 || count < knob.least || count > knob.most) {
         throw UsageError(fmt::format("{} is out of range", quote(text)),
-                         fmt::format("give whole microseconds from {}us to {}", knob.least,
-                                     format_knob(knob, std::to_string(knob.most))));
+                         fmt::format("give whole microseconds from {}us to {}{}", knob.least,
+                                     format_knob(knob, std::to_string(knob.most)),
+                                     knob.kind == Kind::time_limit ? ", or max" : ""));
     }
     return std::to_string(count);
 }
@@ -140,6 +142,8 @@ std::string parse_knob(const Knob& knob, std::string_view text)
         return parse_sysfs_limit(knob, text);
     case Kind::microseconds:
         return parse_microseconds(knob, text);
+    case Kind::time_limit:
+        return to_lower(trim(text)) == "max" ? "max" : parse_microseconds(knob, text);
     case Kind::count:
         return std::to_string(parse_count(text, knob.least, knob.most));
     case Kind::toggle:
@@ -160,8 +164,11 @@ std::string format_knob(const Knob& knob, const std::string& value)
     if (knob.kind == Kind::toggle) {
         return value == "0" ? "false" : "true";
     }
-    if (knob.kind == Kind::microseconds) {
+    if (knob.kind == Kind::microseconds || (knob.kind == Kind::time_limit && value != "max")) {
         const std::uint64_t count = sysfs_number(value);
+        if (count > 0 && count % 1000000 == 0) {
+            return fmt::format("{}s", count / 1000000);
+        }
         return count > 0 && count % 1000 == 0 ? fmt::format("{}ms", count / 1000) : value + "us";
     }
     return value;

@@ -13,7 +13,7 @@
 namespace memweir {
 
 struct Knob {
-    enum class Kind { limit, event, microseconds, count, toggle, sharing };
+    enum class Kind { limit, event, microseconds, time_limit, count, toggle, sharing };
     enum Owner : unsigned { machine = 1, cpu = 2, group = 4 };
 
     std::string key;  // in a configuration

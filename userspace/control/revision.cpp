@@ -39,9 +39,7 @@ public:
 
     void set(std::size_t section, std::string_view key, const std::string& value)
     {
-        if (needs_version_2(key)) {
-            raise_version();
-        }
+        raise_version(version_for(key));
         if (const KeyPlace* place = find_key(sections_[section], key)) {
             replace(place->value_begin, place->end, value);
             return;
@@ -80,7 +78,7 @@ public:
     void add_section(std::size_t after, Knob::Owner owner, const std::string& lines)
     {
         if (owner == Knob::group) {
-            raise_version();
+            raise_version(version_for("group"));
         }
         std::string header = owner == Knob::cpu ? "[[cpu]]" : "[[group]]";
         if (const auto kin = std::ranges::find(sections_, owner, &SectionPlace::owner);
@@ -117,11 +115,11 @@ private:
         replace(0, 0, "");
     }
 
-    void raise_version()
+    void raise_version(std::uint64_t needed)
     {
         const KeyPlace& version = *find_key(sections_[0], "version");
-        if (version.value == "1") {
-            replace(version.value_begin, version.end, "2");
+        if (to_unsigned(version.value) < needed) {
+            replace(version.value_begin, version.end, std::to_string(needed));
         }
     }
 

@@ -195,6 +195,11 @@ Settings read_whole_settings(const Module& module)
     }
 }
 
+Setting as_loaded(const Knob& knob, const Module& module)
+{
+    return {&knob, 0, loaded_value(knob, module.parameter(knob.file)), {}};
+}
+
 Settings unregulated(const Settings& present)
 {
     Settings changes;

@@ -75,6 +75,9 @@ Settings read_settings(const Module& module);
 // The same, read again until no change has come between the first file and the last.
 Settings read_whole_settings(const Module& module);
 
+// A knob of the machine, with its module parameter or else its default.
+Setting as_loaded(const Knob& knob, const Module& module);
+
 // The changes that lift every limit of `present`, and turn all its protection off.
 Settings unregulated(const Settings& present);
 

@@ -135,6 +135,7 @@ Sheet machine_sheet(const Status& status)
         const Knob::Kind kind = setting.knob->kind;
         sheet.put(setting.knob->file, kind == Knob::Kind::sharing  ? Cell(setting.value)
                                       : kind == Knob::Kind::toggle ? Cell(setting.value != "0")
+                                      : setting.value == "max"     ? Cell()
                                                                    : sysfs_number(setting.value));
     }
     return sheet

@@ -19,7 +19,7 @@ Settings check_settings(const Module& module, const Settings& changes);
 
 // These remove limits and monitors.
 void clear_cpus(Module& module, const CpuList& cpus);
-// Those of all CPUs, and every group and protect_priority.
+// Those of all CPUs, and every group and protect_priority; protect_max is as loaded again.
 void clear_all(Module& module);
 
 // The lowest limit that the module accepts.

@@ -42,6 +42,7 @@ _memweirctl_value() {
 		systemctl list-units --no-legend --plain -t service,slice,scope; } 2>/dev/null |
 		awk '$1 !~ /@\./ && !seen[$1]++ { print $1 }') ;;
 	*:'on|off') choices=(on off) ;;
+	*:'TIME|max') choices=(max) ;;
 	--sharing:*) choices=(none spare proportional) ;;
 	--pattern*) choices=(read write random random-write chase zero cached) ;;
 	esac

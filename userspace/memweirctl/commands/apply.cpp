@@ -73,8 +73,9 @@ extern const Command apply_command{
     "FILE",
     "take the settings from a file",
     "Give the module the settings in FILE, all or nothing; - is standard input. Limits and "
-    "groups that the file does not name are removed. Sharing and reclaim go back to their "
-    "defaults or module parameters unless it names them, and other settings that it does not name "
+    "groups that the file does not name are removed. Sharing, reclaim and protect_max go back to "
+    "their defaults or module parameters unless it names them, and other settings that it does not "
+    "name "
     "stay.\n\n"
     "Errors give the line and the key. There is a warning if the limits add up to more than the "
     "calibrated bandwidth, or if SMT siblings differ. --check cannot tell whether an event "

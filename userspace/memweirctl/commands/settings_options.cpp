@@ -13,6 +13,8 @@ std::string_view placeholder(Knob::Kind kind)
         return "EVENT";
     case Knob::Kind::microseconds:
         return "TIME";
+    case Knob::Kind::time_limit:
+        return "TIME|max";
     case Knob::Kind::toggle:
         return "on|off";
     case Knob::Kind::sharing:
