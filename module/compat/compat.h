@@ -47,6 +47,13 @@ void mw_wait_for_preempted(void);
 #define synchronize_rcu_tasks mw_wait_for_preempted
 #endif
 
+/* A real-time task that never sleeps keeps every grace period from ending. */
+#ifdef CONFIG_PREEMPT_RT
+#define MW_RCU_CAN_STARVE true
+#else
+#define MW_RCU_CAN_STARVE false
+#endif
+
 #ifndef IRQ_WORK_INIT_HARD
 #define IRQ_WORK_INIT_HARD(function) \
 	((struct irq_work){ .flags = ATOMIC_INIT(IRQ_WORK_HARD_IRQ), .func = (function) })

@@ -81,22 +81,46 @@ struct cgroup;
 #define mw_task_frozen(task) false
 #endif
 
-/* It owns a priority-inheritance mutex that a higher priority waits for. */
-static inline bool mw_task_boosted(const struct task_struct *task)
+/* Of a task that is leaving its CPU.  One that is held, stopped or dead does not sleep. */
+static inline bool mw_task_sleeps(struct task_struct *task)
 {
-	return task->prio < task->normal_prio;
+	return (mw_task_state(task) & TASK_NORMAL) && !mw_task_is_held(task) &&
+	       !(task->flags & PF_EXITING);
 }
 
-/* The same of the current task, once a boost that is under way is over.  Interrupts are off. */
-static inline bool mw_boosted_by_now(void)
-{
-	bool boosted;
+#if defined(CONFIG_RT_MUTEXES) && LINUX_VERSION_CODE >= KERNEL_VERSION(4, 12, 0)
+#define mw_task_wants_mutex(task) ((task)->pi_blocked_on)
+#define mw_task_top_waiter(task) READ_ONCE((task)->pi_top_task)
+#else
+#define mw_task_wants_mutex(task) false
+#define mw_task_top_waiter(task) ((struct task_struct *)NULL)
+#endif
 
-	raw_spin_lock(&current->pi_lock);
-	boosted = mw_task_boosted(current);
-	raw_spin_unlock(&current->pi_lock);
-	return boosted;
+/* It sleeps for a lock or for I/O, and not for a time or an event. */
+static inline bool mw_task_blocked(struct task_struct *task)
+{
+	return (mw_task_state(task) & TASK_UNINTERRUPTIBLE) || mw_task_wants_mutex(task);
 }
+
+#ifdef MW_LEGACY_KERNEL
+#define mw_task_awaits_period(task) false
+#define mw_task_born_ns(task) ((u64)timespec_to_ns(&(task)->start_time))
+#else
+/* SCHED_DEADLINE's way to sleep, by sched_yield() or at the end of its runtime. */
+#define mw_task_awaits_period(task) ((task)->policy == SCHED_DEADLINE && (task)->dl.dl_throttled)
+#define mw_task_born_ns(task) ((task)->start_time)
+#endif
+
+/* io_uring's polling thread runs its task work with a lock held.  Its workers do not. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 17, 0)
+#define mw_task_polls_ring(task) (((task)->flags & PF_IO_WORKER) && !(task)->worker_private)
+#elif LINUX_VERSION_CODE >= KERNEL_VERSION(5, 12, 0)
+#define mw_task_polls_ring(task) (((task)->flags & PF_IO_WORKER) && !(task)->pf_io_worker)
+#elif defined(PF_IO_WORKER)
+#define mw_task_polls_ring(task) ((task)->flags & PF_IO_WORKER)
+#else
+#define mw_task_polls_ring(task) false
+#endif
 
 #ifdef CONFIG_SMP
 #define mw_task_on_cpu(task) READ_ONCE((task)->on_cpu)
@@ -131,6 +155,21 @@ static inline bool mw_task_descends_from(struct task_struct *task, const struct 
 		if (task_tgid(task) == process)
 			return true;
 		task = rcu_dereference(task->real_parent);
+	}
+	return false;
+}
+
+/* Under RCU.  Whether @thread has started @task, or an ancestor of it, since a time. */
+static inline bool mw_task_spawned_by(struct task_struct *task, const struct task_struct *thread,
+				      u64 since_ns)
+{
+	int i;
+
+	for (i = 0; i < MW_GENERATIONS_MAX && mw_task_born_ns(task) >= since_ns && pid_alive(task);
+	     i++) {
+		task = rcu_dereference(task->real_parent);
+		if (task == thread)
+			return true;
 	}
 	return false;
 }

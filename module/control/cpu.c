@@ -16,6 +16,8 @@
 #include "percpu/regulator.h"
 #include "percpu/hold.h"
 
+DEFINE_PER_CPU(struct mw_cpu, mw_cpus);
+
 /**
  * mw_cpu_init() - describe a CPU that has no counters yet
  * @cpu: zeroed
@@ -208,6 +210,25 @@ static void choose_mode(struct mw_cpu *cpu, const struct mw_module_settings *mod
 		pr_info("cpu%u: the PMU's overflow interrupt arrives again\n", cpu->number);
 }
 
+static bool is_proved_on_like(const struct mw_cpu *cpu, enum mw_dir dir, u64 event)
+{
+	unsigned int number;
+
+	for_each_possible_cpu(number) {
+		const struct mw_cpu *other = per_cpu_ptr(&mw_cpus, number);
+
+		if (other->core_id == cpu->core_id && other->proved_event[dir] == event)
+			return true;
+	}
+	return false;
+}
+
+static bool only_monitors(const struct mw_cpu_settings *settings, enum mw_dir dir,
+			  const struct mw_module_settings *module)
+{
+	return min(mw_lowest_limit(&settings->dir[dir]), module->group_limit[dir]) == MW_NO_LIMIT;
+}
+
 /**
  * mw_cpu_prove() - make the trials that settings need
  * @cpu: the CPU
@@ -229,7 +250,11 @@ int mw_cpu_prove(struct mw_cpu *cpu, const struct mw_cpu_settings *settings,
 
 		if (!needs_counter(cpu, settings, dir, module))
 			continue;
-		err = mw_cpu_prove_event(cpu, dir, event);
+		/* A trial wipes the cache, and this may be the critical core. */
+		if (only_monitors(settings, dir, module) && is_proved_on_like(cpu, dir, event))
+			err = 0;
+		else
+			err = mw_cpu_prove_event(cpu, dir, event);
 		if (err == -ENODATA && settings->dir[dir].event == MW_EVENT_DEFAULT &&
 		    fall_back(cpu, dir))
 			err = 0;

@@ -2,6 +2,8 @@
 #ifndef MEMWEIR_CPU_H
 #define MEMWEIR_CPU_H
 
+#include <linux/percpu.h>
+
 #include "memweir.h"
 
 struct perf_event;
@@ -45,6 +47,8 @@ struct mw_cpu {
 	int fault;		/* why the settings are not in force: -errno, or 0 */
 	unsigned long alarms;	/* enum mw_alarm bits; the one field that needs no lock */
 };
+
+DECLARE_PER_CPU(struct mw_cpu, mw_cpus);
 
 void mw_cpu_init(struct mw_cpu *cpu, unsigned int number);
 u64 mw_cpu_event(const struct mw_cpu *cpu, const struct mw_cpu_settings *settings,

@@ -17,6 +17,7 @@
 #include "percpu/group.h"
 #include "percpu/hold.h"
 #include "percpu/regulator.h"
+#include "percpu/section.h"
 #include "percpu/share.h"
 #include "probe.h"
 #include "settings.h"
@@ -29,7 +30,6 @@ static void retry_work_fn(struct work_struct *work);
 static void finish_work_fn(struct work_struct *work);
 
 DEFINE_MUTEX(mw_control_mutex);	/* see enforce.h */
-static DEFINE_PER_CPU(struct mw_cpu, mw_cpus);
 static DECLARE_WORK(alarm_work, alarm_work_fn);
 static DECLARE_DELAYED_WORK(retry_work, retry_work_fn);
 static DECLARE_WORK(finish_work, finish_work_fn);
@@ -254,7 +254,7 @@ static unsigned int hooks_needed(void)
 		mw_settings_of_cpu(number, &settings, MW_LAYER_ALL);
 		if (min(mw_lowest_limit(&settings.dir[MW_READ]),
 			mw_lowest_limit(&settings.dir[MW_WRITE])) != MW_NO_LIMIT)
-			hooks |= MW_HOOK_BOOSTS;
+			hooks |= MW_HOOK_SWITCHES | MW_HOOK_BOOSTS;
 	}
 	return mw_holds_tasks() ? hooks : 0;
 }
@@ -262,6 +262,13 @@ static unsigned int hooks_needed(void)
 static bool differs(const struct mw_module_settings *next, enum memweir_key key)
 {
 	return next->value[key] != in_force.value[key];
+}
+
+static void set_protect_max(const struct mw_module_settings *module)
+{
+	u32 max_us = module->value[MEMWEIR_PROTECT_MAX_US];
+
+	mw_sections_set_max(max_us == (u32)MW_NO_LIMIT ? MW_FOREVER : (u64)max_us * NSEC_PER_USEC);
 }
 
 /* What is not one CPU's own.  Returns whether all CPUs need new orders. */
@@ -275,6 +282,8 @@ static bool enforce_shared(const struct mw_module_settings *next)
 	    differs(next, MEMWEIR_SHARING))
 		mw_share_configure(next->value[MEMWEIR_PERIOD_US], next->value[MEMWEIR_RECLAIM],
 				   next->value[MEMWEIR_SHARING]);
+	if (differs(next, MEMWEIR_PROTECT_MAX_US))
+		set_protect_max(next);
 	memcpy(&in_force, next, sizeof(in_force));
 	for (number = 0; number < MW_GROUP_SLOTS; number++) {
 		struct mw_group *group = mw_group_at(number);
@@ -316,7 +325,7 @@ int mw_enforce(const struct mw_manner *manner, struct mw_cpu **refuser)
 	all = enforce_shared(&next) || manner->all_cpus;
 	hooks = hooks_needed();
 	if (mw_hooks_attach(hooks))
-		pr_warn_once("no tracepoints, so a held task does not wake for those that wait for its mutex\n");
+		pr_warn_once("no tracepoints, so light tasks and waiters for locks may wait for a hog\n");
 
 	for_each_possible_cpu(number) {
 		struct mw_cpu *cpu = mw_cpu_up_to_date(number);
@@ -382,6 +391,7 @@ int mw_enforce_init(bool exclude_kernel, bool force_poll, bool hold_thread)
 	in_force.exclude_kernel = exclude_kernel;
 	in_force.force_poll = force_poll;
 	mw_settings_of_module(&in_force, MW_LAYER_ALL);
+	set_protect_max(&in_force);
 	for_each_possible_cpu(number) {
 		struct mw_cpu *cpu = per_cpu_ptr(&mw_cpus, number);
 

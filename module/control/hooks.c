@@ -4,6 +4,7 @@
 #include <linux/mutex.h>
 #include <linux/sched/signal.h>
 #include <linux/smp.h>
+#include <linux/workqueue.h>
 
 #include "compat/tasks.h"
 #include "compat/tracepoints.h"
@@ -98,7 +99,14 @@ static void on_fork(void *data, struct task_struct *parent, struct task_struct *
 	mw_sections_fork(parent, child);
 }
 
+/* Detaching a probe, or attaching it again soon, can take a grace period. */
+#define DETACH_DELAY HZ
+
+static void detach_unwanted(struct work_struct *work);
+
 static DEFINE_MUTEX(hooks_mutex);
+static DECLARE_DELAYED_WORK(detach_work, detach_unwanted);
+static unsigned int wanted;
 
 static struct hook {
 	unsigned int kind;
@@ -127,24 +135,29 @@ int mw_hooks_attach(unsigned int kinds)
 	int err = 0;
 
 	mutex_lock(&hooks_mutex);
+	wanted |= kinds;
 	for (hook = hooks; hook < hooks + ARRAY_SIZE(hooks) && !err; hook++) {
 		if (hook->attached || !(hook->kind & kinds))
 			continue;
 		err = mw_tracepoint_attach(&hook->point);
 		hook->attached = !err;
+		if (!err && hook->kind == MW_HOOK_SWITCHES)
+			mw_presence_follow(true);
 	}
 	mutex_unlock(&hooks_mutex);
 	return err;
 }
 
-static void detach(unsigned int kinds)
+static void detach_unwanted(struct work_struct *work)
 {
 	struct hook *hook;
 
 	mutex_lock(&hooks_mutex);
 	for (hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
-		if (!hook->attached || !(hook->kind & kinds))
+		if (!hook->attached || (hook->kind & wanted))
 			continue;
+		if (hook->kind == MW_HOOK_SWITCHES)
+			mw_presence_follow(false);
 		mw_tracepoint_detach(&hook->point);
 		hook->attached = false;
 	}
@@ -152,14 +165,22 @@ static void detach(unsigned int kinds)
 }
 
 /**
- * mw_hooks_keep_only() - detach the other hooks, but for that on fork
+ * mw_hooks_keep_only() - detach the other hooks soon, but for that on fork
  * @kinds: MW_HOOK_ bits
  *
- * Context: May sleep.  Takes the CPU hotplug lock.
+ * Context: May sleep.
  */
 void mw_hooks_keep_only(unsigned int kinds)
 {
-	detach(~(kinds | (unsigned int)MW_HOOK_FORKS));
+	/* The next change of settings might wait for ever. */
+	if (MW_RCU_CAN_STARVE)
+		return;
+	mutex_lock(&hooks_mutex);
+	kinds |= wanted & MW_HOOK_FORKS;
+	if (wanted & ~kinds)
+		schedule_delayed_work(&detach_work, DETACH_DELAY);
+	wanted = kinds;
+	mutex_unlock(&hooks_mutex);
 }
 
 /**
@@ -169,6 +190,8 @@ void mw_hooks_keep_only(unsigned int kinds)
  */
 void mw_hooks_exit(void)
 {
-	detach(~0U);
+	cancel_delayed_work_sync(&detach_work);
+	wanted = 0;
+	detach_unwanted(NULL);
 	tracepoint_synchronize_unregister();
 }

@@ -75,6 +75,9 @@ static const struct key_info keys[MEMWEIR_NR_KEYS] = {
 	[MEMWEIR_SECTIONS] = { "sections", TOP },
 	[MEMWEIR_NR_SECTIONS] = { "nr_sections", TOP },
 	[MEMWEIR_SECTION_USEC] = { "section_usec", TOP },
+	[MEMWEIR_OVERDUE] = { "overdue", TOP },
+	[MEMWEIR_NR_OVERDUE] = { "nr_overdue", TOP },
+	[MEMWEIR_ESCAPING] = { "escaping", TOP },
 	[MEMWEIR_NR_THROTTLED] = { "nr_throttled", CPU | GROUP },
 	[MEMWEIR_THROTTLED_USEC] = { "throttled_usec", CPU | GROUP },
 	[MEMWEIR_NR_IRQ_HOLDS] = { "nr_irq_holds", CPU },
@@ -86,6 +89,7 @@ static const struct key_info keys[MEMWEIR_NR_KEYS] = {
 	[MEMWEIR_MAX_WINDOW] = { "max_window", CPU_DIR },
 	[MEMWEIR_ESCAPED] = { "escaped", ANY_DIR },
 	[MEMWEIR_RECLAIMED] = { "reclaimed", CPU_DIR },
+	[MEMWEIR_UNCHARGED] = { "uncharged", CPU_DIR },
 };
 
 static const struct {

@@ -32,7 +32,8 @@ static char *texts[MEMWEIR_NR_SETTINGS][MW_NR_DIRS];
 
 #define VALUES_COUNT(least, most, initial) " (" #least "-" #most ", default " #initial ")"
 #define VALUES_MICROSECONDS VALUES_COUNT
-#define VALUES_TIME_LIMIT(least, most, initial) " (" #least "-" #most " or max, default " #initial ")"
+#define VALUES_TIME_LIMIT(least, most, initial) \
+	" (" #least "-" #most " or max, default " #initial ")"
 #define VALUES_SWITCH VALUES_COUNT
 #define VALUES_SHARING(least, most, initial) ""
 #define OF_MODULE(key, file, name, form, least, most, initial, what, hint) \

@@ -18,6 +18,7 @@
 #include <linux/smp.h>
 
 #include "percpu/counter.h"
+#include "percpu/presence.h"
 #include "event.h"
 #include "event_table.h"
 #include "policy/policy.h"
@@ -46,6 +47,10 @@
 #define SPIN_US 10
 #define SPIN_EVENTS_MAX 100
 #define SPIN_TRIES 3
+
+/* A step waits until no protected task runs, but one may never stop. */
+#define SECTION_WAIT_US 100
+#define SECTION_WAITS_MAX 5
 
 #define OVERFLOW_CYCLES 1000
 #define OVERFLOW_TRIES 8
@@ -128,7 +133,11 @@ static void collect_overflow(void *data)
 
 static int run_step(unsigned int cpu, smp_call_func_t step, struct trial *trial)
 {
+	int i;
+
 	between_steps(cpu);
+	for (i = 0; i < SECTION_WAITS_MAX && mw_presence_any(); i++)
+		usleep_range(SECTION_WAIT_US, 2 * SECTION_WAIT_US);
 	return smp_call_function_single(cpu, step, trial, 1) ? -ENODEV : trial->err;
 }
 

@@ -9,6 +9,7 @@
 #include "percpu/counter.h"
 #include "percpu/group.h"
 #include "percpu/hold.h"
+#include "percpu/look.h"
 #include "percpu/section.h"
 #include "percpu/regulator.h"
 #include "report.h"
@@ -167,14 +168,24 @@ static u64 setting_of(const struct mw_address *address)
 	}
 }
 
-static u64 total_of_sections(enum memweir_key key)
+static u64 total_of_module(enum memweir_key key)
 {
 	struct mw_section_totals totals;
 
+	if (key == MEMWEIR_ESCAPING)
+		return mw_look_found_escape();
+	mw_regulator_review();
 	mw_sections_totals(&totals);
-	if (key == MEMWEIR_SECTION_USEC)
+	switch (key) {
+	case MEMWEIR_SECTION_USEC:
 		return mw_div(totals.open_ns, NSEC_PER_USEC);
-	return key == MEMWEIR_NR_SECTIONS ? totals.count : totals.open;
+	case MEMWEIR_NR_SECTIONS:
+		return totals.count;
+	case MEMWEIR_NR_OVERDUE:
+		return totals.overdue;
+	default:
+		return totals.open;
+	}
 }
 
 static u64 total_of_cpu(const struct mw_address *address)
@@ -205,6 +216,8 @@ static u64 total_of_cpu(const struct mw_address *address)
 		return totals.max_window;
 	case MEMWEIR_ESCAPED:
 		return totals.escaped;
+	case MEMWEIR_UNCHARGED:
+		return totals.uncharged;
 	default:
 		return totals.reclaimed;
 	}
@@ -244,7 +257,7 @@ static u64 value_of(const struct mw_address *address)
 	/* Totals need no mutex, so a monitor never waits for a writer. */
 	if (address->key >= MEMWEIR_FIRST_TOTAL) {
 		if (address->place == MW_MODULE)
-			return total_of_sections(address->key);
+			return total_of_module(address->key);
 		return mw_is_group(address) ? total_of_group(address) : total_of_cpu(address);
 	}
 	mutex_lock(&mw_control_mutex);
@@ -291,7 +304,7 @@ static int list_requests(char *text, size_t size)
  * @size: the room in @text
  *
  * Context: Process context; takes the control mutex, except for a total.
- * Return: the length.
+ * Return: the length, or -ENOMEM.
  */
 int mw_report(const struct mw_address *address, char *text, size_t size)
 {
@@ -301,7 +314,9 @@ int mw_report(const struct mw_address *address, char *text, size_t size)
 	case MEMWEIR_REQUESTS:
 		return list_requests(text, size);
 	case MEMWEIR_SECTIONS:
-		return mw_sections_list(text, size);
+	case MEMWEIR_OVERDUE:
+		mw_regulator_review();
+		return mw_sections_list(text, size, address->key == MEMWEIR_OVERDUE);
 	case MEMWEIR_PATH:
 		group = mw_group_at(address->number);
 		return scnprintf(text, size, "%s", group ? group->path : "");

@@ -28,6 +28,8 @@ static ssize_t key_show(struct kobject *kobj, struct kobj_attribute *attr, char 
 	const struct key_file *file = container_of(attr, struct key_file, attr);
 	int length = mw_report(&file->address, text, PAGE_SIZE - 1);
 
+	if (length < 0)
+		return length;
 	text[length] = '\n';
 	return length + 1;
 }

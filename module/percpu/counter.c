@@ -4,6 +4,8 @@
 #include <linux/irq_work.h>
 #include <linux/percpu.h>
 #include <linux/perf_event.h>
+#include <linux/slab.h>
+#include <linux/workqueue.h>
 
 #include "counter.h"
 #include "event.h"
@@ -15,7 +17,14 @@ struct overflow_state {
 	bool probe_seen;
 };
 
+/* On PREEMPT_RT a release takes a grace period, which no change of settings may wait for. */
+struct retired {
+	struct work_struct work;
+	struct perf_event *counter;
+};
+
 static DEFINE_PER_CPU(struct overflow_state, overflow_state);
+static struct workqueue_struct *retirement;
 
 /* This may be an NMI. */
 static void counter_overflow(struct perf_event *counter, struct perf_sample_data *data,
@@ -42,13 +51,17 @@ static void probe_overflow(struct perf_event *counter, struct perf_sample_data *
  * @overflowed: runs in hard interrupt context, on the CPU whose counter overflowed
  *
  * Context: At load.
+ * Return: 0 or -ENOMEM.
  */
-void mw_counter_init(void (*overflowed)(struct irq_work *work))
+int mw_counter_init(void (*overflowed)(struct irq_work *work))
 {
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu)
 		per_cpu(overflow_state, cpu).work = IRQ_WORK_INIT_HARD(overflowed);
+	if (MW_RCU_CAN_STARVE)
+		retirement = alloc_workqueue("memweir-release", WQ_UNBOUND, 0);
+	return MW_RCU_CAN_STARVE && !retirement ? -ENOMEM : 0;
 }
 
 /**
@@ -60,6 +73,8 @@ void mw_counter_exit(void)
 {
 	unsigned int cpu;
 
+	if (retirement)
+		destroy_workqueue(retirement);
 	for_each_possible_cpu(cpu)
 		irq_work_sync(&per_cpu(overflow_state, cpu).work);
 }
@@ -150,16 +165,37 @@ struct perf_event *mw_counter_create(unsigned int cpu, u64 event, enum mw_counte
 	return counter;
 }
 
+static void release_retired(struct work_struct *work)
+{
+	struct retired *retired = container_of(work, struct retired, work);
+
+	perf_event_release_kernel(retired->counter);
+	kfree(retired);
+}
+
 /**
  * mw_counter_release() - give a counter back
  * @counter: may be NULL
+ *
+ * The PMU has it again on return.
  *
  * Context: May sleep.  Not under the CPU hotplug lock.
  */
 void mw_counter_release(struct perf_event *counter)
 {
-	if (counter)
+	struct retired *retired;
+
+	if (!counter)
+		return;
+	retired = MW_RCU_CAN_STARVE ? kmalloc(sizeof(*retired), GFP_KERNEL) : NULL;
+	if (!retired) {
 		perf_event_release_kernel(counter);
+		return;
+	}
+	perf_event_disable(counter);
+	retired->counter = counter;
+	INIT_WORK(&retired->work, release_retired);
+	queue_work(retirement, &retired->work);
 }
 
 /**

@@ -19,7 +19,7 @@ enum mw_counter_use {
 	MW_COUNT_PROBE,		/* an overflow is only noted */
 };
 
-void mw_counter_init(void (*overflowed)(struct irq_work *work));
+int mw_counter_init(void (*overflowed)(struct irq_work *work));
 void mw_counter_exit(void);
 
 struct perf_event *mw_counter_create(unsigned int cpu, u64 event, enum mw_counter_use use);

@@ -18,6 +18,7 @@
 
 #include "compat/tasks.h"
 #include "group.h"
+#include "section.h"
 
 #define TABLE_BITS 10
 
@@ -72,7 +73,7 @@ struct mw_group *mw_group_find(struct cgroup *cgroup)
 
 /**
  * mw_group_lock() - take the lock of all groups' budgets
- * @at: gets the time and the epoch
+ * @at: gets the time, the epoch and the spell
  * @now_ns: the time
  *
  * Context: Interrupts off.  Safe under a run-queue lock.
@@ -83,6 +84,7 @@ void mw_group_lock(struct mw_moment *at, u64 now_ns)
 	raw_spin_lock(&groups_lock);
 	at->now_ns = now_ns;
 	at->epoch = epoch;
+	at->spell = mw_sections_spell();
 }
 
 /**
@@ -188,7 +190,7 @@ static void reparent(const char *path, struct mw_group_budget *from, struct mw_g
 
 static void configure(struct mw_group *group, const struct mw_group_config *config)
 {
-	struct mw_moment at = { .now_ns = ktime_get_ns(), .epoch = ++epoch };
+	struct mw_moment at = { ktime_get_ns(), ++epoch, mw_sections_spell() };
 
 	group->config = *config;
 	mw_group_configure(&group->budget, config, &at);

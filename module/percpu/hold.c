@@ -14,20 +14,20 @@
 #include <linux/irq_work.h>
 #include <linux/ktime.h>
 #include <linux/percpu.h>
-#include <linux/ptrace.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/stat.h>
 #include <linux/sched/task.h>
 #include <linux/spinlock.h>
-#include <asm/irq_regs.h>
 
 #include "compat/task_work.h"
 #include "compat/tasks.h"
 #include "hold.h"
+#include "presence.h"
 #include "trace.h"
 
-/* On some SoCs a clock read is a bus access, so leave a gap between two. */
-#define SPINS_PER_CLOCK_READ 128
+/* With more than that in turn, an equal share would keep a short command for seconds. */
+#define CROWD_MIN 8
+#define NEWCOMER_NS 2000000000ULL
 
 /* Interrupts are enabled between the steps of a chain of priority inheritance. */
 #define LATE_WAKES_MAX 8
@@ -35,6 +35,7 @@
 struct queues {
 	raw_spinlock_t lock;		/* covers the lists */
 	struct list_head list[MW_NR_QUEUES];
+	unsigned int nr_held;		/* with those that are woken, and have yet to run */
 	struct irq_work late_work;
 	struct task_struct *late[LATE_WAKES_MAX];
 	unsigned int nr_late;
@@ -64,60 +65,57 @@ static bool is_spared(void)
 	return spared && spared == task_tgid(current);
 }
 
+/* The kernel boosts between nice levels too, which any user could arrange. */
+static bool is_awaited(void)
+{
+	return current->prio < current->normal_prio &&
+	       (current->prio < MAX_RT_PRIO || mw_presence_has(mw_task_top_waiter(current)));
+}
+
 /**
- * mw_hold_describe() - tell the policy about the current task
- * @runner: gets the description
+ * mw_hold_kind() - find what can be done about the current task
  * @urgent_priority: throttle_priority
- * @in_hold: the task asks from its hold
  *
  * Context: Interrupts off, and no run-queue lock.
  */
-void mw_hold_describe(struct mw_runner *runner, unsigned int urgent_priority, bool in_hold)
+enum mw_runner_kind mw_hold_kind(unsigned int urgent_priority)
 {
-	struct pt_regs *regs = get_irq_regs();
-
-	/* Whatever gets past the thread is paced without a second look. */
-	runner->id = mw_holds_tasks() ? (unsigned long)current : 0;
-	runner->naps = current->nvcsw;
-	runner->yielding = need_resched() && !(regs && user_mode(regs));
-	if (in_hold)
-		runner->kind = MW_RUNNER_HOLD;
-	else if (!current->pid)
-		runner->kind = MW_RUNNER_IDLE;
-	else if (mw_task_boosted(current) || is_spared())
-		runner->kind = MW_RUNNER_EXEMPT;
-	else
-		runner->kind = mw_hold.kind_of_current(urgent_priority);
+	if (!current->pid)
+		return MW_RUNNER_IDLE;
+	if (is_awaited() || is_spared())
+		return MW_RUNNER_EXEMPT;
+	return mw_hold.kind_of_current(urgent_priority);
 }
 
-/**
- * mw_hold_wait_until() - spin until a time, or until the scheduler wants the CPU
- * @until_ns: on the monotonic clock
- *
- * ndelay() will not do: this has to end at a time, and not after one.
- *
- * Context: Interrupts off.
- * Return: the time at which the wait ended.
- */
-u64 mw_hold_wait_until(u64 until_ns)
+/* In a crowd, a command that has just started goes behind the first that is much older. */
+static struct list_head *place_of_newcomer(struct list_head *list, u64 now_ns)
 {
-	u64 now_ns;
-	int i;
+	u64 age_ns = now_ns - mw_task_born_ns(current);
+	struct mw_sleeper *other;
+	int i = 0;
 
-	while ((now_ns = ktime_get_ns()) < until_ns && !need_resched())
-		for (i = 0; i < SPINS_PER_CLOCK_READ; i++)
-			barrier();
-	return now_ns;
+	if (age_ns > NEWCOMER_NS)
+		return NULL;
+	list_for_each_entry(other, list, node) {
+		if (now_ns - mw_task_born_ns(other->task) > 2 * age_ns)
+			return &other->node;
+		if (++i == CROWD_MIN)
+			break;
+	}
+	return NULL;
 }
 
 /* A task goes behind those that have waited longer, but ahead of this window's hog. */
-static struct list_head *place_in_turn(struct list_head *list, const struct mw_sleeper *sleeper,
+static struct list_head *place_in_turn(struct queues *here, const struct mw_sleeper *sleeper,
 				       u64 window_nr)
 {
-	struct list_head *last = list->prev;
+	struct list_head *list = &here->list[MW_QUEUE_CORE], *last = list->prev, *place;
 
 	if (sleeper->called)
 		return list;
+	place = here->nr_held > CROWD_MIN ? place_of_newcomer(list, sleeper->slept_ns) : NULL;
+	if (place)
+		return place;
 	if (last != list && list_entry(last, struct mw_sleeper, node)->hog_window_nr == window_nr)
 		return last->prev;
 	return last;
@@ -139,8 +137,9 @@ void mw_hold_enqueue(struct mw_sleeper *sleeper, enum mw_queue queue, u64 window
 	sleeper->cpu = smp_processor_id();
 	raw_spin_lock(&here->lock);
 	list_add(&sleeper->node,
-		 queue == MW_QUEUE_CORE ? place_in_turn(list, sleeper, window_nr) : list->prev);
+		 queue == MW_QUEUE_CORE ? place_in_turn(here, sleeper, window_nr) : list->prev);
 	sleeper->called = false;
+	WRITE_ONCE(here->nr_held, here->nr_held + 1);
 	raw_spin_unlock(&here->lock);
 }
 
@@ -151,6 +150,7 @@ static void dequeue(struct mw_sleeper *sleeper)
 	/* Also waits until whoever woke us is done with @sleeper. */
 	raw_spin_lock_irq(&there->lock);
 	list_del_init(&sleeper->node);
+	WRITE_ONCE(there->nr_held, there->nr_held - 1);
 	raw_spin_unlock_irq(&there->lock);
 }
 
@@ -174,6 +174,16 @@ static void wake(struct mw_sleeper *sleeper, bool called)
 bool mw_hold_waiting(enum mw_queue queue)
 {
 	return !list_empty(&this_cpu_ptr(&queues)->list[queue]);
+}
+
+/**
+ * mw_hold_count() - count the tasks that this core holds
+ *
+ * Context: Interrupts off.  Takes no lock.
+ */
+unsigned int mw_hold_count(void)
+{
+	return READ_ONCE(this_cpu_ptr(&queues)->nr_held);
 }
 
 /**
@@ -292,8 +302,13 @@ void mw_hold_wake_later(struct task_struct *task)
 
 static bool must_leave(void)
 {
+	bool awaited;
+
 	/* A boost comes before this, or else it finds us in the held state and wakes us. */
-	return mw_boosted_by_now() || is_spared() || fatal_signal_pending(current) ||
+	raw_spin_lock(&current->pi_lock);
+	awaited = is_awaited();
+	raw_spin_unlock(&current->pi_lock);
+	return awaited || is_spared() || fatal_signal_pending(current) ||
 	       (current->flags & PF_EXITING) || freezing(current);
 }
 

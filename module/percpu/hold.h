@@ -33,6 +33,7 @@ struct mw_sleeper {
 	u64 slept_ns;			/* when it last went to sleep */
 	struct mw_cause cause;		/* with no group: the core's limit */
 	struct mw_ticket ticket;
+	struct mw_tab tab;		/* as it was when it last went to sleep */
 };
 
 /* The kind of hold that this kernel allows.  A copy, which spares each call a load. */
@@ -61,12 +62,12 @@ void mw_hold_wake_all(unsigned int cpu);
 void mw_hold_wake_later(struct task_struct *task);
 
 /* For the calling CPU, with interrupts off. */
-void mw_hold_describe(struct mw_runner *runner, unsigned int urgent_priority, bool in_hold);
+enum mw_runner_kind mw_hold_kind(unsigned int urgent_priority);
 void mw_hold_enqueue(struct mw_sleeper *sleeper, enum mw_queue queue, u64 window_nr);
 bool mw_hold_waiting(enum mw_queue queue);
+unsigned int mw_hold_count(void);
 void mw_hold_call_next(enum mw_queue queue);
 void mw_hold_pass(void);
 void mw_hold_yield_to_freezer(void);
-u64 mw_hold_wait_until(u64 until_ns);
 
 #endif /* MEMWEIR_HOLD_H */

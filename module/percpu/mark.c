@@ -54,9 +54,10 @@ static void arrive(struct callback_head *work)
 
 static enum mw_runner_kind kind_of_current(unsigned int urgent_priority)
 {
-	/* It never returns to user mode, or it has a mark already. */
-	if ((current->flags & (PF_KTHREAD | PF_EXITING)) || mw_task_work_queued(arrive))
+	if ((current->flags & PF_KTHREAD) || mw_task_polls_ring(current))
 		return MW_RUNNER_SLEEPLESS;
+	if ((current->flags & PF_EXITING) || mw_task_work_queued(arrive))
+		return MW_RUNNER_MARKED;
 	return current->prio < MAX_RT_PRIO - (int)urgent_priority ? MW_RUNNER_URGENT :
 								    MW_RUNNER_NORMAL;
 }

@@ -27,7 +27,7 @@ static void watch(struct mw_core *core, bool watches, unsigned int protect_prior
 		mw_tenant_identify(tenant, current);
 	} else if (tenant->is_protected) {
 		tenant->is_protected = false;
-		mw_sections_automatic(false, current);
+		mw_sections_automatic(NULL);
 	}
 }
 
@@ -40,14 +40,19 @@ static void start(struct mw_core *core, const struct mw_orders *orders, const u3
 	core->urgent_priority = orders->throttle_priority;
 	core->protectable = policy->account[MW_READ].protected_budget.limited ||
 			    policy->account[MW_WRITE].protected_budget.limited;
+	core->limited = core->protectable || policy->account[MW_READ].normal.limited ||
+			policy->account[MW_WRITE].normal.limited;
 	core->groups_protectable = orders->groups_protectable;
 	core->plain = !core->shares && !core->protectable && !policy->poll_ns &&
 		      !policy->sample_events && !orders->charges_groups;
 	core->tenant.charges = orders->charges_groups;
 	for (dir = 0; dir < MW_NR_DIRS; dir++) {
+		core->tabbed[dir] = counts[dir];
 		core->tenant.count[dir] = counts[dir];
 		core->tenant.stint.bytes_per_event[dir] = policy->account[dir].bytes_per_event;
 	}
+	mw_ledger_start(core->ledger, orders->policy.period_us, ktime_get_ns());
+	core->section_ns = 0;
 	policy->protecting = false;
 	mw_sections_subscribe(core->protectable || core->groups_protectable);
 	mw_core_start_counters(core);
@@ -119,6 +124,21 @@ void mw_regulator_refresh(unsigned int cpu)
 	if (READ_ONCE(per_cpu(mw_cores, cpu).running) &&
 	    ((due && cmpxchg(last, then, now) == then) || capable(CAP_SYS_ADMIN)))
 		smp_call_function_single(cpu, look, NULL, 1);
+}
+
+/**
+ * mw_regulator_review() - bring the sections up to date for a reader, as a look would
+ *
+ * Context: Process context, with interrupts on.
+ */
+void mw_regulator_review(void)
+{
+	u64 now_ns = ktime_get_ns();
+
+	local_irq_disable();
+	mw_presence_survey(now_ns);
+	mw_sections_expire(now_ns);
+	local_irq_enable();
 }
 
 /**

@@ -8,162 +8,50 @@
  * read only flags and totals.
  */
 #include <linux/irq_work.h>
-#include <linux/ptrace.h>
 #include <linux/smp.h>
-#include <asm/irq_regs.h>
 
-#include "core.h"
 #include "counter.h"
 #include "kick.h"
-#include "policy/judge.h"
-#include "section.h"
-#include "share.h"
+#include "life.h"
+#include "look.h"
 #include "trace.h"
 
-/* More than an overflow that is merely late would let through. */
-#define OVERRUN_SUSPECT 1024
+/* On some SoCs a clock read is a bus access, so leave a gap between two. */
+#define SPINS_PER_CLOCK_READ 128
+
+/* Paced credits that together clear a page, after which most loops reschedule. */
+#define CHANCES_MAX 8
 
 /* How long a task that was woken has the budget to itself, if others wait too. */
 #define TURN_NS 100000
 
-/* A section that lasts longer hardly feels the misses of a few task switches. */
-#define LINGER_NS 200000
+/* Too large for the room that a module's own per-CPU data has. */
+static struct mw_ledger __percpu *ledgers;
 
-DEFINE_PER_CPU_ALIGNED(struct mw_core, mw_cores);
-static void (*raise_alarm)(unsigned int cpu, enum mw_alarm alarm);
-
-/**
- * mw_core_raise() - report a fault or a change of this core
- * @alarm: what has happened
- *
- * Context: Interrupts off.
+/*
+ * A wait ends when the scheduler wants the CPU.  But some kernel code does not give it up for a
+ * millisecond, and in a short section that is paced all the same, after a fair chance.
  */
-void mw_core_raise(enum mw_alarm alarm)
+static bool gives_way(struct mw_core *core, u64 now_ns)
 {
-	raise_alarm(smp_processor_id(), alarm);
-}
-
-/* Makes the hold and its totals follow the policy. */
-static void update_hold(struct mw_core *core, bool was_held, enum mw_dir spent, u64 now_ns)
-{
-	if (was_held)
-		core->totals.throttled_ns += now_ns - core->held_until_ns;
-	core->held_until_ns = now_ns;
-
-	if (core->policy.held && !was_held) {
-		core->totals.nr_throttled++;
-		core->hold_start_ns = now_ns;
-		trace_memweir_hold(spent);
-		mw_hold_core(true);
-	} else if (was_held && !core->policy.held) {
-		trace_memweir_release(now_ns - core->hold_start_ns);
-		mw_hold_core(false);
+	if (!need_resched()) {
+		core->chances = 0;
+		return false;
 	}
+	return !mw_core_in_young_section(core, now_ns) || core->chances++ < CHANCES_MAX;
 }
 
-/**
- * mw_core_stop() - stop regulating, and let go of the counters
- * @core: the calling CPU's
- *
- * The tasks that it holds sleep on, until mw_hold_wake_all().
- *
- * Context: Interrupts off, and no run-queue lock.
- */
-void mw_core_stop(struct mw_core *core)
+/* ndelay() will not do: this has to end at a time, and not after one. */
+static noinline void hold_in_interrupt(struct mw_core *core, const struct mw_look *look)
 {
-	bool was_held = core->policy.held;
-	u64 now_ns = ktime_get_ns();
+	u64 now_ns, wait_ns;
+	int i;
 
-	WRITE_ONCE(core->running, false);
-	memset(core->counter, 0, sizeof(core->counter));
-	mw_share_leave(now_ns);
-	mw_tenant_leave(&core->tenant);
-	mw_sections_subscribe(false);
-
-	core->policy.held = false;
-	core->policy.busy = false;
-	core->policy.through_ns = 0;
-	u64_stats_update_begin(&core->totals_sync);
-	update_hold(core, was_held, MW_READ, now_ns);
-	u64_stats_update_end(&core->totals_sync);
-
-	/* This fails only inside the timer's own callback, which then does not restart. */
-	hrtimer_try_to_cancel(&core->timer);
-	core->timer_ns = 0;
-	core->turn_until_ns = 0;
-}
-
-/**
- * mw_core_stop_counters() - stop the counters, and read them
- * @core: the calling CPU's
- * @counts: gets them, by direction
- *
- * Context: Interrupts off, and no run-queue lock.
- * Return: false if a counter is lost.  The core has then stopped, and so fails open.
- */
-bool mw_core_stop_counters(struct mw_core *core, u32 *counts)
-{
-	int dir;
-
-	for (dir = 0; dir < MW_NR_DIRS; dir++) {
-		s64 count = core->counter[dir] ? mw_counter_stop(core->counter[dir]) : 0;
-
-		if (unlikely(count < 0)) {
-			mw_core_stop(core);
-			mw_core_raise(MW_ALARM_COUNTER_LOST);
-			return false;
-		}
-		counts[dir] = count;
-	}
-	return true;
-}
-
-/**
- * mw_core_start_counters() - arm the counters with their grants
- * @core: the calling CPU's
- *
- * Context: Interrupts off.
- */
-void mw_core_start_counters(struct mw_core *core)
-{
-	const struct mw_policy *policy = &core->policy;
-	int dir;
-
-	/* When polling, the interrupt may be wired to another core: never raise it. */
-	for (dir = 0; dir < MW_NR_DIRS; dir++)
-		if (core->counter[dir])
-			mw_counter_start(core->counter[dir], policy->poll_ns ?
-					 MW_GRANT_MAX : policy->account[dir].grant);
-}
-
-/* A task that is marked also answers for what it has made in the other direction. */
-static noinline void take_samples(struct mw_core *core, const u64 *unsampled, bool all)
-{
-	struct mw_overflow where = { 0 };
-	bool overflowed = mw_counter_take_overflow(&where);
-	struct pt_regs *regs = get_irq_regs();
-	int dir;
-
-	if (!overflowed && regs) {
-		where.ip = instruction_pointer(regs);
-		where.user = user_mode(regs);
-	}
-	for (dir = 0; dir < MW_NR_DIRS; dir++) {
-		struct mw_account *account = &core->policy.account[dir];
-
-		if (!account->sample_due && !(all && unsampled[dir]))
-			continue;
-		trace_memweir_sample(dir, where.ip, where.user, unsampled[dir],
-				     account->bytes_per_event);
-		account->unsampled = 0;
-		if (!overflowed && !core->policy.poll_ns && account->overrun > OVERRUN_SUSPECT)
-			mw_core_raise(MW_ALARM_NO_OVERFLOW);
-	}
-}
-
-static noinline void hold_in_interrupt(struct mw_core *core, u64 now_ns, u64 until_ns)
-{
-	u64 wait_ns = mw_hold_wait_until(until_ns) - now_ns;
+	while ((now_ns = ktime_get_ns()) < look->decision.wait_until_ns &&
+	       !gives_way(core, now_ns) && !mw_look_must_yield(core, look, now_ns))
+		for (i = 0; i < SPINS_PER_CLOCK_READ; i++)
+			barrier();
+	wait_ns = now_ns - look->now_ns;
 
 	u64_stats_update_begin(&core->totals_sync);
 	core->totals.nr_irq_holds++;
@@ -172,72 +60,8 @@ static noinline void hold_in_interrupt(struct mw_core *core, u64 now_ns, u64 unt
 	trace_memweir_irq_hold(wait_ns);
 }
 
-/* What one look at the core finds. */
-struct look {
-	u64 now_ns;
-	u32 counts[MW_NR_DIRS];
-	struct mw_sleeper *sleeper;	/* the current task, if it asks from its hold */
-	struct mw_runner runner;
-	struct mw_section_effect sections;
-	struct mw_decision decision;
-	bool core_refuses;		/* of the sleeper */
-	bool group_refuses;
-	bool marks;
-};
-
-static noinline void ask_groups(struct mw_core *core, struct look *look)
-{
-	struct mw_sleeper *sleeper = look->sleeper;
-	bool asks = sleeper && !sleeper->leaving && !look->core_refuses;
-	int dir;
-
-	look->group_refuses = !mw_tenant_look(&core->tenant, look->counts, look->sections.groups,
-					      look->now_ns, asks ? &sleeper->ticket : NULL);
-	for (dir = 0; dir < MW_NR_DIRS; dir++)
-		core->policy.account[dir].cap = mw_tenant_cap(&core->tenant, dir);
-	if (look->group_refuses && look->runner.kind > MW_RUNNER_HOLD &&
-	    look->runner.kind < MW_RUNNER_SLEEPLESS)
-		look->marks = true;
-}
-
-static void decide(struct mw_core *core, struct look *look)
-{
-	struct mw_policy *policy = &core->policy;
-	struct mw_sleeper *sleeper = look->sleeper;
-	bool was_held = policy->held;
-	u64 unsampled[MW_NR_DIRS];
-	int dir;
-
-	core->totals.nr_interrupts += !sleeper;
-	mw_policy_charge(policy, look->now_ns, look->counts);
-	if (core->protectable || core->groups_protectable) {
-		mw_sections_look(current, &look->sections);
-		core->section_ns = look->sections.groups ? core->section_ns ?: look->now_ns : 0;
-	}
-	policy->protecting = core->protectable && look->sections.core;
-	if (core->shares)
-		mw_share_update(policy, look->now_ns);
-
-	if (sleeper && !sleeper->leaving && sleeper->passes < MW_PASSES_MAX)
-		look->core_refuses = mw_dir_spent(policy, MW_READ) ||
-				     mw_dir_spent(policy, MW_WRITE);
-	mw_hold_describe(&look->runner, core->urgent_priority, sleeper);
-	if (core->tenant.charges)
-		ask_groups(core, look);
-
-	for (dir = 0; dir < MW_NR_DIRS; dir++)
-		unsampled[dir] = policy->account[dir].unsampled;
-	mw_policy_decide(policy, look->now_ns, &look->runner, &look->decision);
-	look->marks |= look->decision.mark;
-	if (look->marks || policy->account[MW_READ].sample_due ||
-	    policy->account[MW_WRITE].sample_due)
-		take_samples(core, unsampled, look->marks);
-	if (was_held || policy->held)
-		update_hold(core, was_held, look->decision.spent, look->now_ns);
-}
-
 /* Wakes those whose turn it is, and brings the timer forward if more are waiting. */
-static void serve_queues(struct mw_core *core, struct look *look)
+static void serve_queues(struct mw_core *core, struct mw_look *look)
 {
 	if (!look->sections.groups && !core->tenant.is_protected &&
 	    mw_hold_waiting(MW_QUEUE_SECTION))
@@ -262,25 +86,28 @@ static void serve_queues(struct mw_core *core, struct look *look)
  * Returns when the timer should fire, or 0 if the core has stopped.  The
  * counters stand still meanwhile, so our own cache misses cannot eat a grant.
  */
-static u64 regulate(struct mw_core *core, struct look *look)
+static u64 regulate(struct mw_core *core, struct mw_look *look)
 {
 	struct mw_policy *policy = &core->policy;
 
 	lockdep_assert_irqs_disabled();
-	if (core->watches)
+	if (core->watches) {
 		mw_tenant_identify(&core->tenant, current);
+		mw_presence_note(current);
+		mw_presence_set(mw_core_standing(core, current));
+	}
 	if (!core->running || !mw_core_stop_counters(core, look->counts))
 		return 0;
 	look->now_ns = ktime_get_ns();
 
 	u64_stats_update_begin(&core->totals_sync);
-	decide(core, look);
+	mw_look_decide(core, look);
 	u64_stats_update_end(&core->totals_sync);
 
-	if (look->marks)
+	if (look->decision.mark)
 		mw_hold.hold_task();
 	else if (look->decision.wait_until_ns)
-		hold_in_interrupt(core, look->now_ns, look->decision.wait_until_ns);
+		hold_in_interrupt(core, look);
 	serve_queues(core, look);
 	mw_core_start_counters(core);
 
@@ -292,7 +119,7 @@ static u64 regulate(struct mw_core *core, struct look *look)
 
 static noinline u64 regulate_for_timer(struct mw_core *core)
 {
-	struct look look = { };
+	struct mw_look look = { };
 
 	return regulate(core, &look);
 }
@@ -361,25 +188,9 @@ static void set_timer(struct mw_core *core, u64 timer_ns)
 void mw_core_look(void)
 {
 	struct mw_core *core = this_cpu_ptr(&mw_cores);
-	struct look look = { };
+	struct mw_look look = { };
 
 	set_timer(core, regulate(core, &look));
-}
-
-/**
- * mw_core_look_at() - make this core look by some time
- * @core: the calling CPU's
- * @latest_ns: on the monotonic clock
- *
- * Context: Interrupts off.  Safe under a run-queue lock.
- */
-void mw_core_look_at(struct mw_core *core, u64 latest_ns)
-{
-	core->turn_until_ns = 0;
-	if (!core->timer_ns || latest_ns < core->timer_ns) {
-		core->timer_ns = latest_ns;
-		hrtimer_start(&core->timer, ns_to_ktime(latest_ns), HRTIMER_MODE_ABS_PINNED_HARD);
-	}
 }
 
 static void overflowed(struct irq_work *work)
@@ -387,7 +198,7 @@ static void overflowed(struct irq_work *work)
 	mw_core_look();
 }
 
-static void wait_for_core(struct mw_core *core, const struct look *look)
+static void wait_for_core(struct mw_core *core, const struct mw_look *look)
 {
 	const struct mw_policy *policy = &core->policy;
 	enum mw_dir dir = look->decision.spent;
@@ -396,15 +207,20 @@ static void wait_for_core(struct mw_core *core, const struct look *look)
 	};
 	struct mw_sleeper *sleeper = look->sleeper;
 
+	mw_tenant_note_sleep(sleeper, &cause, look->now_ns);
+	if (!look->runner.claim.hog) {
+		sleeper->until_ns = policy->window.end_ns;
+		mw_hold_enqueue(sleeper, cause.section ? MW_QUEUE_SECTION : MW_QUEUE_BOOKED, 0);
+		return;
+	}
 	sleeper->passes += sleeper->called;
-	if (!sleeper->since_ns && core->admitted == current)
+	if (sleeper->since_ns == look->now_ns && core->admitted == current)
 		sleeper->hog_window_nr = policy->window_nr;
 	sleeper->until_ns = 0;
-	mw_tenant_note_sleep(sleeper, &cause, look->now_ns);
 	mw_hold_enqueue(sleeper, MW_QUEUE_CORE, policy->window_nr);
 }
 
-static void wait_for_group(const struct look *look)
+static void wait_for_group(const struct mw_look *look)
 {
 	struct mw_sleeper *sleeper = look->sleeper;
 	const struct mw_ticket *ticket = &sleeper->ticket;
@@ -418,24 +234,23 @@ static void wait_for_group(const struct look *look)
 static bool admit(struct mw_sleeper *sleeper)
 {
 	struct mw_core *core = this_cpu_ptr(&mw_cores);
-	struct look look = { .sleeper = sleeper };
+	struct mw_look look = { .sleeper = sleeper };
 	u64 timer_ns = regulate(core, &look);
 
 	look.now_ns = look.now_ns ?: ktime_get_ns();
 	mw_tenant_note_waking(sleeper, look.now_ns);
 	set_timer(core, timer_ns);
-	sleeper->linger_until_ns = look.sections.groups ? core->section_ns + LINGER_NS : 0;
+	sleeper->linger_until_ns = look.sections.groups ? core->section_ns + MW_YOUNG_NS : 0;
 
 	if (look.core_refuses) {
 		wait_for_core(core, &look);
 		return false;
 	}
-	if (look.group_refuses && !sleeper->leaving) {
+	if (look.runner.bar && !sleeper->leaving) {
 		wait_for_group(&look);
 		return false;
 	}
 	mw_tenant_drop_ticket(sleeper, look.now_ns);
-	mw_judge_admit(&core->policy, &look.runner);
 	core->admitted = current;
 	return true;
 }
@@ -451,19 +266,30 @@ static bool admit(struct mw_sleeper *sleeper)
 int mw_regulator_init(void (*alarm)(unsigned int cpu, enum mw_alarm alarm), bool hold_thread)
 {
 	unsigned int cpu;
+	int err;
 
-	raise_alarm = alarm;
-	mw_counter_init(overflowed);
+	ledgers = alloc_percpu(struct mw_ledger);
+	if (!ledgers)
+		return -ENOMEM;
+	mw_core_init(alarm);
+	mw_life_init();
+	mw_presence_init();
 	mw_kick_init(mw_core_look);
 	for_each_possible_cpu(cpu) {
 		struct mw_core *core = per_cpu_ptr(&mw_cores, cpu);
 
+		core->ledger = per_cpu_ptr(ledgers, cpu);
 		u64_stats_init(&core->totals_sync);
 		core->tenant.protected_below = INT_MIN;
 		hrtimer_setup(&core->timer, timer_expired, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_ABS_PINNED_HARD);
 	}
-	return mw_hold_init(admit, hold_thread);
+	err = mw_counter_init(overflowed) ?: mw_hold_init(admit, hold_thread);
+	if (err) {
+		mw_counter_exit();
+		free_percpu(ledgers);
+	}
+	return err;
 }
 
 /**
@@ -480,7 +306,10 @@ void mw_regulator_exit(void)
 	mw_hold_exit();
 	for_each_possible_cpu(cpu)
 		hrtimer_cancel(&per_cpu(mw_cores, cpu).timer);
+	mw_presence_exit();
 	mw_kick_exit();
 	mw_group_exit();
+	mw_life_exit();
 	mw_sections_exit();
+	free_percpu(ledgers);
 }

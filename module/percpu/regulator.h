@@ -44,6 +44,7 @@ bool mw_regulator_held(unsigned int cpu);
 bool mw_regulator_charges_group(unsigned int cpu);
 
 void mw_regulator_order(unsigned int cpu, const struct mw_orders *orders);
+void mw_regulator_review(void);
 void mw_regulator_refresh(unsigned int cpu);
 void mw_regulator_totals(unsigned int cpu, enum mw_dir dir, struct mw_core_totals *core_totals,
 			 struct mw_totals *dir_totals);

@@ -4,7 +4,8 @@
  *
  * A thread's section lasts until it leaves or dies.  A family's lasts while its file
  * is open, and who belongs to the family is decided once, at each fork.  An automatic
- * one lasts while a protected task is on a CPU.
+ * one lasts while a protected task is on a CPU.  Any but a family's that outlives
+ * protect_max stays open, but binds no one.  A spell is a time in which some section binds.
  *
  * Opening and closing kick the cores that have protected limits to apply.  A core
  * that makes traffic also looks at least once a period, which is how it notices
@@ -25,6 +26,7 @@
 
 #include "compat/tasks.h"
 #include "kick.h"
+#include "life.h"
 #include "section.h"
 #include "trace.h"
 #include "types.h"
@@ -43,19 +45,24 @@ struct mw_section {
 	bool family;
 	unsigned int depth;
 	u64 since_ns;		/* 0: it has never been open */
+	struct mw_life life;
 	unsigned long *members;	/* a bit for each PID; NULL where forks cannot be seen */
 	struct rcu_head rcu;
 };
 
 struct automatic {
 	u64 since_ns;		/* 0: none is open */
-	pid_t pid;
+	pid_t opener;
+	struct mw_life life;	/* of the task that has the CPU now */
 };
 
 static DEFINE_RAW_SPINLOCK(sections_lock);
 static LIST_HEAD(sections);
-static unsigned int nr_listed, nr_automatic;
-static u64 nr_opened, closed_ns;
+static unsigned int nr_automatic, nr_binding;	/* overdue ones are left out */
+static u64 nr_opened, nr_overdue, closed_ns;
+struct mw_sections mw_sections __read_mostly = { .max_ns = MW_FOREVER };
+static u64 first_end_ns = MW_FOREVER;		/* no section is overdue before then */
+static unsigned int spell;
 static struct cpumask subscribers;
 static DEFINE_PER_CPU(struct automatic, automatics);
 
@@ -83,7 +90,38 @@ static bool lasts(const struct mw_section *section, const struct task_struct *ta
  */
 bool mw_sections_any(void)
 {
-	return READ_ONCE(nr_listed) || READ_ONCE(nr_automatic);
+	return READ_ONCE(mw_sections.nr_listed) || READ_ONCE(nr_automatic);
+}
+
+/* Under RCU.  A thread's helpers are its own, or it would wait for their limits. */
+static bool is_own(const struct mw_section *section, struct task_struct *its,
+		   struct task_struct *task)
+{
+	if (READ_ONCE(section->family))
+		return is_member(section, task);
+	return its == task || mw_task_spawned_by(task, its, section->since_ns);
+}
+
+/**
+ * mw_sections_standing() - find whether a task is in the section of a descriptor
+ * @task: runs on this core, or is about to
+ *
+ * Context: Interrupts off.  Takes no lock.
+ */
+enum mw_standing mw_sections_standing(struct task_struct *task)
+{
+	enum mw_standing standing = MW_UNPROTECTED;
+	struct mw_section *section;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(section, &sections, node) {
+		if (READ_ONCE(section->family))
+			standing = standing ?: is_member(section, task);
+		else if (READ_ONCE(section->pid) == task_pid(task))
+			standing = MW_IN_SECTION;
+	}
+	rcu_read_unlock();
+	return standing;
 }
 
 /**
@@ -95,21 +133,22 @@ bool mw_sections_any(void)
  */
 void mw_sections_look(struct task_struct *task, struct mw_section_effect *effect)
 {
-	bool mine = __this_cpu_read(automatics.since_ns), here = false;
+	/* If init stalls, so do the watchdog and whoever could end the section. */
+	bool mine = __this_cpu_read(automatics.since_ns) || is_global_init(task), here = false;
 	bool open = READ_ONCE(nr_automatic);
 	struct mw_section *section;
 
-	if (!mine && READ_ONCE(nr_listed)) {
+	if (!mine && READ_ONCE(mw_sections.nr_listed)) {
 		rcu_read_lock();
 		list_for_each_entry_rcu(section, &sections, node) {
 			struct task_struct *its = pid_task(READ_ONCE(section->pid), PIDTYPE_PID);
-			bool family = READ_ONCE(section->family);
 
 			/* Nothing bounds how long a task is stopped, and it has no deadline. */
-			if (!lasts(section, its) || (its && mw_task_stopped(its)))
+			if (!lasts(section, its) || (its && mw_task_stopped(its)) ||
+			    READ_ONCE(section->life.overdue))
 				continue;
 			open = true;
-			mine = family ? is_member(section, task) : its == task;
+			mine = is_own(section, its, task);
 			if (mine)
 				break;
 			/*
@@ -117,12 +156,22 @@ void mw_sections_look(struct task_struct *task, struct mw_section_effect *effect
 			 * for a GPU.  A shell that waits for its children does not.
 			 */
 			here |= its && task_cpu(its) == smp_processor_id() &&
-				(!family || task_is_running(its));
+				(!READ_ONCE(section->family) || task_is_running(its));
 		}
 		rcu_read_unlock();
 	}
 	effect->groups = open && !mine;
 	effect->core = open && !mine && !here;
+}
+
+/**
+ * mw_sections_spell() - a number that changes when a section opens while none binds
+ *
+ * Context: Any.
+ */
+unsigned int mw_sections_spell(void)
+{
+	return READ_ONCE(spell);
 }
 
 /**
@@ -178,34 +227,143 @@ static void kick_subscribers(bool self_too)
 	put_cpu();
 }
 
+/* Under the lock, as are the next three.  A dead thread's section has ended already. */
+static bool is_mortal(const struct mw_section *section)
+{
+	return !section->family && mw_pid_in_use(section->pid);
+}
+
+static void start_binding(const struct mw_life *life, bool mortal)
+{
+	if (life->overdue)
+		return;
+	if (!nr_binding++)
+		WRITE_ONCE(spell, spell + 1);
+	if (mortal && life->born_ns + mw_sections.max_ns < first_end_ns)
+		WRITE_ONCE(first_end_ns, life->born_ns + mw_sections.max_ns);
+}
+
+/* Returns whether it has become overdue just now.  Otherwise it may bring @first_ns forward. */
+static bool ends(struct mw_life *life, u64 now_ns, u64 *first_ns)
+{
+	u64 end_ns = life->born_ns + mw_sections.max_ns;
+
+	if (life->overdue)
+		return false;
+	if (end_ns > now_ns) {
+		*first_ns = min(*first_ns, end_ns);
+		return false;
+	}
+	WRITE_ONCE(life->overdue, true);
+	nr_binding--;
+	nr_overdue++;
+	mw_life_report(life->pid);
+	return true;
+}
+
+/* It may have outlived protect_max with no core looking. */
+static void stop_binding(struct mw_life *life, bool mortal, u64 now_ns)
+{
+	u64 unused_ns = 0;
+
+	if (mortal)
+		ends(life, now_ns, &unused_ns);
+	nr_binding -= !life->overdue;
+}
+
+static noinline void end_overdue(u64 now_ns)
+{
+	u64 first_ns = MW_FOREVER;
+	struct mw_section *section;
+	unsigned int cpu;
+	bool ended = false;
+
+	raw_spin_lock(&sections_lock);
+	list_for_each_entry(section, &sections, node)
+		if (is_mortal(section))
+			ended |= ends(&section->life, now_ns, &first_ns);
+	for_each_possible_cpu(cpu) {
+		struct automatic *automatic = per_cpu_ptr(&automatics, cpu);
+
+		if (automatic->since_ns && ends(&automatic->life, now_ns, &first_ns)) {
+			WRITE_ONCE(nr_automatic, nr_automatic - 1);
+			ended = true;
+		}
+	}
+	WRITE_ONCE(first_end_ns, first_ns);
+	raw_spin_unlock(&sections_lock);
+
+	if (ended)
+		kick_subscribers(false);
+}
+
 /**
- * mw_sections_automatic() - open or close this core's automatic section
- * @open: a protected task takes the CPU, or else the last one leaves it
- * @task: the one that takes it
+ * mw_sections_expire() - end the lives that have passed protect_max
+ * @now_ns: the time
+ *
+ * There is no timer for this.  A core that holds a task for a section calls again in time.
+ *
+ * Context: Interrupts off, and no run-queue lock.  It does not kick this core.
+ * Return: by when to call again.
+ */
+u64 mw_sections_expire(u64 now_ns)
+{
+	if (unlikely(now_ns >= READ_ONCE(first_end_ns)))
+		end_overdue(now_ns);
+	return READ_ONCE(first_end_ns);
+}
+
+/**
+ * mw_sections_set_max() - set protect_max, also for the sections that still bind
+ * @max_ns: or MW_FOREVER
+ *
+ * Context: Process context.  The cores must look afterwards.
+ */
+void mw_sections_set_max(u64 max_ns)
+{
+	raw_spin_lock_irq(&sections_lock);
+	WRITE_ONCE(mw_sections.max_ns, max_ns);
+	WRITE_ONCE(first_end_ns, 0);
+	raw_spin_unlock_irq(&sections_lock);
+}
+
+/**
+ * mw_sections_automatic() - open this core's automatic section, close it, or hand it on
+ * @task: the protected task that takes the CPU, or NULL if none does
  *
  * Context: Interrupts off.  Safe under a run-queue lock, as it does not kick this core.
  */
-void mw_sections_automatic(bool open, struct task_struct *task)
+void mw_sections_automatic(struct task_struct *task)
 {
 	struct automatic *automatic = this_cpu_ptr(&automatics);
-	u64 now_ns = ktime_get_mono_fast_ns(), open_ns = now_ns - automatic->since_ns;
-	bool alone;
+	u64 now_ns = ktime_get_mono_fast_ns(), since_ns = automatic->since_ns;
+	unsigned int before, after;
 
 	raw_spin_lock(&sections_lock);
-	WRITE_ONCE(nr_automatic, nr_automatic + (open ? 1 : -1));
-	alone = nr_automatic == open;
-	nr_opened += open;
-	closed_ns += open ? 0 : open_ns;
-	automatic->since_ns = open ? now_ns : 0;
+	before = nr_automatic;
+	after = before - (since_ns && !automatic->life.overdue);
+	if (since_ns) {
+		stop_binding(&automatic->life, true, now_ns);
+		mw_life_suspend(&automatic->life);
+	}
+	if (task) {
+		mw_life_resume(&automatic->life, task, now_ns);
+		start_binding(&automatic->life, true);
+		after += !automatic->life.overdue;
+	}
+	WRITE_ONCE(nr_automatic, after);
+	nr_opened += !since_ns;
+	closed_ns += task ? 0 : now_ns - since_ns;
+	automatic->since_ns = task ? since_ns ?: now_ns : 0;
 	raw_spin_unlock(&sections_lock);
 
-	if (alone)
+	if (!before != !after)
 		kick_subscribers(false);
-	if (open) {
-		automatic->pid = task->pid;
+	if (!since_ns) {
+		automatic->opener = task->pid;
 		trace_memweir_section_enter(task, KIND_AUTOMATIC);
-	} else {
-		trace_memweir_section_leave(automatic->pid, open_ns);
+	} else if (!task) {
+		trace_memweir_section_leave(automatic->opener, now_ns - since_ns);
 	}
 }
 
@@ -220,14 +378,17 @@ static int enter(struct mw_section *section, struct pid *pid, bool family)
 			err = -EBUSY;
 		else if (section->depth == UINT_MAX)
 			err = -EOVERFLOW;
-	} else if (nr_listed == SECTIONS_MAX) {
+	} else if (mw_sections.nr_listed == SECTIONS_MAX) {
 		err = -ENOSPC;
 	} else {
 		WRITE_ONCE(section->pid, get_pid(pid));
 		WRITE_ONCE(section->family, family);
 		section->since_ns = ktime_get_ns();
+		mw_life_begin(&section->life, current, section->since_ns);
+		start_binding(&section->life, !family);
+		mw_presence_set(family ? MW_PROTECTED : MW_IN_SECTION);
 		list_add_rcu(&section->node, &sections);
-		WRITE_ONCE(nr_listed, nr_listed + 1);
+		WRITE_ONCE(mw_sections.nr_listed, mw_sections.nr_listed + 1);
 		nr_opened++;
 		outermost = true;
 	}
@@ -317,10 +478,12 @@ int mw_section_leave(struct mw_section *section)
 	}
 	open_ns = ktime_get_ns() - section->since_ns;
 	closed_ns += open_ns;
+	stop_binding(&section->life, is_mortal(section), section->since_ns + open_ns);
 	pid = section->pid;
 	WRITE_ONCE(section->pid, NULL);
 	list_del_rcu(&section->node);
-	WRITE_ONCE(nr_listed, nr_listed - 1);
+	WRITE_ONCE(mw_sections.nr_listed, mw_sections.nr_listed - 1);
+	mw_presence_set(mw_sections_standing(current) ?: !!__this_cpu_read(automatics.since_ns));
 	raw_spin_unlock_irq(&sections_lock);
 
 	kick_subscribers(true);
@@ -447,6 +610,7 @@ void mw_sections_totals(struct mw_section_totals *totals)
 	now_ns = ktime_get_ns();
 	totals->count = nr_opened;
 	totals->open_ns = closed_ns;
+	totals->overdue = nr_overdue;
 	totals->open = 0;
 	list_for_each_entry(section, &sections, node) {
 		totals->open_ns += now_ns - section->since_ns;
@@ -459,36 +623,64 @@ void mw_sections_totals(struct mw_section_totals *totals)
 	rcu_read_unlock();
 }
 
+struct listing {
+	bool overdue;
+	unsigned int count;
+	struct {
+		pid_t pid;
+		u64 born_ns;
+	} rows[LISTED_MAX];
+};
+
+static void list_life(struct listing *listing, const struct mw_life *life, struct pid *pid)
+{
+	if (listing->count == LISTED_MAX || (listing->overdue && !life->overdue))
+		return;
+	listing->rows[listing->count].pid = pid_vnr(pid);
+	listing->rows[listing->count++].born_ns = life->born_ns;
+}
+
 /**
- * mw_sections_list() - print "PID:AGE_USEC ..." of the oldest sections of descriptors
+ * mw_sections_list() - print "PID:AGE_USEC ..." of the automatic sections, and the oldest others
  * @text: where to
  * @size: of @text
+ * @overdue: only those that have outlived protect_max
  *
- * Context: Process context.
- * Return: the length.
+ * Context: May sleep.
+ * Return: the length, or -ENOMEM.
  */
-int mw_sections_list(char *text, size_t size)
+int mw_sections_list(char *text, size_t size, bool overdue)
 {
-	u64 since_ns[LISTED_MAX], now_ns;
+	struct listing *listing = kzalloc(sizeof(*listing), GFP_KERNEL);
 	struct mw_section *section;
-	int i, count = 0, length = 0;
-	pid_t pids[LISTED_MAX];
+	unsigned int cpu, i;
+	int length = 0;
+	u64 now_ns;
 
+	if (!listing)
+		return -ENOMEM;
+	listing->overdue = overdue;
 	rcu_read_lock();
 	raw_spin_lock_irq(&sections_lock);
-	list_for_each_entry_reverse(section, &sections, node) {
-		if (count == LISTED_MAX || !lasts(section, pid_task(section->pid, PIDTYPE_PID)))
-			continue;
-		pids[count] = pid_vnr(section->pid);
-		since_ns[count++] = section->since_ns;
+	for_each_possible_cpu(cpu) {
+		const struct automatic *automatic = per_cpu_ptr(&automatics, cpu);
+
+		if (automatic->since_ns)
+			list_life(listing, &automatic->life,
+				  find_pid_ns(automatic->life.pid, &init_pid_ns));
 	}
+	list_for_each_entry_reverse(section, &sections, node)
+		if (lasts(section, pid_task(section->pid, PIDTYPE_PID)))
+			list_life(listing, &section->life, section->pid);
 	raw_spin_unlock_irq(&sections_lock);
 	rcu_read_unlock();
 
 	now_ns = ktime_get_ns();
-	for (i = 0; i < count; i++)
+	for (i = 0; i < listing->count; i++)
 		length += scnprintf(text + length, size - length, "%s%d:%llu", i ? " " : "",
-				    pids[i], mw_div(now_ns - since_ns[i], NSEC_PER_USEC));
+				    listing->rows[i].pid,
+				    mw_div(now_ns - listing->rows[i].born_ns, NSEC_PER_USEC));
+	kfree(listing);
 	return length;
 }
 

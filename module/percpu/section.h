@@ -4,6 +4,11 @@
 
 #include <linux/types.h>
 
+#include "presence.h"
+
+/* Longer than any life, and yet safe to add to a time. */
+#define MW_FOREVER ((u64)1 << 62)
+
 struct mw_section;
 struct task_struct;
 
@@ -15,9 +20,16 @@ struct mw_section_effect {
 
 struct mw_section_totals {
 	u64 count;
+	u64 overdue;
 	u64 open_ns;
 	unsigned int open;	/* of descriptors */
 };
+
+/* What a task switch and a wait read.  section.c writes it. */
+extern struct mw_sections {
+	unsigned int nr_listed;	/* the open sections of descriptors */
+	u64 max_ns;
+} mw_sections;
 
 /* The section of one open /dev/memweir. */
 struct mw_section *mw_section_create(void);
@@ -29,12 +41,16 @@ void mw_section_pass_on(struct mw_section *section);
 
 void mw_sections_fork(struct task_struct *parent, struct task_struct *child);
 void mw_sections_totals(struct mw_section_totals *totals);
-int mw_sections_list(char *text, size_t size);
+int mw_sections_list(char *text, size_t size, bool overdue);
+void mw_sections_set_max(u64 max_ns);
+unsigned int mw_sections_spell(void);
 void mw_sections_exit(void);
 
 /* For the calling CPU, with interrupts off. */
 void mw_sections_subscribe(bool subscribe);
-void mw_sections_automatic(bool open, struct task_struct *task);
+void mw_sections_automatic(struct task_struct *task);
+u64 mw_sections_expire(u64 now_ns);
+enum mw_standing mw_sections_standing(struct task_struct *task);
 bool mw_sections_any(void);
 void mw_sections_look(struct task_struct *task, struct mw_section_effect *effect);
 

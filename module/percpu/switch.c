@@ -4,13 +4,13 @@
  *
  * This runs under a run-queue lock, so it wakes nothing: where that is needed, it
  * asks for a full look.  It only reads the counters, and arms one anew only if it
- * would overflow too late for the next task's group.  One that overflows too early
+ * would overflow too late for the next task.  One that overflows too early
  * costs a look, and no more.
  */
 #include "core.h"
 #include "counter.h"
 #include "kick.h"
-#include "section.h"
+#include "policy/judge.h"
 
 /* For a task that gives up a mutex to wake its waiter, and for that to get its CPU. */
 #define HANDOVER_NS 20000
@@ -18,8 +18,11 @@
 static void shorten_grant(struct mw_core *core, enum mw_dir dir, u32 count)
 {
 	struct mw_account *account = &core->policy.account[dir];
-	u32 cap = mw_tenant_cap(&core->tenant, dir), made = count - account->count;
+	u32 cap = mw_judge_hand_over(&core->policy, dir, count) ?: MW_GRANT_MAX;
+	u32 made = count - account->count;
 
+	if (core->tenant.stint.group)
+		cap = min(cap, mw_tenant_cap(&core->tenant, dir));
 	if (made >= account->grant || account->grant - made <= cap ||
 	    mw_counter_stop(core->counter[dir]) < 0)
 		return;
@@ -27,42 +30,67 @@ static void shorten_grant(struct mw_core *core, enum mw_dir dir, u32 count)
 	mw_counter_start(core->counter[dir], cap);
 }
 
-static void change_stint(struct mw_core *core, struct task_struct *next)
+/* Returns whether the next task needs a stint of its own. */
+static bool change_tenant(struct mw_core *core, struct task_struct *next, bool *protecting)
 {
 	struct mw_tenant *tenant = &core->tenant;
 	struct mw_section_effect sections = { };
+
+	mw_tenant_identify(tenant, next);
+	if (!tenant->charges)
+		return false;
+	if (core->groups_protectable && tenant->group && mw_sections_any())
+		mw_sections_look(next, &sections);
+	*protecting = sections.groups;
+	return mw_group_of(tenant->stint.group) != tenant->group || tenant->barred ||
+	       tenant->stint.rank != MW_RANK_NONE || tenant->stint.protecting != sections.groups;
+}
+
+static bool meets_kernel_thread(const struct mw_core *core, struct task_struct *next)
+{
+	return core->tenant.charges && (mw_is_kernel_thread(current) || mw_is_kernel_thread(next));
+}
+
+static noinline void change_task(struct mw_core *core, struct task_struct *next)
+{
+	bool protecting = false, new_stint = false;
 	u32 counts[MW_NR_DIRS];
 	int dir;
 
-	if (core->groups_protectable && tenant->group && mw_sections_any())
-		mw_sections_look(next, &sections);
-	if (mw_group_of(tenant->stint.group) == tenant->group && !tenant->unchecked &&
-	    tenant->stint.protecting == sections.groups)
+	core->chances = 0;
+	if (core->watches && !mw_tenant_stays(&core->tenant, next))
+		new_stint = change_tenant(core, next, &protecting);
+	if (!new_stint && !core->keeps_tabs && !meets_kernel_thread(core, next))
 		return;
 
 	for (dir = 0; dir < MW_NR_DIRS; dir++)
 		counts[dir] = core->counter[dir] ? mw_counter_read(core->counter[dir]) : 0;
-	mw_tenant_switch(tenant, counts, sections.groups);
-	if (!tenant->group || core->policy.poll_ns)
-		return;
-	for (dir = 0; dir < MW_NR_DIRS; dir++)
-		if (core->counter[dir])
+	if (counts[MW_READ] != core->tabbed[MW_READ] ||
+	    counts[MW_WRITE] != core->tabbed[MW_WRITE]) {
+		/* A busy core's timer does that. */
+		if (!core->policy.busy || core->turn_until_ns)
+			mw_ledger_advance(core->ledger, ktime_get_mono_fast_ns());
+		u64_stats_update_begin(&core->totals_sync);
+		mw_core_keep_tab(core, counts);
+		u64_stats_update_end(&core->totals_sync);
+	}
+	if (new_stint) {
+		mw_tenant_switch(&core->tenant, counts, protecting);
+		mw_core_choose_tabs(core);
+	}
+	for (dir = 0; dir < MW_NR_DIRS && !core->policy.poll_ns; dir++)
+		if (core->counter[dir] && (new_stint || core->policy.held))
 			shorten_grant(core, dir, counts[dir]);
 }
 
-static noinline void change_tenant(struct mw_core *core, struct task_struct *next)
+static noinline void change_presence(struct mw_core *core, struct task_struct *next)
 {
-	struct mw_tenant *tenant = &core->tenant;
-	bool was_protected = tenant->is_protected;
+	bool was_protected = __this_cpu_read(mw_presences.standing);
+	enum mw_standing standing = mw_core_standing(core, next);
 
-	if (!core->watches)
-		return;
-	mw_tenant_identify(tenant, next);
-	if (tenant->charges)
-		change_stint(core, next);
-
+	mw_presence_switch(next, standing);
 	/* Its own section kept this core from hearing of others, and of their end. */
-	if (was_protected && !tenant->is_protected && core->running &&
+	if (was_protected && !standing && core->running &&
 	    (core->policy.protecting || mw_hold_waiting(MW_QUEUE_SECTION) ||
 	     (core->protectable && mw_sections_any())))
 		mw_kick_self_later();
@@ -78,8 +106,11 @@ void mw_regulator_switch(struct task_struct *next)
 {
 	struct mw_core *core = this_cpu_ptr(&mw_cores);
 
-	if (!mw_tenant_stays(&core->tenant, next))
-		change_tenant(core, next);
+	if (core->keeps_tabs || (core->watches && (!mw_tenant_stays(&core->tenant, next) ||
+						   meets_kernel_thread(core, next))))
+		change_task(core, next);
+	if (mw_presence_note(next) || core->tenant.is_protected || READ_ONCE(mw_sections.nr_listed))
+		change_presence(core, next);
 }
 
 /**
@@ -95,7 +126,11 @@ void mw_regulator_boost(struct task_struct *task)
 	if (task != current) {
 		if (mw_task_is_held(task))
 			mw_hold_wake_later(task);
-	} else if (core->policy.through_ns || core->tenant.unchecked || core->tenant.is_protected) {
+	} else if (core->policy.through_ns) {
+		/* It is to be held before it takes the mutex again, but first wakes its waiter. */
+		core->handover_ns = ktime_get_mono_fast_ns() + HANDOVER_NS;
+		mw_kick_self_later();
+	} else if (core->tenant.is_protected) {
 		mw_core_look_at(core, ktime_get_mono_fast_ns() + HANDOVER_NS);
 	}
 }

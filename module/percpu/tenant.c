@@ -32,10 +32,9 @@ void mw_tenant_identify(struct mw_tenant *tenant, struct task_struct *task)
 	}
 
 	is_protected = tenant->group_protects || mw_task_outranks(task, tenant->protected_below);
-	if (is_protected != tenant->is_protected) {
-		tenant->is_protected = is_protected;
-		mw_sections_automatic(is_protected, task);
-	}
+	if (is_protected != tenant->is_protected || (is_protected && task != current))
+		mw_sections_automatic(is_protected ? task : NULL);
+	tenant->is_protected = is_protected;
 }
 
 static bool take_events(struct mw_tenant *tenant, const u32 *counts, u32 *events)
@@ -70,7 +69,7 @@ void mw_tenant_switch(struct mw_tenant *tenant, const u32 *counts, bool protecti
 		mw_stint_end(stint);
 		mw_group_unlock();
 	}
-	tenant->unchecked = false;
+	tenant->barred = false;
 	mw_stint_begin(stint, budget_of(tenant), protecting);
 }
 
@@ -94,41 +93,41 @@ void mw_tenant_leave(struct mw_tenant *tenant)
  * @counts: where the counters stand, by direction
  * @protecting: protected limits apply
  * @now_ns: the time
+ * @claim: the task's
  * @ticket: of a task in its hold, or else NULL
  *
  * Context: Interrupts off.
- * Return: false if the task is to be held.
+ * Return: why the task is to be held, if it is.
  */
-bool mw_tenant_look(struct mw_tenant *tenant, const u32 *counts, bool protecting, u64 now_ns,
-		    struct mw_ticket *ticket)
+enum mw_bar mw_tenant_look(struct mw_tenant *tenant, const u32 *counts, bool protecting,
+			   u64 now_ns, struct mw_claim *claim, struct mw_ticket *ticket)
 {
 	struct mw_stint *stint = &tenant->stint;
 	u32 events[MW_NR_DIRS];
 	struct mw_moment at;
-	bool may_run;
+	enum mw_bar bar;
 
 	if (stint->group != budget_of(tenant))
 		mw_tenant_switch(tenant, counts, protecting);
 	take_events(tenant, counts, events);
-	tenant->unchecked = false;
+	tenant->barred = false;
 	if (!stint->group)
-		return true;
+		return MW_BAR_NONE;
 
 	mw_group_lock(&at, now_ns);
 	mw_stint_charge(stint, events, &at);
 	stint->protecting = protecting;
-	may_run = ticket ? mw_stint_admit(stint, ticket, &at) : mw_stint_renew(stint);
+	if (ticket)
+		bar = mw_stint_admit(stint, claim, ticket, &at) ? MW_BAR_NONE : MW_BAR_LIMIT;
+	else
+		bar = mw_stint_renew(stint, claim);
 	mw_group_unlock();
 
-	/*
-	 * More overflows would only slow it on its way, perhaps with a lock in hand.
-	 * The next task is not to profit from that, even if it is of the same cgroup.
-	 */
-	if (!may_run) {
-		tenant->unchecked = true;
+	/* What this task was given is not for the next, even if that is of the same cgroup. */
+	tenant->barred = bar;
+	if (bar || stint->rank != MW_RANK_NONE)
 		tenant->cgroup = NULL;
-	}
-	return may_run;
+	return bar;
 }
 
 /**
@@ -143,7 +142,7 @@ u32 mw_tenant_cap(const struct mw_tenant *tenant, enum mw_dir dir)
 	u32 bytes = tenant->stint.bytes_per_event[dir];
 	s64 cap = tenant->stint.cap[dir];
 
-	if (tenant->unchecked || cap >= MW_BOTTOMLESS / 2)
+	if (tenant->barred || cap >= MW_BOTTOMLESS / 2)
 		return MW_GRANT_MAX;
 	return ((u32)mw_clamp(cap, 1, MW_GRANT_MAX) + bytes - 1) / bytes;
 }

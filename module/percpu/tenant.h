@@ -14,7 +14,7 @@ struct mw_tenant {
 	bool group_protects;
 	bool is_protected;
 	bool charges;			/* the counters feed the groups */
-	bool unchecked;			/* the task runs with no cap, until the next look */
+	bool barred;			/* the task was refused, and the caps are not the stint's */
 	u32 count[MW_NR_DIRS];		/* the counters when the stint was last charged */
 	struct mw_stint stint;
 };
@@ -27,15 +27,14 @@ static inline bool mw_task_outranks(const struct task_struct *task, int protecte
 /* Whether a switch to @next changes nothing.  All that most switches pay. */
 static inline bool mw_tenant_stays(const struct mw_tenant *tenant, struct task_struct *next)
 {
-	return mw_task_cgroup(next) == tenant->cgroup &&
-	       (tenant->group_protects || mw_task_outranks(next, tenant->protected_below)) ==
-	       tenant->is_protected;
+	return mw_task_cgroup(next) == tenant->cgroup && !tenant->is_protected &&
+	       !mw_task_outranks(next, tenant->protected_below);
 }
 
 void mw_tenant_identify(struct mw_tenant *tenant, struct task_struct *task);
 void mw_tenant_switch(struct mw_tenant *tenant, const u32 *counts, bool protecting);
-bool mw_tenant_look(struct mw_tenant *tenant, const u32 *counts, bool protecting, u64 now_ns,
-		    struct mw_ticket *ticket);
+enum mw_bar mw_tenant_look(struct mw_tenant *tenant, const u32 *counts, bool protecting,
+			   u64 now_ns, struct mw_claim *claim, struct mw_ticket *ticket);
 void mw_tenant_leave(struct mw_tenant *tenant);
 u32 mw_tenant_cap(const struct mw_tenant *tenant, enum mw_dir dir);
 

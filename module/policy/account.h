@@ -3,10 +3,13 @@
 #ifndef MEMWEIR_ACCOUNT_H
 #define MEMWEIR_ACCOUNT_H
 
-#include "bucket.h"
+#include "ledger.h"
 
 /* The longest period that every PMU takes. */
 #define MW_GRANT_MAX 0x7fffffff
+
+/* Enough for the return from an interrupt, so that a paced task still progresses. */
+#define MW_PACED_CREDIT_MIN 8
 
 /* A quiet core looks at its counters this often, to notice that one is lost. */
 #define MW_HEARTBEAT_NS 1000000000
@@ -17,6 +20,7 @@ struct mw_totals {
 	u64 max_window;
 	u64 escaped;
 	u64 reclaimed;
+	u64 uncharged;
 };
 
 /* One direction of one core. */
@@ -50,16 +54,17 @@ enum mw_runner_kind {
 	MW_RUNNER_HOLD,		/* a task in its hold, or the hold thread */
 	MW_RUNNER_NORMAL,
 	MW_RUNNER_URGENT,	/* of throttle_priority or more */
-	MW_RUNNER_SLEEPLESS,	/* a kernel thread, or marked and still in the kernel */
+	MW_RUNNER_MARKED,	/* and still in the kernel */
+	MW_RUNNER_SLEEPLESS,	/* it never gets to a place where it can be held */
 	MW_RUNNER_EXEMPT,	/* others wait for it */
 };
 
 /* The task that was interrupted. */
 struct mw_runner {
-	unsigned long id;
-	unsigned long naps;	/* rises when it blocks */
 	enum mw_runner_kind kind;
-	bool yielding;		/* in the kernel, and the scheduler wants its CPU */
+	bool yielding;		/* in the kernel, where others may be waiting for it */
+	enum mw_bar bar;
+	struct mw_claim claim;
 };
 
 struct mw_policy {
@@ -71,18 +76,15 @@ struct mw_policy {
 	u32 sample_events;	/* 0: not monitored */
 	bool busy;		/* some direction is timed */
 	bool held;		/* some direction is spent */
+	bool escaped;		/* out: some debt was written off */
 	bool protecting;	/* in: another core runs protected work */
 	struct mw_account account[MW_NR_DIRS];
 
-	/* Who overspends: see judge.c. */
+	/* While held: see judge.c. */
 	u64 decided_nr;
 	u64 credit_ns;		/* when the credits were given */
 	u64 through_ns;		/* if not 0, the runner has been let through since then */
-	unsigned long suspect;
-	u64 suspect_nr;
-	unsigned long hog;
-	unsigned long hog_naps;
-	u64 hog_nr;
+	enum mw_rank rank;	/* for which the credits are an allowance */
 };
 
 /* The rest of a decision is policy->held and each account's grant. */
@@ -91,6 +93,7 @@ struct mw_decision {
 	u64 wait_until_ns;	/* if not 0, first wait here with interrupts off */
 	enum mw_dir spent;	/* while held: a direction that ran out */
 	bool mark;		/* the runner is to sleep, on its way to user mode */
+	bool through;		/* the runner goes on at full speed, on debt */
 	bool futile;		/* the last window repaid nothing, though its hogs slept */
 };
 

@@ -76,6 +76,22 @@ s64 mw_refill(s64 balance, s64 budget, u64 windows)
 }
 
 /**
+ * mw_bucket_catch_up() - let each budget repay the light tasks' part of a debt first
+ * @bucket: the bucket
+ * @windows: how many have begun
+ *
+ * Context: Any.  The caller keeps other users away.
+ */
+void mw_bucket_catch_up(struct mw_bucket *bucket, u64 windows)
+{
+	int rank;
+
+	for (rank = 0; rank < MW_RANK_NONE; rank++)
+		bucket->ahead[rank] = mw_max(-mw_refill(-bucket->ahead[rank], bucket->whole,
+							windows), 0);
+}
+
+/**
  * mw_bucket_due() - the start of the first window in which a bucket has something again
  * @bucket: a spent one
  * @window: the window

@@ -15,8 +15,11 @@
 /* A held task whose turn others have taken this often runs on credit. */
 #define MW_PASSES_MAX 4
 
-/* Events that a task may make on a spent budget before it is taken for a hog. */
+/* Events that any task may make on a spent budget before it is judged. */
 #define MW_CREDIT_MIN 32
+
+/* Who may go ahead of the hogs.  The first rank never waits for the second. */
+enum mw_rank { MW_RANK_REAL_TIME, MW_RANK_LIGHT, MW_RANK_NONE };
 
 struct mw_window {
 	u64 period_ns;
@@ -39,6 +42,7 @@ struct mw_bucket {
 	u64 limit;
 	s64 pardon;		/* spent in advance under a higher limit, and not held against it */
 	u64 pardon_until_ns;
+	s64 ahead[MW_RANK_NONE];	/* of the debt: what a rank and those before it made */
 };
 
 /* A change of settings, as every bucket of one owner sees it. */
@@ -57,6 +61,7 @@ s64 mw_refill(s64 balance, s64 budget, u64 windows);
 
 void mw_bucket_configure(struct mw_bucket *bucket, u64 limit, u32 bytes,
 			 const struct mw_change *change, s64 used);
+void mw_bucket_catch_up(struct mw_bucket *bucket, u64 windows);
 u64 mw_bucket_due(const struct mw_bucket *bucket, const struct mw_window *window);
 
 /* Adds a window's fraction.  Returns whether the fractions have made a whole. */
@@ -73,6 +78,23 @@ static inline void mw_bucket_refill(struct mw_bucket *bucket, u64 windows)
 {
 	bucket->balance = mw_refill(bucket->balance, bucket->whole, windows) +
 			  mw_bucket_carry(bucket);
+	if (bucket->ahead[MW_RANK_LIGHT])
+		mw_bucket_catch_up(bucket, windows);
+}
+
+/* After a charge, of which a light task made @amount on its allowance. */
+static inline void mw_bucket_note_lead(struct mw_bucket *bucket, enum mw_rank rank, s64 amount)
+{
+	int i;
+
+	for (i = rank; i < MW_RANK_NONE && bucket->balance < 0; i++)
+		bucket->ahead[i] += amount;
+}
+
+/* What was overspent in one section is not held against the next. */
+static inline void mw_bucket_forgive(struct mw_bucket *bucket)
+{
+	bucket->balance = mw_max(bucket->balance, 0);
 }
 
 /* Returns what is written off.  @booked is taken from the balance, but not yet used. */

@@ -18,9 +18,7 @@
 #include "judge.h"
 #include "policy.h"
 
-/* Enough for the return from an interrupt, so that a paced task still progresses. */
-#define PACED_CREDIT_MIN 8
-/* A larger event is a page fault, which that return does not cause. */
+/* A larger event is a page fault, which the return from an interrupt does not cause. */
 #define LINE_MAX_BYTES 256
 
 #define PACE_SHIFT 8
@@ -28,17 +26,27 @@
 #define POLL_GAP_MIN_NS 10000
 #define POLL_GAP_HELD_NS 2000
 
-static void account_charge(struct mw_account *account, u32 count, bool protecting)
+static void draw_on_credit(const struct mw_policy *policy, struct mw_account *account, u32 events)
+{
+	s64 lead = mw_clamp(account->credit - account->drawn, 0, events);
+
+	mw_bucket_note_lead(&account->normal, policy->rank, lead);
+	if (policy->protecting)
+		mw_bucket_note_lead(&account->protected_budget, policy->rank, lead);
+	account->drawn += events;
+	account->overdrawn += events;
+}
+
+static void account_charge(struct mw_policy *policy, struct mw_account *account, u32 count)
 {
 	u32 events = count - account->count;
 	s64 escaped = mw_bucket_charge(&account->normal, events, 0);
 
-	if (protecting)
+	if (policy->protecting)
 		escaped = mw_max(escaped, mw_bucket_charge(&account->protected_budget, events, 0));
-	if (account->credit) {
-		account->drawn += events;
-		account->overdrawn += events;
-	}
+	if (account->credit)
+		draw_on_credit(policy, account, events);
+	policy->escaped |= escaped > 0;
 	account->totals.escaped += escaped;
 	account->charged = events;
 	account->sample_due = events >= account->grant;
@@ -55,6 +63,23 @@ static inline void account_next_window(struct mw_account *account, u64 windows)
 	mw_bucket_refill(&account->normal, windows);
 	if (account->protected_budget.limited)
 		mw_bucket_refill(&account->protected_budget, windows);
+}
+
+/* With no limit, looks may be far apart.  Only a share of the events is this window's. */
+static void leave_out_earlier(const struct mw_policy *policy, struct mw_account *account,
+			      u32 count, u64 now_ns)
+{
+	u64 start_ns = policy->window.end_ns - policy->window.period_ns;
+	u32 events = count - account->count;
+	s64 share, mean;
+
+	if (policy->armed_ns >= start_ns)
+		return;
+	share = mw_div(events * (now_ns - start_ns), now_ns - policy->armed_ns);
+	mean = mw_div(events * policy->window.period_ns, now_ns - policy->armed_ns);
+	account->totals.max_window = mw_max(account->totals.max_window,
+					    mw_min(mean, events - share));
+	account->used -= events - share;
 }
 
 /**
@@ -109,7 +134,7 @@ void mw_policy_configure(struct mw_policy *policy, const struct mw_policy_config
 		/* One such credit for each wait is an eighth of the limit. */
 		account->paced_credit = mw_clamp(mw_div(budget * config->irq_hold_us,
 							8ULL * config->period_us),
-						 bytes > LINE_MAX_BYTES ? 1 : PACED_CREDIT_MIN,
+						 bytes > LINE_MAX_BYTES ? 1 : MW_PACED_CREDIT_MIN,
 						 MW_GRANT_MAX);
 	}
 }
@@ -136,13 +161,16 @@ void mw_policy_charge(struct mw_policy *policy, u64 now_ns, const u32 *counts)
 		/* From one grant a window on, the timer costs less than the overflows. */
 		if (windows && (account->timed || policy->poll_ns)) {
 			/* The timer stood at the boundary, so the events fell before it. */
-			account_charge(account, counts[dir], policy->protecting);
+			account_charge(policy, account, counts[dir]);
 			account->timed = account->used >= account->quiet_grant;
 			account_next_window(account, windows);
 		} else {
-			if (windows)
+			if (windows) {
 				account_next_window(account, windows);
-			account_charge(account, counts[dir], policy->protecting);
+				if (!account->normal.limited && !account->protected_budget.limited)
+					leave_out_earlier(policy, account, counts[dir], now_ns);
+			}
+			account_charge(policy, account, counts[dir]);
 			account->timed |= account->used >= 2 * (s64)account->quiet_grant;
 		}
 	}
@@ -173,7 +201,7 @@ static u64 poll_gap(struct mw_policy *policy, u64 now_ns, const struct mw_runner
 						1, pace);
 			account->pace = pace;
 		}
-		traffic |= account->charged >= PACED_CREDIT_MIN;
+		traffic |= account->charged >= MW_PACED_CREDIT_MIN;
 		gap_ns = mw_min(gap_ns, (pace * account->grant) >> PACE_SHIFT);
 	}
 
@@ -238,23 +266,23 @@ static void set_grant(struct mw_policy *policy, int dir)
  *
  * Context: Any.  The caller keeps other users away.
  */
-void mw_policy_decide(struct mw_policy *policy, u64 now_ns, const struct mw_runner *runner,
+void mw_policy_decide(struct mw_policy *policy, u64 now_ns, struct mw_runner *runner,
 		      struct mw_decision *decision)
 {
 	int dir;
 
 	decision->wait_until_ns = 0;
 	decision->mark = false;
+	decision->through = false;
 	decision->futile = false;
 	find_spent(policy, decision);
 	decision->timer_ns = policy->busy ? policy->window.end_ns : now_ns + MW_HEARTBEAT_NS;
-	if (policy->held) {
+	if (policy->held)
 		mw_judge(policy, now_ns, runner, decision);
-	} else {
+	if (runner->bar)
+		mw_judge_barred(policy, now_ns, runner, decision);
+	if (!decision->through)
 		policy->through_ns = 0;
-		if (policy->account[MW_READ].sample_due || policy->account[MW_WRITE].sample_due)
-			mw_judge_suspect(policy, runner);
-	}
 
 	for (dir = 0; dir < MW_NR_DIRS; dir++)
 		if (policy->account[dir].counted)
@@ -295,6 +323,20 @@ void mw_policy_run_free(struct mw_policy *policy)
 
 	for (dir = 0; dir < MW_NR_DIRS; dir++)
 		policy->account[dir].normal.balance = MW_BOTTOMLESS;
+}
+
+/**
+ * mw_policy_forgive() - end the debt of the protected budgets, as its section has ended
+ * @policy: the core's
+ *
+ * Context: Any.  The caller keeps other users away.
+ */
+void mw_policy_forgive(struct mw_policy *policy)
+{
+	int dir;
+
+	for (dir = 0; dir < MW_NR_DIRS; dir++)
+		mw_bucket_forgive(&policy->account[dir].protected_budget);
 }
 
 /**

@@ -20,7 +20,7 @@ struct mw_policy_config {
 void mw_policy_configure(struct mw_policy *policy, const struct mw_policy_config *config,
 			 u64 now_ns, const u32 *counts);
 void mw_policy_charge(struct mw_policy *policy, u64 now_ns, const u32 *counts);
-void mw_policy_decide(struct mw_policy *policy, u64 now_ns, const struct mw_runner *runner,
+void mw_policy_decide(struct mw_policy *policy, u64 now_ns, struct mw_runner *runner,
 		      struct mw_decision *decision);
 
 static inline void mw_account_count(struct mw_account *account, u32 events)
@@ -64,6 +64,7 @@ static inline u64 mw_policy_turn(struct mw_policy *policy)
 
 bool mw_policy_spent(const struct mw_policy *policy);
 void mw_policy_run_free(struct mw_policy *policy);
+void mw_policy_forgive(struct mw_policy *policy);
 void mw_policy_renew(struct mw_policy *policy);
 
 #endif /* MEMWEIR_POLICY_H */

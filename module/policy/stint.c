@@ -11,6 +11,8 @@
  * in the order in which they ran out, and only those whose turn it is wake up.
  * No timer refills a group: whoever looks at it next does.
  *
+ * A light task books nothing: it goes ahead on credit, as ledger.c allows.
+ *
  * Protected limits are paid afterwards and never booked, since a section may end
  * at any moment.
  */
@@ -49,6 +51,9 @@ static void bring_up_to_date(struct mw_group_budget *group, const struct mw_mome
 	u64 windows = mw_window_advance(&group->window, at->now_ns);
 	int dir;
 
+	for (dir = 0; group->spell != at->spell && dir < MW_NR_DIRS; dir++)
+		mw_bucket_forgive(&group->account[dir].protected_budget);
+	group->spell = at->spell;
 	for (dir = 0; windows && dir < MW_NR_DIRS; dir++) {
 		struct mw_group_account *account = &group->account[dir];
 
@@ -109,6 +114,7 @@ void mw_stint_begin(struct mw_stint *stint, struct mw_group_budget *group, bool 
 	stint->group = group;
 	stint->protecting = protecting;
 	stint->moved = false;
+	stint->rank = MW_RANK_NONE;
 	for (dir = 0; dir < MW_NR_DIRS; dir++) {
 		s64 small = (s64)MW_CREDIT_MIN * stint->bytes_per_event[dir];
 		s64 credit = MW_BOTTOMLESS, cap = MW_BOTTOMLESS;
@@ -129,7 +135,8 @@ void mw_stint_begin(struct mw_stint *stint, struct mw_group_budget *group, bool 
 	}
 }
 
-static void charge_level(struct mw_group_account *account, s64 bytes, s64 unpaid, bool protecting)
+static void charge_level(struct mw_stint *stint, struct mw_group_account *account, int dir,
+			 s64 bytes, s64 unpaid)
 {
 	s64 escaped = 0;
 
@@ -138,9 +145,15 @@ static void charge_level(struct mw_group_account *account, s64 bytes, s64 unpaid
 		escaped = mw_bucket_charge(&account->normal, unpaid, account->booked);
 		if (account->normal.balance < 0)
 			account->overdraft -= unpaid;
+		mw_bucket_note_lead(&account->normal, stint->rank,
+				    mw_min(unpaid, stint->credit[dir]));
 	}
-	if (protecting && account->protected_budget.limited)
+	if (stint->protecting && account->protected_budget.limited) {
 		escaped = mw_max(escaped, mw_bucket_charge(&account->protected_budget, bytes, 0));
+		mw_bucket_note_lead(&account->protected_budget, stint->rank,
+				    mw_min(bytes, stint->cap[dir]));
+	}
+	stint->escaped |= escaped > 0;
 	account->escaped += escaped;
 }
 
@@ -169,9 +182,9 @@ void mw_stint_charge(struct mw_stint *stint, const u32 *events, const struct mw_
 		if (!bytes)
 			continue;
 		stint->prepaid[dir] -= bytes - unpaid;
-		stint->credit[dir] = mw_max(stint->credit[dir] - unpaid, 0);
 		for (level = stint->group; level; level = level->parent)
-			charge_level(&level->account[dir], bytes, unpaid, stint->protecting);
+			charge_level(stint, &level->account[dir], dir, bytes, unpaid);
+		stint->credit[dir] = mw_max(stint->credit[dir] - unpaid, 0);
 	}
 }
 
@@ -245,14 +258,36 @@ static void survey(struct mw_group_budget *group, int dir, bool section, struct 
 	}
 }
 
+/* How far a task may go ahead of the hogs, at every level that is spent. */
+static s64 go_ahead(struct mw_stint *stint, struct mw_claim *claim, int dir, bool section)
+{
+	const struct mw_group_budget *level;
+	s64 bytes = MW_BOTTOMLESS;
+
+	for (level = stint->group; level; level = level->parent) {
+		const struct mw_group_account *account = &level->account[dir];
+		const struct mw_bucket *bucket = section ? &account->protected_budget :
+							   &account->normal;
+
+		if (bucket->limited && bucket->balance <= 0)
+			bytes = mw_min(bytes, mw_claim_allowance(claim, bucket, dir, section,
+								 level->tickets));
+	}
+	if (bytes)
+		stint->rank = claim->rank;
+	return bytes;
+}
+
 /* False if the stint has nothing left in @dir, and the groups have nothing to give. */
-static bool top_up(struct mw_stint *stint, int dir, struct supply *supply)
+static bool top_up(struct mw_stint *stint, struct mw_claim *claim, int dir, struct supply *supply)
 {
 	if (stint->prepaid[dir] || stint->credit[dir])
 		return true;
 	survey(stint->group, dir, false, supply);
-	if (supply->balance <= 0)
-		return false;
+	if (supply->balance <= 0) {
+		stint->credit[dir] = go_ahead(stint, claim, dir, false);
+		return stint->credit[dir];
+	}
 	if (supply->slice == MW_BOTTOMLESS) {
 		stint->credit[dir] = MW_BOTTOMLESS;
 		return true;
@@ -263,36 +298,42 @@ static bool top_up(struct mw_stint *stint, int dir, struct supply *supply)
 }
 
 /* Sets the cap.  False if a protected budget is spent. */
-static bool set_cap(struct mw_stint *stint, int dir, struct supply *supply)
+static bool set_cap(struct mw_stint *stint, struct mw_claim *claim, int dir, struct supply *supply)
 {
-	s64 small = (s64)MW_CREDIT_MIN * stint->bytes_per_event[dir];
+	s64 small = (s64)MW_CREDIT_MIN * stint->bytes_per_event[dir], most;
 
 	stint->cap[dir] = stint->prepaid[dir] + stint->credit[dir];
 	if (!stint->protecting)
 		return true;
 	survey(stint->group, dir, true, supply);
 	/* Other cores see the same balance, so each takes only a part. */
-	stint->cap[dir] = mw_min(stint->cap[dir], supply->balance <= 0 ? small :
-				 mw_min(supply->balance, mw_max(supply->balance / 4, small)));
-	return supply->balance > 0;
+	most = supply->balance <= 0 ? go_ahead(stint, claim, dir, true) :
+				      mw_min(supply->balance, mw_max(supply->balance / 4, small));
+	stint->cap[dir] = mw_min(stint->cap[dir], most ?: small);
+	return most;
 }
 
 /**
  * mw_stint_renew() - get the running task more budget, and set the caps
  * @stint: the core's
+ * @claim: the task's
  *
  * Context: Under the groups' lock.
- * Return: false if the task is to be held.
+ * Return: why the task is to be held, if it is.
  */
-bool mw_stint_renew(struct mw_stint *stint)
+enum mw_bar mw_stint_renew(struct mw_stint *stint, struct mw_claim *claim)
 {
+	enum mw_bar bar = MW_BAR_NONE;
 	struct supply supply;
 	int dir;
 
-	for (dir = 0; dir < MW_NR_DIRS; dir++)
-		if (!top_up(stint, dir, &supply) || (!set_cap(stint, dir, &supply) && stint->moved))
-			return false;
-	return true;
+	for (dir = 0; dir < MW_NR_DIRS; dir++) {
+		if (!top_up(stint, claim, dir, &supply))
+			bar = MW_BAR_LIMIT;
+		if (!set_cap(stint, claim, dir, &supply) && (stint->moved || bar))
+			return MW_BAR_SECTION;
+	}
+	return bar;
 }
 
 static void count_ticket(struct mw_group_budget *group, int change)
@@ -349,12 +390,13 @@ static void redeem(struct mw_stint *stint, struct mw_ticket *ticket, u64 now_ns)
 	ticket->lapses += late;
 }
 
-static bool refuse(struct mw_ticket *ticket, const struct supply *supply, int dir, bool section)
+static bool refuse(struct mw_ticket *ticket, const struct mw_claim *claim,
+		   const struct supply *supply, int dir, bool section)
 {
 	ticket->cause.group = supply->last;
 	ticket->cause.dir = (enum mw_dir)dir;
 	ticket->cause.section = section;
-	ticket->retry_ns = supply->due_ns;
+	ticket->retry_ns = claim->hog ? supply->due_ns : supply->last->window.end_ns;
 	return false;
 }
 
@@ -380,13 +422,15 @@ static void book(struct mw_stint *stint, struct mw_ticket *ticket, int spent,
 /**
  * mw_stint_admit() - let a task out of its hold and set the caps, or refuse
  * @stint: the core's
+ * @claim: the task's
  * @ticket: the task's, which gets the reason for a refusal
  * @at: the time and the epoch
  *
  * Context: Under the groups' lock.
  * Return: whether the task may go on.
  */
-bool mw_stint_admit(struct mw_stint *stint, struct mw_ticket *ticket, const struct mw_moment *at)
+bool mw_stint_admit(struct mw_stint *stint, struct mw_claim *claim, struct mw_ticket *ticket,
+		    const struct mw_moment *at)
 {
 	struct supply supply;
 	int dir;
@@ -401,17 +445,18 @@ bool mw_stint_admit(struct mw_stint *stint, struct mw_ticket *ticket, const stru
 
 	ticket->passes += ticket->cause.section && at->now_ns >= ticket->retry_ns;
 	for (dir = 0; dir < MW_NR_DIRS; dir++)
-		if (!set_cap(stint, dir, &supply) && ticket->passes < MW_PASSES_MAX)
-			return refuse(ticket, &supply, dir, true);
+		if (!set_cap(stint, claim, dir, &supply) && ticket->passes < MW_PASSES_MAX)
+			return refuse(ticket, claim, &supply, dir, true);
 
 	if (ticket->group)
 		redeem(stint, ticket, at->now_ns);
 	for (dir = 0; dir < MW_NR_DIRS; dir++) {
-		if (!top_up(stint, dir, &supply)) {
-			book(stint, ticket, dir, &supply, at->epoch);
-			return refuse(ticket, &supply, dir, false);
+		if (!top_up(stint, claim, dir, &supply)) {
+			if (claim->hog)
+				book(stint, ticket, dir, &supply, at->epoch);
+			return refuse(ticket, claim, &supply, dir, false);
 		}
-		set_cap(stint, dir, &supply);
+		set_cap(stint, claim, dir, &supply);
 	}
 	return true;
 }

@@ -2,7 +2,7 @@
 #ifndef MEMWEIR_STINT_H
 #define MEMWEIR_STINT_H
 
-#include "bucket.h"
+#include "ledger.h"
 
 /* One direction of one group.  All in bytes. */
 struct mw_group_account {
@@ -19,6 +19,7 @@ struct mw_group_budget {
 	struct mw_group_budget *parent;
 	struct mw_window window;
 	u64 epoch;		/* of its bookings */
+	unsigned int spell;	/* of its protected debt */
 	u32 tickets;		/* that are out */
 	u32 peak;		/* the most of those in this window */
 	u32 crowd;		/* and in the last */
@@ -32,10 +33,11 @@ struct mw_group_config {
 	u64 protected_limit[MW_NR_DIRS];
 };
 
-/* A new epoch cancels all bookings. */
+/* A new epoch cancels all bookings, and a new spell of sections all protected debt. */
 struct mw_moment {
 	u64 now_ns;
 	u64 epoch;
+	unsigned int spell;
 };
 
 /* A stretch of time in which one core runs tasks of one group. */
@@ -43,6 +45,8 @@ struct mw_stint {
 	struct mw_group_budget *group;
 	bool protecting;		/* protected limits apply */
 	bool moved;			/* the last charge was not empty */
+	bool escaped;			/* out: some debt was written off */
+	enum mw_rank rank;		/* for which the caps are an allowance */
 	s64 prepaid[MW_NR_DIRS];
 	s64 credit[MW_NR_DIRS];		/* to be paid afterwards */
 	s64 cap[MW_NR_DIRS];		/* out: bytes until the next look */
@@ -74,8 +78,9 @@ void mw_group_configure(struct mw_group_budget *group, const struct mw_group_con
 void mw_stint_begin(struct mw_stint *stint, struct mw_group_budget *group, bool protecting);
 void mw_stint_charge(struct mw_stint *stint, const u32 *events, const struct mw_moment *at);
 void mw_stint_end(struct mw_stint *stint);
-bool mw_stint_renew(struct mw_stint *stint);
-bool mw_stint_admit(struct mw_stint *stint, struct mw_ticket *ticket, const struct mw_moment *at);
+enum mw_bar mw_stint_renew(struct mw_stint *stint, struct mw_claim *claim);
+bool mw_stint_admit(struct mw_stint *stint, struct mw_claim *claim, struct mw_ticket *ticket,
+		    const struct mw_moment *at);
 void mw_ticket_cancel(struct mw_ticket *ticket, const struct mw_moment *at);
 
 #endif /* MEMWEIR_STINT_H */

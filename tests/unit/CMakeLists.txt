@@ -23,7 +23,7 @@ endif()
 # The module's pure files, compiled unchanged for the host.
 add_executable(module_tests module/change_test.cpp module/judge_test.cpp module/policy_test.cpp
                module/pool_test.cpp module/stint_test.cpp)
-foreach(name bucket judge policy pool stint)
+foreach(name bucket judge ledger policy pool stint)
     target_sources(module_tests PRIVATE ${PROJECT_SOURCE_DIR}/module/policy/${name}.c)
 endforeach()
 target_include_directories(module_tests PRIVATE ${PROJECT_SOURCE_DIR}/module/include

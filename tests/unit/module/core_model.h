@@ -80,8 +80,6 @@ struct Core {
         : now_ns(first_window * config.period_us * 1000),
           step_ns_(u64{config.period_us} * 1000 / steps_per_window), counts_{first_count, 0}
     {
-        const mw_runner load = runner();
-        mw_judge_admit(&policy, &load);
         configure(config);
         interrupts = 0;
     }
@@ -104,7 +102,7 @@ struct Core {
         if (between_charge_and_decide) {
             between_charge_and_decide(policy, now_ns);
         }
-        const mw_runner load = runner();
+        mw_runner load = runner();
         mw_policy_decide(&policy, now_ns, &load, &decision);
         asleep = policy.held && (asleep || decision.mark);
         waits_until_ns_ = std::max(waits_until_ns_, decision.wait_until_ns);
@@ -154,7 +152,18 @@ struct Core {
     [[nodiscard]] u64 worst() const { return *std::ranges::max_element(per_window); }
 
 private:
-    [[nodiscard]] mw_runner runner() const { return {1, 0, asleep ? MW_RUNNER_HOLD : kind, false}; }
+    // The load is a known hog, which never blocks.
+    mw_runner runner()
+    {
+        tab_.calm = window_nr_ != policy.window_nr ? 1 : tab_.calm;
+        window_nr_ = policy.window_nr;
+        tab_.dir[MW_READ].lately[0] = MW_BOTTOMLESS / 2;
+        tab_.dir[MW_READ].lately[1] = MW_BOTTOMLESS / 2;
+        return {asleep ? MW_RUNNER_HOLD : kind,
+                false,
+                MW_BAR_NONE,
+                {&tab_, MW_RANK_LIGHT, 0, &ledger_, false}};
+    }
 
     bool turn_window()
     {
@@ -169,6 +178,9 @@ private:
         return true;
     }
 
+    mw_ledger ledger_{};
+    mw_tab tab_{};
+    u64 window_nr_ = 0;
     u64 step_ns_;
     u32 counts_[MW_NR_DIRS]; // NOLINT(modernize-avoid-c-arrays): handed to C
     u64 pending_ = 0;

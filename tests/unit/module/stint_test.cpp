@@ -20,6 +20,7 @@ struct Task {
     u64 writes_too = 0;   // 0 or 1
     mw_stint stint{};
     mw_ticket ticket{};
+    mw_claim claim{}; // with no tab: a hog
     bool held = false;
     u64 bytes = 0;
 };
@@ -27,7 +28,7 @@ struct Task {
 struct Machine {
     std::deque<mw_group_budget> groups;
     std::deque<Task> tasks;
-    mw_moment at{7 * period_ns, 0};
+    mw_moment at{7 * period_ns, 0, 0};
     bool protecting = false;
     u64 worst_window = 0;
 
@@ -77,7 +78,7 @@ struct Machine {
         for (u64 left = task.speed; left > 0;) {
             charge(task, 0);
             if (task.held) {
-                if (!mw_stint_admit(&task.stint, &task.ticket, &at)) {
+                if (!mw_stint_admit(&task.stint, &task.claim, &task.ticket, &at)) {
                     switch_task(task);
                     return;
                 }
@@ -91,7 +92,7 @@ struct Machine {
             left -= events;
             if (events < overflow && task.switch_every != 0) {
                 switch_task(task);
-            } else if (!mw_stint_renew(&task.stint)) {
+            } else if (mw_stint_renew(&task.stint, &task.claim) != MW_BAR_NONE) {
                 task.held = true;
                 task.ticket = {};
             }
@@ -233,6 +234,40 @@ TEST(Stint, AProtectedLimitBindsOnlyInSections)
     machine.protecting = false;
     machine.run(windows);
     expect_budgets(machine.total() - in_sections, 1'000'000, 3);
+}
+
+TEST(Stint, ALightTaskGoesAheadOfThoseThatHaveBooked)
+{
+    Machine machine;
+    mw_group_budget& group = machine.add_group(100'000);
+    for (int i = 0; i < 30; ++i) {
+        machine.add_task(group, 10'000);
+    }
+    machine.run(20);
+    ASSERT_LT(group.account[MW_READ].normal.balance, -500'000);
+
+    mw_ledger ledger{};
+    mw_ledger_start(&ledger, 1000, machine.at.now_ns);
+    mw_tab tab{};
+    Task& light = machine.add_task(group, 500);
+    light.claim = {&tab, MW_RANK_REAL_TIME, 0, &ledger, false};
+    machine.step(light);
+    EXPECT_FALSE(light.held);
+    EXPECT_EQ(light.bytes, 500 * line_bytes);
+}
+
+TEST(Stint, ProtectedDebtEndsWithItsSection)
+{
+    Machine machine;
+    mw_group_budget& group = machine.add_group(0);
+    machine.set(group, 0, 20'000);
+    machine.protecting = true;
+    Task& task = machine.add_task(group, 10'000);
+    machine.charge(task, 100'000);
+    EXPECT_LT(group.account[MW_READ].protected_budget.balance, -6'000'000);
+    ++machine.at.spell;
+    machine.charge(task, 0);
+    EXPECT_EQ(group.account[MW_READ].protected_budget.balance, 0);
 }
 
 } // namespace
