@@ -23,6 +23,14 @@ check "nothing is left" await is_clean
 memweirctl run --write 90M -- sh -c 'exit 7'
 check_eq "the exit status is the command's" 7 $?
 
+says "the command cannot open a section with what it inherits" 'enter: Operation not permitted' \
+	memweirctl run --read 200M -- holder fd 100 enter
+says "nor withdraw its limits" 'ask: Operation not permitted' \
+	memweirctl run --read 200M -- holder fd 100 ask ''
+says "nor can that of protect open one" 'enter: Operation not permitted' \
+	memweirctl protect -- holder fd 100 enter
+await is_clean
+
 # The child outlives its parent, and has closed the descriptor that it inherited.
 memweirctl run --read 200M -- sh -c 'exec 100>&-; hog -c 1 -t 150 >/tmp/hog.orphan & sleep 9' &
 usleep 60000

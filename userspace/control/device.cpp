@@ -32,9 +32,6 @@ UniqueFd open_section(long scope)
     UniqueFd device =
         open_as("run it with sudo, or have root grant the device: chgrp GROUP " MEMWEIR_DEVICE
                 " && chmod 660 " MEMWEIR_DEVICE);
-    if (scope == MEMWEIR_SCOPE_FAMILY) {
-        device = inheritable(device.get());
-    }
     if (ioctl(device.get(), MEMWEIR_IOC_ENTER, scope) != 0) {
         throw SystemError("cannot enter a protected section", errno,
                           "the end of 'dmesg' may say why");
@@ -52,7 +49,7 @@ UniqueFd open_device(const Module& module)
 
 UniqueFd protect_family()
 {
-    return open_section(MEMWEIR_SCOPE_FAMILY);
+    return sealed_for_command(open_section(MEMWEIR_SCOPE_FAMILY).get());
 }
 
 UniqueFd protect_thread()
@@ -60,8 +57,11 @@ UniqueFd protect_thread()
     return open_section(MEMWEIR_SCOPE_THREAD);
 }
 
-UniqueFd inheritable(int fd)
+UniqueFd sealed_for_command(int fd)
 {
+    if (ioctl(fd, MEMWEIR_IOC_SEAL) != 0) {
+        throw SystemError("cannot seal " MEMWEIR_DEVICE, errno, same_release);
+    }
     // Scripts use 0 to 9, and shells the next few.
     for (const int lowest : {100, 10}) {
         if (UniqueFd copy(fcntl(fd, F_DUPFD, lowest)); copy) {

@@ -17,7 +17,8 @@ UniqueFd protect_family();
 // The same for the calling thread alone, and not over exec().
 UniqueFd protect_thread();
 
-// A copy that survives exec(), and a shell script's redirections.
-UniqueFd inheritable(int fd);
+// A copy that survives exec(), and a shell script's redirections.  The descriptor, with all its
+// copies, keeps its request or section and can do no more: a command may drop its privileges.
+UniqueFd sealed_for_command(int fd);
 
 } // namespace memweir

@@ -143,7 +143,7 @@ std::array<UniqueFd, 2> enclose(const Module& module, const KnobValues& limits)
                                          : "run it as root, where the cgroups are writable");
     }
     request.ask(settings);
-    UniqueFd inherited = inheritable(request.fd());
+    UniqueFd inherited = sealed_for_command(request.fd());
     write_value(folder + "/cgroup.procs", "0");
     return {std::move(started), std::move(inherited)};
 }
