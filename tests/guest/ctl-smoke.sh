@@ -29,6 +29,12 @@ check_eq "protect holds a section" 1 "$(memweirctl protect -- cat $sys/protector
 memweirctl protect -- sh -c 'exit 7'
 check_eq "and passes on the exit status, and lets go" "7 0" "$? $(values protectors)"
 
+check "status --check passes" memweirctl status --check
+memweirctl set --cgroup /mispelt --read 100M 2>/dev/null
+memweirctl status --check >/dev/null 2>text
+check_eq "and fails for a limit that binds nothing" 1 $?
+check "with the cause" grep '/mispelt: there is no such cgroup' text
+
 check "clear" memweirctl clear
 check_eq "nothing is left" "off max max" \
 	"$(values cpu1/state cpu1/read/limit cpu1/read/protected_limit)"

@@ -107,5 +107,90 @@ TEST(Status, MetricsAreTypedAndInBaseUnits)
                        "memweir_limit_bytes_per_second{cpu=\"1\",direction=\"write\"} 5000000\n"));
 }
 
+// With a limit on /batch, which exists.
+void limit_batch(ModelModule& module)
+{
+    Settings settings;
+    settings.put_limit(knob("read"), Group("/batch"), 100 * MiB);
+    apply_settings(module, settings);
+    module.files["groups/0/state"] = "limited";
+}
+
+std::string shown(const Module& module, Form form)
+{
+    return render(read_status(module, module.cpus()), form);
+}
+
+TEST(Status, ShowsProtectMaxAndWhatOutlivesIt)
+{
+    ModelModule module;
+    module.files["protect_max_us"] = "10000";
+    module.files.merge(ModelModule::Files{{"sections", "99999996:2500000 99999997:40"},
+                                          {"overdue", "99999996:2500020"},
+                                          {"nr_sections", "9"},
+                                          {"nr_overdue", "3"}});
+    const std::string text = shown(module, Form::text);
+    EXPECT_TRUE(mentions(text, "protect_max 10ms\n"));
+    EXPECT_TRUE(mentions(text, "; 3 outlived protect_max\n"));
+    EXPECT_TRUE(text.ends_with("\n\nPID 99999996 has held a section for 2.5 s; it is past "
+                               "protect_max, so it binds nobody\n"
+                               "PID 99999997 has held a section for 40 us\n"))
+        << text;
+    for (const std::string metric :
+         {"protect_max_seconds 0.010000", "overdue_sections 1", "overdue_sections_total 3",
+          "oldest_section_seconds 2.500020"}) {
+        EXPECT_TRUE(mentions(shown(module, Form::metrics), "\nmemweir_" + metric + '\n'));
+    }
+    EXPECT_TRUE(mentions(shown(module, Form::json), R"("age_usec": 2500020)"));
+
+    module.files["protect_max_us"] = "max";
+    EXPECT_TRUE(mentions(shown(module, Form::json), R"("protect_max_us": null)"));
+    EXPECT_TRUE(mentions(shown(module, Form::metrics), "\nmemweir_protect_max_seconds +Inf\n"));
+}
+
+TEST(Status, NotesUnchargedTrafficOnlyBesideALimitedGroup)
+{
+    ModelModule module;
+    limit_batch(module);
+    EXPECT_FALSE(mentions(shown(module, Form::text), "kernel threads"));
+    module.files["cpu1/write/uncharged"] = module.files["cpu2/write/uncharged"] = "16384";
+    EXPECT_TRUE(mentions(shown(module, Form::text), "written 2 MiB that no group is charged for"));
+
+    clear_all(module);
+    EXPECT_FALSE(mentions(shown(module, Form::text), "kernel threads"));
+    EXPECT_TRUE(mentions(shown(module, Form::json), R"("uncharged_bytes": 1048576)"));
+    EXPECT_TRUE(mentions(shown(module, Form::metrics),
+                         R"(memweir_uncharged_events_total{cpu="2",direction="write"} 16384)"));
+}
+
+TEST(Status, TheCheckNamesEachLapse)
+{
+    const std::pair<ModelModule::Files, std::string> cases[] = {
+        {{}, ""},
+        {{{"cpu1/state", "offline"}, {"cpu1/fault", "taken"}}, ""},
+        {{{"nr_overdue", "1"}, {"cpu1/read/escaped", "9"}, {"sections", "99999996:5"}}, ""},
+        {{{"cpu1/state", "fault"}, {"cpu1/fault", "taken"}}, "CPU 1: taken; it runs unlimited"},
+        {{{"cpu3/state", "fault"}, {"cpu3/fault", "taken"}, {"groups/0/state", "fault"}},
+         "/batch: its limits do not bind on every CPU (CPU 3: taken)"},
+        {{{"groups/0/state", "waiting"}},
+         "/batch: there is no such cgroup now; its settings bind when there is"},
+        {{{"groups/0/state", "waiting"}, {"groups/0/read/limit", "max"}}, ""},
+        {{{"experiment", "99999998"}},
+         "PID 99999998 overrides the settings until its experiment ends"},
+        {{{"escaping", "1"}}, "traffic has escaped a limit in the last 10 s"},
+        {{{"overdue", "0:2000000"}},
+         "PID 0 has held a section for 2 s; it is past protect_max, so it binds nobody"}};
+    for (const auto& [files, expected] : cases) {
+        ModelModule module;
+        limit_batch(module);
+        for (const auto& [file, value] : files) {
+            module.files[file] = value;
+        }
+        const Status status = read_status(module, {0, 1});
+        EXPECT_EQ(join(lapses(status), "\n"), expected);
+        EXPECT_TRUE(mentions(render(status, Form::text), expected));
+    }
+}
+
 } // namespace
 } // namespace memweir

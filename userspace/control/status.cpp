@@ -32,6 +32,7 @@ CounterStatus read_counter(const Module& module, unsigned cpu, std::string_view 
     counter.max_window = module.number(folder + "max_window");
     counter.escaped = module.number(folder + "escaped");
     counter.reclaimed = module.number(folder + "reclaimed");
+    counter.uncharged = module.number(folder + "uncharged");
     return counter;
 }
 
@@ -61,11 +62,24 @@ CpuStatus read_cpu(const Module& module, unsigned cpu)
     return status;
 }
 
+// A group's fault is that of the CPUs that cannot count it.
+std::string cause_of_group_fault(const Module& module)
+{
+    std::vector<std::string> causes;
+    for (const unsigned cpu : module.cpus()) {
+        if (module.read(cpu_file(cpu, "state")) == "fault") {
+            causes.push_back(name_cpus({cpu}) + ": " + module.read(cpu_file(cpu, "fault")));
+        }
+    }
+    return causes.empty() ? "a CPU has lost its counters" : join(causes, "; ");
+}
+
 GroupStatus read_group(const Module& module, const Group& group, const std::string& folder)
 {
     GroupStatus status;
     status.group = group;
     status.state = module.read(folder + "state");
+    status.fault = status.state == "fault" ? cause_of_group_fault(module) : "";
     status.temporary = module.number(folder + "temporary") != 0;
     status.protect = module.number(folder + "protect") != 0;
     status.monitor = module.number(folder + "monitor") != 0;
@@ -82,14 +96,15 @@ GroupStatus read_group(const Module& module, const Group& group, const std::stri
     return status;
 }
 
-// From a list of "PID" or "PID:AGE".
+// From a list of "PID" or "PID:AGE".  A lone 0 is nobody; with an age, it is in another namespace.
 std::vector<SectionStatus> read_holders(const Module& module, const std::string& file)
 {
     std::vector<SectionStatus> holders;
     const std::string list = module.read(file);
     for (const std::string_view word : split(list, ' ')) {
         const auto parts = split(word, ':');
-        if (const auto pid = static_cast<int>(to_unsigned(parts[0]).value_or(0)); pid != 0) {
+        const auto pid = static_cast<int>(to_unsigned(parts[0]).value_or(0));
+        if (pid != 0 || parts.size() > 1) {
             holders.push_back({process_of(pid), parts.size() > 1 ? sysfs_number(parts[1]) : 0});
         }
     }
@@ -142,6 +157,9 @@ Status read_status(const Module& module, const CpuList& cpus)
     }
     status.protectors = module.number("protectors");
     status.sections = read_holders(module, "sections");
+    status.overdue = read_holders(module, "overdue");
+    status.nr_overdue = module.number("nr_overdue");
+    status.escaping = module.number("escaping") != 0;
     status.nr_sections = module.number("nr_sections");
     status.section_us = module.number("section_usec");
     for (const unsigned cpu : cpus) {

@@ -24,6 +24,7 @@ struct CounterStatus : Limits {
     std::uint64_t max_window = 0;
     std::uint64_t escaped = 0;
     std::uint64_t reclaimed = 0;
+    std::uint64_t uncharged = 0; // kernel threads' events, for which no group pays
 };
 
 struct CpuStatus {
@@ -50,6 +51,7 @@ struct GroupStatus {
     Group group{"/"};
     Nanoseconds time = 0;
     std::string state;
+    std::string fault; // empty if there is none
     bool temporary = false;
     bool protect = false;
     bool monitor = false;
@@ -75,8 +77,11 @@ struct Status {
     bool holds_tasks = true;
     std::optional<ProcessStatus> experiment;
     std::vector<ProcessStatus> requests; // the experiment's too
-    std::uint64_t protectors = 0;
-    std::vector<SectionStatus> sections; // those of descriptors, oldest first
+    std::uint64_t protectors = 0;        // descriptors that have a section open
+    std::vector<SectionStatus> sections; // automatic ones too
+    std::vector<SectionStatus> overdue;  // past protect_max
+    std::uint64_t nr_overdue = 0;
+    bool escaping = false; // in the last 10 s
     std::uint64_t nr_sections = 0;
     std::uint64_t section_us = 0;
     std::vector<CpuStatus> cpus;

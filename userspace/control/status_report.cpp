@@ -80,6 +80,9 @@ Sheet cpu_sheet(const Status& status)
                      {"escaped_events_total", "Events past the limit that will not be paid back."})
                 .put("reclaimed", counter.reclaimed,
                      {"reclaimed_events_total", "Events of budget drawn from other cores."})
+                .put("uncharged", counter.uncharged,
+                     {"uncharged_events_total", "Kernel threads' events, for which no group pays."})
+                .put("uncharged_bytes", counter.uncharged * counter.bytes_per_event)
                 .put("", counter.max_window,
                      {"max_window_events", "Most events charged to one window."});
         }
@@ -94,6 +97,8 @@ Sheet group_sheet(const Status& status)
         sheet.row()
             .put("path", group.group.path)
             .put("state", group.state)
+            .put("fault", or_none(group.fault))
+            .put("", !group.fault.empty(), {"fault", "1 if some CPU cannot enforce its limits."})
             .put("", group.state == "waiting", {"waiting", "1 if the cgroup does not exist now."})
             .put("temporary", group.temporary)
             .put("protect", group.protect, {"protect", "1 if the group's tasks are protected."})
@@ -119,16 +124,27 @@ Json process_json(const ProcessStatus& process)
     return Json::object().set("pid", process.pid).set("command", process.command);
 }
 
+Json sections_json(const std::vector<SectionStatus>& sections)
+{
+    Json list = Json::array();
+    for (const auto& [holder, age_us] : sections) {
+        list.push(process_json(holder).set("age_usec", age_us).set("stopped", holder.stopped));
+    }
+    return list;
+}
+
+std::uint64_t oldest_us(const std::vector<SectionStatus>& sections)
+{
+    return sections.empty() ? 0 : std::ranges::max(sections, {}, &SectionStatus::age_us).age_us;
+}
+
 Sheet machine_sheet(const Status& status)
 {
     Json requests = Json::array();
     for (const ProcessStatus& process : status.requests) {
         requests.push(process_json(process));
     }
-    Json sections = Json::array();
-    for (const auto& [holder, age_us] : status.sections) {
-        sections.push(process_json(holder).set("age_usec", age_us).set("stopped", holder.stopped));
-    }
+    const std::uint64_t protect_max_us = status.global.number(knob("protect_max"));
     Sheet sheet;
     sheet.row();
     for (const auto& [key, setting] : status.global.all()) {
@@ -146,16 +162,26 @@ Sheet machine_sheet(const Status& status)
         .put("hold", status.holds_tasks ? "task" : "thread")
         .put("experiment", status.experiment ? process_json(*status.experiment) : Json())
         .put("requests", requests)
-        .put("protectors", status.protectors, {"protectors", "Open protected sections."})
+        .put("protectors", status.protectors,
+             {"protectors", "Descriptors that have a section open."})
         .put("", status.global.value(knob("protect_priority")),
              {"protect_priority", "Lowest real-time priority that is protected; 0 for none."})
-        .put("sections", sections)
+        .put("", protect_max_us == UINT64_MAX ? Cell() : usec_cell(protect_max_us),
+             {"protect_max_seconds", "Longest life of a section."})
+        .put("sections", sections_json(status.sections))
+        .put("overdue", sections_json(status.overdue))
+        .put("", status.overdue.size(),
+             {"overdue_sections", "Open sections that have outlived protect_max, and bind no one."})
+        .put("nr_overdue", status.nr_overdue,
+             {"overdue_sections_total", "Sections that have outlived protect_max."})
+        .put("escaping", status.escaping,
+             {"escaping", "1 if traffic has escaped a limit in the last 10 s."})
         .put("nr_sections", status.nr_sections,
              {"sections_total", "Protected sections that have been opened."})
         .put("section_usec", usec_cell(status.section_us),
              {"section_seconds_total", "Length of all protected sections."})
-        .put("", usec_cell(status.sections.empty() ? 0 : status.sections.front().age_us),
-             {"oldest_section_seconds", "Age of the oldest section that a descriptor has open."})
+        .put("", usec_cell(std::max(oldest_us(status.sections), oldest_us(status.overdue))),
+             {"oldest_section_seconds", "Age of the oldest open section, automatic or not."})
         .put("", status.experiment.has_value(),
              {"experiment", "1 while an experiment replaces the settings."})
         .put("", status.holds_tasks, {"holds_tasks", "1 if tasks are held, 0 if whole cores are."});
@@ -209,12 +235,51 @@ void note_escaped(const std::string& who, Bytes bytes, std::size_t direction, Li
     }
 }
 
+template <typename Owner>
+bool has_limit(const Owner& owner)
+{
+    return std::ranges::any_of(owner.counters, [](const Limits& limits) {
+        return limits.effective_limit != unlimited || limits.effective_protected_limit != unlimited;
+    });
+}
+
+// These are both notes and lapses.
+constexpr const char* escaping_now = "traffic has escaped a limit in the last 10 s";
+
+std::string fault_of(const CpuStatus& cpu)
+{
+    return fmt::format("{}: {}; it runs unlimited", name_cpus({cpu.cpu}), printable(cpu.fault));
+}
+
+std::string fault_of(const GroupStatus& group)
+{
+    return fmt::format("{}: its limits do not bind on every CPU ({})", printable(group.group.path),
+                       printable(group.fault));
+}
+
+std::string absence_of(const GroupStatus& group)
+{
+    return printable(group.group.path) +
+           ": there is no such cgroup now; its settings bind when there is";
+}
+
+std::string experiment_of(const ProcessStatus& process)
+{
+    return describe(process) + " overrides the settings until its experiment ends";
+}
+
+std::string overdue(const SectionStatus& section)
+{
+    return fmt::format("{} has held a section for {}; it is past protect_max, so it binds nobody",
+                       describe(section.holder), duration(section.age_us));
+}
+
 // Notes on what most machines never see, which would only widen the table.
 void note(const CpuStatus& cpu, Lines& notes)
 {
     const std::string who = name_cpus({cpu.cpu});
     if (!cpu.fault.empty()) {
-        notes.push_back(fmt::format("{}: {}; it runs unlimited", who, printable(cpu.fault)));
+        notes.push_back(fault_of(cpu));
     }
     if (cpu.mode == "poll") {
         notes.push_back(who +
@@ -237,7 +302,10 @@ void note(const GroupStatus& group, Lines& notes)
 {
     const std::string who = printable(group.group.path);
     if (group.state == "waiting") {
-        notes.push_back(who + ": there is no such cgroup now; its settings bind when there is");
+        notes.push_back(absence_of(group));
+    }
+    if (!group.fault.empty()) {
+        notes.push_back(fault_of(group));
     }
     if (group.protect) {
         notes.push_back(who + ": its tasks are protected while they run");
@@ -252,6 +320,21 @@ void note(const GroupStatus& group, Lines& notes)
     }
 }
 
+void note_uncharged(const Status& status, Lines& notes)
+{
+    std::array<Bytes, 2> bytes{};
+    for (const CpuStatus& cpu : status.cpus) {
+        for (std::size_t i = 0; i < bytes.size(); i++) {
+            bytes[i] += cpu.counters[i].uncharged * cpu.counters[i].bytes_per_event;
+        }
+    }
+    if (bytes[0] + bytes[1] > 0 && std::ranges::any_of(status.groups, has_limit<GroupStatus>)) {
+        notes.push_back(fmt::format("kernel threads have read {} and written {} that no group is "
+                                    "charged for",
+                                    format_size(bytes[0]), format_size(bytes[1])));
+    }
+}
+
 void note_processes(const Status& status, Lines& notes)
 {
     for (const ProcessStatus& process : status.requests) {
@@ -260,10 +343,17 @@ void note_processes(const Status& status, Lines& notes)
         }
     }
     if (status.experiment) {
-        notes.push_back(describe(*status.experiment) +
-                        " overrides the settings until its experiment ends");
+        notes.push_back(experiment_of(*status.experiment));
     }
+    std::ranges::transform(status.overdue, std::back_inserter(notes), overdue);
     for (const SectionStatus& section : status.sections) {
+        // The two lists are read one after the other, so a section's age is not the same in both.
+        if (section.age_us >= status.global.number(knob("protect_max")) &&
+            std::ranges::any_of(status.overdue, [&](const SectionStatus& late) {
+                return late.holder.pid == section.holder.pid;
+            })) {
+            continue;
+        }
         notes.push_back(fmt::format(
             "{} has held a section for {}{}", describe(section.holder), duration(section.age_us),
             section.holder.stopped ? "; it is stopped, so it binds nobody" : ""));
@@ -273,17 +363,20 @@ void note_processes(const Status& status, Lines& notes)
 std::string summary(const Status& status)
 {
     const Settings& global = status.global;
-    std::string text =
-        fmt::format("period {}, reclaim {}, sharing {}, protected sections {}\n",
-                    format_knob(knob("period"), std::to_string(status.effective_period_us)),
-                    global.number(knob("reclaim")) != 0 ? "on" : "off",
-                    global.value(knob("sharing")), status.protectors);
+    std::string text = fmt::format(
+        "period {}, reclaim {}, sharing {}, protected sections {}, protect_max {}\n",
+        format_knob(knob("period"), std::to_string(status.effective_period_us)),
+        global.number(knob("reclaim")) != 0 ? "on" : "off", global.value(knob("sharing")),
+        status.protectors, format_knob(knob("protect_max"), global.value(knob("protect_max"))));
     if (const std::uint64_t priority = global.number(knob("protect_priority"))) {
         text += fmt::format("tasks are protected from real-time priority {}\n", priority);
     }
     if (status.nr_sections > 0) {
-        text += fmt::format("sections so far: {}, for {} in all\n", status.nr_sections,
-                            duration(status.section_us));
+        text += fmt::format("sections so far: {}, for {} in all{}\n", status.nr_sections,
+                            duration(status.section_us),
+                            status.nr_overdue > 0
+                                ? fmt::format("; {} outlived protect_max", status.nr_overdue)
+                                : "");
     }
     return text;
 }
@@ -296,6 +389,10 @@ std::string notes_on(const Status& status)
     }
     for (const GroupStatus& group : status.groups) {
         note(group, notes);
+    }
+    note_uncharged(status, notes);
+    if (status.escaping) {
+        notes.emplace_back(escaping_now);
     }
     note_processes(status, notes);
     return (notes.empty() ? "" : '\n' + join(notes, "\n") + '\n') +
@@ -323,6 +420,32 @@ std::string render(const Status& status, Form form)
     }
     return summary(status) + table_of(cpus, "cpu:>CPU", status.cpus) +
            table_of(groups, "path:GROUP", status.groups) + notes_on(status);
+}
+
+// Nothing runs on an offline CPU.  A group that waits looks just like one whose name is misspelt.
+std::vector<std::string> lapses(const Status& status)
+{
+    Lines lines;
+    for (const CpuStatus& cpu : status.cpus) {
+        if (cpu.state == "fault") {
+            lines.push_back(fault_of(cpu));
+        }
+    }
+    for (const GroupStatus& group : status.groups) {
+        if (!group.fault.empty()) {
+            lines.push_back(fault_of(group));
+        } else if (group.state == "waiting" && (has_limit(group) || group.protect)) {
+            lines.push_back(absence_of(group));
+        }
+    }
+    if (status.experiment) {
+        lines.push_back(experiment_of(*status.experiment));
+    }
+    if (status.escaping) {
+        lines.emplace_back(escaping_now);
+    }
+    std::ranges::transform(status.overdue, std::back_inserter(lines), overdue);
+    return lines;
 }
 
 // A controller counts only while somebody has it open.

@@ -10,6 +10,9 @@ namespace memweir {
 // As text, JSON or metrics.  JSON's keys are the names of the files in sysfs.
 std::string render(const Status& status, Form form);
 
+// A line for each reason why the settings do not bind as they should just now.
+std::vector<std::string> lapses(const Status& status);
+
 // Takes a tenth of a second if there is a DDR controller, and is empty if there is none.
 std::string sample_dram_metrics(const Module& module);
 

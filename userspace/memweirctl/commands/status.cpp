@@ -3,6 +3,8 @@
 #include "control/status_report.h"
 #include "memweirctl/commands/shared.h"
 
+#include <algorithm>
+
 namespace memweir::cli {
 namespace {
 
@@ -10,6 +12,7 @@ constexpr Option options[] = {
     {"cpus,cpu,c", "LIST", "only these CPUs (default: all)"},
     json_option,
     {"prometheus", "", "print metrics in Prometheus's text format"},
+    {"check", "", "exit with 1, and say why, if the settings do not all bind"},
 };
 
 int run(const Arguments& arguments)
@@ -17,9 +20,12 @@ int run(const Arguments& arguments)
     const Form form = form_of(arguments);
     const auto chosen = chosen_cpus(arguments);
     const Module module;
-    const std::string report = render(read_status(module, chosen ? *chosen : module.cpus()), form);
+    const Status status = read_status(module, chosen ? *chosen : module.cpus());
+    const std::string report = render(status, form);
     print(form == Form::metrics ? report + sample_dram_metrics(module) : report);
-    return exit_done;
+    const auto causes = arguments.has("check") ? lapses(status) : std::vector<std::string>();
+    std::ranges::for_each(causes, remark);
+    return causes.empty() ? exit_done : exit_failed;
 }
 
 } // namespace
@@ -32,10 +38,14 @@ extern const Command status_command{
     "been held since the module was loaded. Traffic is counted only under a limit or a monitor. "
     "A burst is two budgets back to back, across the end of a window.\n\n"
     "Noted below the tables are faults, polling, reclaimed budget, traffic that escaped, who "
-    "overrides the settings, and who holds a section. It does not need root.",
+    "overrides the settings, and who holds a section. It does not need root.\n\n"
+    "--check fails for a CPU or a group in fault, a limited or protected group whose cgroup does "
+    "not exist, an experiment, traffic that has escaped in the last 10 s, and a section that has "
+    "outlived protect_max. It names each on standard error. An offline CPU is no failure.",
     options,
     "memweirctl status\n"
-    "memweirctl status --cpus 1 --json",
+    "memweirctl status --cpus 1 --json\n"
+    "memweirctl status --check >/dev/null",
     run,
 };
 
