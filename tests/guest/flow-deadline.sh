@@ -51,6 +51,7 @@ insmod /lib/memweir.ko
 	memweirctl tune --deadline 150us --means protect $hogs_of -o loop.toml -- scene loop -n 25 -d 150 -x
 	check_eq "tune" 0 $?
 	check "it protects the loop's priority" grep -x 'protect_priority = 80' loop.toml
+	check "for at most 10 ms at a time" grep -x 'protect_max = "10ms"' loop.toml
 	check_eq "and applies nothing" 0 "$(cat /sys/kernel/memweir/protect_priority)"
 	memweirctl verify --config loop.toml $hogs_of --json --html /out/deadline.html -- \
 		scene loop -n 25 -d 150 -x >report

@@ -11,7 +11,7 @@ namespace {
 
 using Outcome = Tuning::Outcome;
 
-const ModelModule model_module;
+ModelModule model_module;
 
 // A machine on which readers do the most harm unlimited, and writers under any limit.  Alone, a
 // run takes a second, and a step of the subject's one thread 100 us.
@@ -19,7 +19,9 @@ class ModelBench : public Bench {
 public:
     double noise = 0;
     double unavoidable = 0;
+    bool spins = false; // so that its section outlives any protect_max
     std::vector<std::string> lines;
+    std::set<std::string> protect_maxes; // of the trials with protection
 
     explicit ModelBench(const Target& target)
         : Bench(model_module, {{"subject"}, {0}, {1}, {Pattern::read, Pattern::write}, target, MiB},
@@ -45,6 +47,11 @@ private:
         settings.merge(changes);
         const Rate limit = settings.number(knob("read"), 1);
         const bool guarded = settings.number(knob("protect_priority")) == 80;
+        if (guarded) {
+            protect_maxes.insert(settings.value(knob("protect_max")));
+            model_module.files["nr_overdue"] =
+                std::to_string(model_module.number("nr_overdue") + (spins ? 1 : 0));
+        }
         const Rate felt =
             guarded ? std::min(limit, settings.number(knob("protected_read"), 1)) : limit;
         Trial trial{hog, {}, std::min(limit, 2000 * MiB)};
@@ -139,6 +146,39 @@ TEST(Tune, PlacesTheThreadsAndProtectsTheirPriority)
                              tune(whole, {false, false, true});
                          }),
                          "nothing would open"));
+}
+
+TEST(Tune, ProtectMaxIsTenTimesTheLongestDeadlineOrRun)
+{
+    const Trial alone{{}, {0.2, 0.31}};
+    EXPECT_EQ(protect_max_for(deadline_of(110), alone), 10000U);
+    EXPECT_EQ(protect_max_for({{{"a", 90 * microsecond}, {"b", 33 * millisecond}}}, alone),
+              330000U);
+    EXPECT_EQ(protect_max_for({{{"", 101 * second}}}, alone), UINT64_MAX);
+    EXPECT_EQ(protect_max_for(slowdown_of(0.1), alone), 4000000U);
+
+    ModelBench bench(deadline_of(110));
+    const Tuning tuning = tune(bench, {});
+    EXPECT_EQ(bench.protect_maxes, std::set<std::string>{"10000"});
+    EXPECT_TRUE(
+        mentions(tuned_configuration(bench, choice_of(tuning), ""), "protect_max = \"10ms\""));
+    EXPECT_FALSE(mentions(report_text(tuning), "outlived"));
+}
+
+TEST(Tune, TrialsAndVerdictsTellOfOverdueSections)
+{
+    ModelBench bench(deadline_of(110));
+    bench.spins = true;
+    const Tuning tuning = tune(bench, {});
+    EXPECT_TRUE(mentions(bench.lines.back(), ", 1 overdue"));
+    EXPECT_TRUE(mentions(replace_all(report_text(tuning), "\n", " "), "2 sections outlived"));
+
+    const Verification result =
+        verify(bench, parse_configuration(tuned_configuration(bench, choice_of(tuning), ""), "f"));
+    EXPECT_EQ(bench.protect_maxes, std::set<std::string>{"10000"});
+    EXPECT_TRUE(mentions(replace_all(report_text(result), "\n", " "), "2 sections outlived"));
+    EXPECT_TRUE(mentions(report_page(result, "1"), "2 sections outlived"));
+    EXPECT_TRUE(mentions(report_json(result).pretty(), R"("nr_overdue": 2)"));
 }
 
 TEST(Tune, TheJsonHasTheKeysOfBothTargets)

@@ -128,7 +128,9 @@ Trial Bench::run(std::string_view label, std::optional<CoRunner> co_runner, Sett
         const std::uint64_t period_us = check_settings(module, changes).number(knob("period"));
         changes.put(knob("period"), {}, std::to_string(sweeping_period(period_us, alone_)));
     }
+    const std::uint64_t overdue = module.number("nr_overdue");
     Trial trial = measure(co_runner, changes, cut_off);
+    trial.overdue = module.number("nr_overdue") - overdue;
     progress.trial(fmt::format("  {:39} {:13}{}", label, co_runner ? name_of(*co_runner) : "",
                                plan.target.summary(trial, co_runner ? alone_ : trial)));
     return trial;

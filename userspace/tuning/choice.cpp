@@ -59,6 +59,17 @@ Settings solitude(const BenchPlan& plan, const Settings& present)
     return changes;
 }
 
+std::uint64_t protect_max_for(const Target& target, const Trial& alone)
+{
+    const Nanoseconds longest = target.by_steps()
+                                    ? std::ranges::max(target.deadlines, {}, &Deadline::time).time
+                                    : from_seconds(alone.longest());
+    const auto tenth_us = static_cast<std::uint64_t>((longest - 1) / microsecond + 1);
+    const std::uint64_t time_us = target.by_steps() ? std::max<std::uint64_t>(10 * tenth_us, 10000)
+                                                    : (10 * tenth_us + 999999) / 1000000 * 1000000;
+    return time_us > knob("protect_max").most ? UINT64_MAX : time_us;
+}
+
 Settings settings_for(const Choice& choice, const BenchPlan& plan, const Settings& present)
 {
     Settings changes;
@@ -75,6 +86,9 @@ Settings settings_for(const Choice& choice, const BenchPlan& plan, const Setting
         put_co_runner_limit(changes, true, choice.protected_limit, plan, present);
         changes.put_limit(knob("protected_read"), choice.opener->yielding, choice.protected_limit);
         changes.put(knob("protect_priority"), {}, std::to_string(choice.opener->priority));
+        if (const std::uint64_t most = choice.opener->protect_max_us; most != 0) {
+            changes.put(knob("protect_max"), {}, most == UINT64_MAX ? "max" : std::to_string(most));
+        }
         const bool protect = choice.opener->kind == Opener::Kind::group;
         if (plan.group && (protect || present.number(knob("protect"), *plan.group) != 0)) {
             changes.put(knob("protect"), *plan.group, protect ? "1" : "0");

@@ -13,6 +13,7 @@ struct Opener {
     Kind kind = Kind::none;
     int priority = 0;
     CpuList yielding{}; // of threads with a deadline and a lower priority, which are bound too
+    std::uint64_t protect_max_us = 0; // UINT64_MAX: none.  0 leaves it as it is set
 };
 
 // The limits are for each of the co-runners' CPUs or groups, in both directions.
@@ -22,6 +23,10 @@ struct Choice {
     std::optional<Opener> opener{}; // nothing: that and the protected limits stay as set
     Rate protected_limit = unlimited;
 };
+
+// Ten times the longest deadline, and at least 10 ms.  With no deadline a section may span a whole
+// run, so ten times the longest of those, up to whole seconds.
+std::uint64_t protect_max_for(const Target& target, const Trial& alone);
 
 // The changes to `present`.
 Settings settings_for(const Choice& choice, const BenchPlan& plan, const Settings& present);

@@ -46,8 +46,22 @@ Json choice_json(const Choice& choice)
         .set("period_us", choice.period_us)
         .set("protection", kinds[static_cast<int>(opener.kind)])
         .set("protect_priority", opener.priority)
+        .set("protect_max_us", opener.protect_max_us == 0 || opener.protect_max_us == UINT64_MAX
+                                   ? Json()
+                                   : Json(opener.protect_max_us))
         .set("yielding_cpus", opener.yielding)
         .set("protected_limit", rate_cell(choice.protected_limit).json);
+}
+
+// To follow a verdict.
+std::string overdue_warning(std::uint64_t count)
+{
+    return count == 0
+               ? ""
+               : fmt::format(" With the limits, {} section{} outlived protect_max, and bound "
+                             "no one from then on. Work that runs for so long without "
+                             "blocking needs a longer one, or 'memweirctl protect'.",
+                             count, count == 1 ? "" : "s");
 }
 
 struct Row {
@@ -314,7 +328,9 @@ std::string report_text(const Tuning& tuning)
     if (tuning.best && tuning.outcome == Tuning::Outcome::found) {
         add("best", describe(tuning.best->choice), *tuning.best);
     }
-    return table.text() + '\n' + wrap(tuning.verdict, 0);
+    const std::optional<Attempt>& shown = tuning.best ? tuning.best : tuning.closest;
+    return table.text() + '\n' +
+           wrap(tuning.verdict + overdue_warning(shown ? shown->overdue : 0), 0);
 }
 
 Json report_json(const Tuning& tuning)
@@ -334,6 +350,7 @@ Json report_json(const Tuning& tuning)
         .set("choice", tuning.best ? choice_json(tuning.best->choice) : Json())
         .set("alternatives", alternatives)
         .set("trials", tuning.trials)
+        .set("nr_overdue", shown ? shown->overdue : 0)
         .set("alone", tuning.alone.json)
         .set("contended", tuning.contended.json)
         .set("regulated", shown ? shown->json : Json());
@@ -343,7 +360,7 @@ std::string report_text(const Verification& result)
 {
     return trials_table(result).text() +
            (result.dram ? "With the limits, " + result.dram->text() + '\n' : "") + '\n' +
-           wrap(result.verdict(), 0);
+           wrap(result.verdict() + overdue_warning(result.overdue()), 0);
 }
 
 Json report_json(const Verification& result)
@@ -358,6 +375,7 @@ Json report_json(const Verification& result)
         .set("slowdown", target.by_steps() ? Json() : result.worst(result.regulated).mean)
         .set("trials", trials.json())
         .set("dram", result.dram ? result.dram->sheet().object() : Json())
+        .set("nr_overdue", result.overdue())
         .set("met", result.met());
 }
 
@@ -377,7 +395,8 @@ std::string report_page(const Verification& result, std::string_view tool_versio
             "<h2>Figures</h2>\n{}{}<h2>Settings</h2>\n{}<h2>Record</h2>\n{}"
             "<h2>Not covered</h2>\n{}",
             escape_html(plan.subject()), name_cpus(plan.critical_cpus), escape_html(plan.company()),
-            result.met() ? "good" : "bad", escape_html(result.verdict()), charts,
+            result.met() ? "good" : "bad",
+            escape_html(result.verdict() + overdue_warning(result.overdue())), charts,
             co_runners_html(result), plan.target.by_steps() ? "" : noise,
             trials_table(result).html(), settings_html(result), record_table(result, tool_version),
             not_covered_html(result)));

@@ -214,9 +214,11 @@ private:
                 fail(line, attempt);
                 return std::nullopt;
             }
+            const Attempt before = worst.value_or(Attempt());
             if (!worst || attempt.load > worst->load) {
                 worst = attempt;
             }
+            worst->overdue = before.overdue + attempt.overdue;
         }
         return worst;
     }

@@ -27,7 +27,8 @@ struct SearchSpace {
 };
 
 struct SearchResult {
-    // It has passed beside every co-runner afresh, and this is its worst trial.
+    // It has passed beside every co-runner afresh, and this is its worst trial, but with the
+    // overdue sections of them all.
     std::optional<Attempt> best;
     // For each other kind of setting: its best, or its tightest if none passed.
     std::vector<Attempt> alternatives;

@@ -66,7 +66,8 @@ Score Target::score(const Trial& trial, const Trial& alone) const
     Score score{.passed = !tight.failure(trial, alone),
                 .rate = trial.co_runner_rate,
                 .summary = summary(trial, alone),
-                .json = sheet.object()};
+                .json = sheet.object(),
+                .overdue = trial.overdue};
     for (std::size_t i = 0; i < deadlines.size(); i++) {
         const Nanoseconds figure = trial.steps[i].quantile(percentile);
         score.load = std::max(score.load, to_seconds(figure) / to_seconds(deadlines[i].time));
@@ -99,6 +100,7 @@ std::string Target::summary(const Trial& trial, const Trial& alone) const
                       : "")};
     }
     return join(parts, ", ") + (trial.cut_short ? ", cut short" : "") +
+           (trial.overdue > 0 ? fmt::format(", {} overdue", trial.overdue) : "") +
            (trial.exit_status != 0 ? fmt::format(", exit status {}", trial.exit_status) : "");
 }
 
@@ -122,6 +124,7 @@ void Target::put_trial(Sheet& sheet, const Trial& trial, const Trial& alone) con
         .put("~longest", time(&Trial::longest))
         .put("targets", targets.json())
         .put("period_us", trial.period_us)
+        .put("nr_overdue", trial.overdue)
         .put("exit_status", trial.exit_status);
     if (trial.co_runner) {
         sheet.put("pattern", name_of(*trial.co_runner))

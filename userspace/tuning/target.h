@@ -18,6 +18,7 @@ struct Score {
     std::vector<std::pair<std::string, std::string>> figures{}; // under their headings
     std::string summary{};
     Json json{};
+    std::uint64_t overdue = 0;
 };
 
 // Deadlines for the steps or, if there are none, a slowdown for whole runs.

@@ -48,6 +48,7 @@ struct Trial {
     int exit_status = 0;               // of a run that failed
     bool cut_short = false;            // once it could no longer pass
     std::uint64_t period_us = 0;       // in force
+    std::uint64_t overdue = 0;         // sections that outlived protect_max
 
     [[nodiscard]] double mean() const;
     [[nodiscard]] double deviation() const;

@@ -171,6 +171,9 @@ Tuning tune(Bench& bench, Means means)
     const Trial& alone = bench.run_alone();
     if (means.protection) {
         space.openers = openers_for(bench, survey, bench.module.number("nr_sections") != sections);
+        for (Opener& opener : *space.openers) {
+            opener.protect_max_us = protect_max_for(plan.target, alone);
+        }
         if (!means.limits && space.openers->empty()) {
             throw Error(
                 "nothing would open a protected section for this program",

@@ -91,6 +91,15 @@ std::pair<std::size_t, std::size_t> Verification::tally(const std::vector<Trial>
     return total;
 }
 
+std::uint64_t Verification::overdue() const
+{
+    std::uint64_t total = 0;
+    for (const Trial& trial : regulated) {
+        total += trial.overdue;
+    }
+    return total;
+}
+
 bool Verification::met() const
 {
     return std::ranges::none_of(regulated, [&](const Trial& trial) {
