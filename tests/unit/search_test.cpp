@@ -109,15 +109,39 @@ Attempt best_of(const SearchResult& result)
     return result.best.value_or(Attempt());
 }
 
-TEST(Search, AShortLoopGetsProtectionAtTheLowestLimitAndPlainLimitsToCompare)
+TEST(Search, AShortLoopGetsProtectionAndPlainLimitsToCompare)
 {
     Model model;
     const SearchResult result = model.tune();
-    EXPECT_EQ(describe(best_of(result).choice), "1 MiB/s while priority 80 runs");
+    EXPECT_EQ(best_of(result).choice.opener.value_or(Opener()).priority, 80);
+    EXPECT_EQ(best_of(result).choice.limit, unlimited);
     EXPECT_LE(model.trials, 20U);
     EXPECT_TRUE(std::ranges::any_of(result.alternatives, [](const Attempt& other) {
         return other.passed && other.choice.period_us == 100 && other.share < 0.2;
     }));
+}
+
+TEST(Search, TakesTheHighestProtectedLimitThatCostsTheStepsUnderThreePercent)
+{
+    for (const double harm : {0.1, 0.3, 1.0}) {
+        Model model;
+        model.tasks = {{80, 600, 640, 0.02}};
+        model.harms = {{harm, harm}};
+        const Choice choice = best_of(model.tune()).choice;
+        const auto load_at = [&](Rate protected_limit) {
+            return model.truth({1000, unlimited, choice.opener, protected_limit}, 0).load;
+        };
+        EXPECT_LE(load_at(choice.protected_limit), 1.03 * load_at(MiB)) << harm;
+        EXPECT_GT(load_at(choice.protected_limit * 9 / 4), 1.03 * load_at(MiB)) << harm;
+    }
+}
+
+TEST(Search, AHigherProtectedLimitThatFailsBesideAnotherHogIsGivenUp)
+{
+    Model model;
+    model.tasks = {{80, 600, 640, 0.02}};
+    model.harms = {{0.3, 0.3}, {0.2, 10}};
+    EXPECT_EQ(describe(best_of(model.tune()).choice), "1 MiB/s while priority 80 runs");
 }
 
 TEST(Search, WithoutProtectionTheShortPeriodWins)

@@ -14,6 +14,7 @@ namespace {
 
 constexpr double worth_a_trial = 0.05;
 constexpr double about_the_same = 0.03;
+constexpr int easing_trials = 3;
 
 // Down to a round number of MiB or, where those are too coarse, KiB.
 Rate round_rate(double mib)
@@ -30,6 +31,7 @@ struct Line {
     std::vector<Attempt> passed{}; // by rising rate
     std::optional<Attempt> failed{};
     unsigned failures = 0;
+    bool eased = false; // see ease()
 };
 
 class Search {
@@ -50,6 +52,7 @@ public:
         const Line* winner = nullptr;
         while (!result.best) {
             const bool complete = explore();
+            ease();
             const auto [line, attempt] = best();
             if (line == nullptr || used_ + space_.co_runners > space_.trials) {
                 result.out_of_trials = !complete || line != nullptr;
@@ -122,14 +125,30 @@ private:
         return top;
     }
 
-    std::pair<Line*, Attempt> best()
+    // Whether it gives the co-runners about the most, and of those that do is about the fastest.
+    [[nodiscard]] bool among_the_best(const Attempt& attempt) const
     {
         const double enough = top_share() * (1 - about_the_same);
+        double least = attempt.load;
+        for (const Line& line : lines_) {
+            for (const Attempt& pass : line.passed) {
+                least = pass.share >= enough ? std::min(least, pass.load) : least;
+            }
+        }
+        return attempt.share >= enough &&
+               attempt.load - least <= std::abs(least + space_.load_offset) * about_the_same;
+    }
+
+    std::pair<Line*, Attempt> best()
+    {
+        const auto merit = [](const Attempt& pass) {
+            return std::pair(pass.choice.protected_limit, -pass.load);
+        };
         std::pair<Line*, Attempt> found{};
         for (Line& line : lines_) {
             for (const Attempt& pass : line.passed) {
-                if (pass.share >= enough &&
-                    (found.first == nullptr || pass.load < found.second.load)) {
+                if (among_the_best(pass) &&
+                    (found.first == nullptr || merit(pass) > merit(found.second))) {
                     found = {&line, pass};
                 }
             }
@@ -137,12 +156,44 @@ private:
         return found;
     }
 
+    // Hogs gain nothing from a higher limit in brief sections, so explore() does not look for one.
+    // But it spares light tasks their holds.  Once, this raises that of the best choice.
+    void ease()
+    {
+        const auto [from, start] = best();
+        if (from == nullptr || start.choice.protected_limit == unlimited ||
+            std::ranges::any_of(lines_, &Line::eased)) {
+            return;
+        }
+        Choice choice = start.choice;
+        Rate low = choice.protected_limit;
+        Rate high = std::min(choice.limit, space_.highest);
+        if (from->rate == &Choice::protected_limit) {
+            high = std::min(high, from->failing);
+            for (const Attempt& pass : from->passed) {
+                const Rate rate = pass.choice.protected_limit;
+                high = rate > low ? std::min(high, rate) : high;
+            }
+        }
+        Line& line = lines_.emplace_back(Line{choice, &Choice::protected_limit, high, false});
+        line.eased = true;
+        for (int i = 0; i < easing_trials && high > 2 * low && may_explore(); i++) {
+            choice.protected_limit = round_rate(std::sqrt(to_mib(low) * to_mib(high)));
+            const Attempt attempt = measure(choice, worst_);
+            const bool as_good = attempt.passed && among_the_best(attempt);
+            if (as_good) {
+                line.passed.push_back(attempt);
+            }
+            (as_good ? low : high) = choice.protected_limit;
+        }
+    }
+
     // Nothing if the line is done with.
     [[nodiscard]] std::optional<Rate> next_rate(const Line& line) const
     {
         const Rate lowest = space_.lowest(line.base.period_us);
         const bool protects = line.rate == &Choice::protected_limit;
-        if (line.failed && line.failing <= lowest) {
+        if (line.eased || (line.failed && line.failing <= lowest)) {
             return std::nullopt;
         }
         if (protects && line.passed.empty()) {
@@ -203,6 +254,12 @@ private:
         for (std::size_t i = 0; i < space_.co_runners; i++) {
             const std::size_t co_runner = (worst_ + i) % space_.co_runners;
             const Attempt attempt = measure(choice, co_runner);
+            if (!attempt.passed && line.eased) {
+                // The choice that it came from still stands.
+                line.passed.clear();
+                line.failed = attempt;
+                return std::nullopt;
+            }
             if (!attempt.passed) {
                 // What passed beside a milder one proves nothing.
                 if (std::exchange(worst_, co_runner) != co_runner) {

@@ -23,6 +23,7 @@ struct SearchSpace {
     std::size_t co_runners = 1;
     std::size_t worst = 0; // of the co-runners, with no limit
     std::size_t trials = 0;
+    double load_offset = 0; // a step's or a run's time goes as its load plus this
     std::function<Score(const Choice& choice, std::size_t co_runner)> measure;
 };
 
@@ -36,8 +37,8 @@ struct SearchResult {
     std::size_t trials = 0;
 };
 
-// The most for the co-runners, to 5%.  Of choices that give them about the same, it takes the one
-// that leaves most of the target.
+// The most for the co-runners, to 5%.  Of choices that give them about the same, and whose times
+// are about the shortest, it takes the highest protected limit.
 SearchResult search(const SearchSpace& space);
 
 } // namespace memweir

@@ -200,6 +200,7 @@ Tuning tune(Bench& bench, Means means)
     space.co_runners = contended.size();
     space.worst = static_cast<std::size_t>(worst - contended.begin());
     space.trials = most_trials - tuning.trials;
+    space.load_offset = plan.target.by_steps() ? 0 : 1 / plan.target.max_slowdown;
     const Target tight = plan.target.tightened(alone);
     space.measure = [&](const Choice& choice, std::size_t co_runner) {
         const Trial trial = bench.run(describe(choice), plan.co_runners[co_runner],
