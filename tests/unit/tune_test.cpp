@@ -56,6 +56,12 @@ private:
             guarded ? std::min(limit, settings.number(knob("protected_read"), 1)) : limit;
         Trial trial{hog, {}, std::min(limit, 2000 * MiB)};
         trial.period_us = settings.number(knob("period"));
+        if (hog) {
+            trial.light_hold = (felt == unlimited               ? 1
+                                : hog->pattern == Pattern::read ? 7
+                                                                : 3) *
+                               millisecond;
+        }
         trial.steps.resize(plan.target.deadlines.size());
         for (int i = 0; i < 5; i++) {
             const double jitter = 1 + noise * std::normal_distribution()(random_);
@@ -179,6 +185,24 @@ TEST(Tune, TrialsAndVerdictsTellOfOverdueSections)
     EXPECT_TRUE(mentions(replace_all(report_text(result), "\n", " "), "2 sections outlived"));
     EXPECT_TRUE(mentions(report_page(result, "1"), "2 sections outlived"));
     EXPECT_TRUE(mentions(report_json(result).pretty(), R"("nr_overdue": 2)"));
+}
+
+TEST(Tune, ReportsTheLongestHoldOfALightTaskBesideAnyCoRunner)
+{
+    ModelBench bench(deadline_of(110));
+    const Tuning tuning = tune(bench, only_limits);
+    const Verification result =
+        verify(bench, parse_configuration(tuned_configuration(bench, choice_of(tuning), ""), "f"));
+    EXPECT_TRUE(mentions(report_text(tuning), " 7 ms\n\n"));
+    for (const std::string& text : {report_text(tuning), report_text(result)}) {
+        for (const char* part : {"LIGHT HOLD\n", " 1 ms\n", " 7 ms\n"}) {
+            EXPECT_TRUE(mentions(text, part));
+        }
+    }
+    for (const Json& json : {report_json(tuning), report_json(result)}) {
+        EXPECT_TRUE(mentions(json.pretty(), "\n  \"light_hold_ns\": 7000000"));
+    }
+    EXPECT_TRUE(mentions(report_page(result, "1"), "How long a light task is held"));
 }
 
 TEST(Tune, TheJsonHasTheKeysOfBothTargets)

@@ -257,6 +257,7 @@ Trial Bench::measure(std::optional<CoRunner> co_runner, const Settings& changes,
         rates += static_cast<double>(trial.co_runner_rate);
     }
     trial.co_runner_rate = static_cast<Rate>(rates / runs);
+    trial.light_hold = stage().light_hold();
     stage().check();
     return trial;
 }

@@ -117,7 +117,7 @@ Sheet trials_table(const Verification& result)
                   ", worst_ns:>WORST"
             : "mean_seconds:>MEAN, longest:>LONGEST, slowdown:>SLOWDOWN, noise:>NOISE";
     return sheet.select("condition:CONDITION, beside:CO-RUNNERS," + figures +
-                        ", co_runner_bytes_per_second:>CO-RUNNERS MOVE");
+                        ", co_runner_bytes_per_second:>CO-RUNNERS MOVE, light_hold_ns:>LIGHT HOLD");
 }
 
 std::string runs_html(const Verification& result)
@@ -177,6 +177,24 @@ std::string co_runners_html(const Verification& result)
     }
     return fmt::format("<h2>What the co-runners get</h2>\n<p class='note'>By {} count.</p>\n{}",
                        result.plan.beside_hogs() ? "their own" : "the module's", chart.svg());
+}
+
+std::string light_task_html(const Verification& result)
+{
+    BarChart chart{"longest hold, ms", {}, {}, ""};
+    for (const Row& row : rows_of(result)) {
+        if (const auto hold = row.trial.light_hold) {
+            chart.bars.push_back(
+                {row.label(), 1000 * to_seconds(*hold), format_duration(*hold), {}, row.colour});
+        }
+    }
+    return chart.bars.empty()
+               ? ""
+               : "<h2>How long a light task is held</h2>\n<p class='note'>It reads 16 KiB every 5 "
+                 "ms "
+                 "among the co-runners, at normal priority. This is its longest step, from when "
+                 "that was due.</p>\n" +
+                     chart.svg();
 }
 
 std::string record_table(const Verification& result, std::string_view tool_version)
@@ -317,7 +335,8 @@ std::string report_text(const Tuning& tuning)
         }
         if (!limits.empty()) {
             table.put(":>THEY MOVE", rate_cell(score.rate))
-                .put(":>SHARE", format_percent(score.share, 0));
+                .put(":>SHARE", format_percent(score.share, 0))
+                .put(":>LIGHT HOLD", hold_cell(score.light_hold));
         }
     };
     add("alone", "", tuning.alone);
@@ -351,6 +370,7 @@ Json report_json(const Tuning& tuning)
         .set("alternatives", alternatives)
         .set("trials", tuning.trials)
         .set("nr_overdue", shown ? shown->overdue : 0)
+        .set("light_hold_ns", hold_cell(shown ? shown->light_hold : std::nullopt).json)
         .set("alone", tuning.alone.json)
         .set("contended", tuning.contended.json)
         .set("regulated", shown ? shown->json : Json());
@@ -376,6 +396,7 @@ Json report_json(const Verification& result)
         .set("trials", trials.json())
         .set("dram", result.dram ? result.dram->sheet().object() : Json())
         .set("nr_overdue", result.overdue())
+        .set("light_hold_ns", hold_cell(result.light_hold()).json)
         .set("met", result.met());
 }
 
@@ -397,7 +418,7 @@ std::string report_page(const Verification& result, std::string_view tool_versio
             escape_html(plan.subject()), name_cpus(plan.critical_cpus), escape_html(plan.company()),
             result.met() ? "good" : "bad",
             escape_html(result.verdict() + overdue_warning(result.overdue())), charts,
-            co_runners_html(result), plan.target.by_steps() ? "" : noise,
+            co_runners_html(result) + light_task_html(result), plan.target.by_steps() ? "" : noise,
             trials_table(result).html(), settings_html(result), record_table(result, tool_version),
             not_covered_html(result)));
 }

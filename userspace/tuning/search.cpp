@@ -276,6 +276,7 @@ private:
                 worst = attempt;
             }
             worst->overdue = before.overdue + attempt.overdue;
+            worst->light_hold = std::max(before.light_hold, attempt.light_hold);
         }
         return worst;
     }

@@ -29,7 +29,7 @@ struct SearchSpace {
 
 struct SearchResult {
     // It has passed beside every co-runner afresh, and this is its worst trial, but with the
-    // overdue sections of them all.
+    // overdue sections and the longest light hold of them all.
     std::optional<Attempt> best;
     // For each other kind of setting: its best, or its tightest if none passed.
     std::vector<Attempt> alternatives;

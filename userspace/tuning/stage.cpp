@@ -4,6 +4,7 @@
 #include "base/cpuset.h"
 #include "base/format.h"
 #include "base/interrupt.h"
+#include "base/machine.h"
 #include "base/text.h"
 #include "control/advice.h"
 #include "control/module.h"
@@ -61,6 +62,26 @@ void Stage::set(std::optional<CoRunner> co_runner, Settings changes)
     experiment_.ask(changes);
     // Past the first window, which starts with a whole budget.
     pause_for(2 * static_cast<Nanoseconds>(module_.number("effective_period_us")) * microsecond);
+    if (light_) {
+        light_->restart();
+    }
+}
+
+// Never on a critical CPU, where it would be more than one co-runner among others.
+void Stage::start_light_task()
+{
+    const CpuList cpus = without(
+        plan_.co_runner_cpus.empty() ? online_cpus() : plan_.co_runner_cpus, plan_.critical_cpus);
+    if (!cpus.empty()) {
+        const auto& groups = plan_.limited_groups;
+        light_ = std::make_unique<LightTask>(
+            cpus, groups.empty() ? "" : cgroup_folder(groups.front()), plan_.size);
+    }
+}
+
+std::optional<Nanoseconds> Stage::light_hold()
+{
+    return light_ ? light_->longest_hold() : std::nullopt;
 }
 
 void Stage::change_co_runners(std::optional<CoRunner> co_runner)
@@ -70,6 +91,11 @@ void Stage::change_co_runners(std::optional<CoRunner> co_runner)
     hogs_.reset();
     beside_.reset();
     present_.reset();
+    if (!co_runner) {
+        light_.reset();
+    } else if (!light_) {
+        start_light_task();
+    }
     if (co_runner && co_runner->kind == CoRunner::Kind::hogs) {
         const LoadPlan load{.pattern = co_runner->pattern, .size = plan_.size};
         hogs_ = std::make_unique<LoadGroup>(load, plan_.co_runner_cpus);

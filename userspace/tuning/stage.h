@@ -4,6 +4,7 @@
 
 #include "base/process.h"
 #include "control/request.h"
+#include "measure/light_task.h"
 #include "measure/load.h"
 #include "tuning/plan.h"
 
@@ -19,6 +20,8 @@ public:
     void set(std::optional<CoRunner> co_runner, Settings changes);
     // By the co-runners so far: the hogs' own count, or else the module's.
     [[nodiscard]] Bytes moved() const;
+    // Of the light task among the co-runners, since set().  Nothing if there is none.
+    std::optional<Nanoseconds> light_hold();
     // Throws if the stage did not last.
     void check();
     [[nodiscard]] std::unique_ptr<Child> start(const std::vector<std::string>& command,
@@ -26,11 +29,13 @@ public:
 
 private:
     void change_co_runners(std::optional<CoRunner> co_runner);
+    void start_light_task();
 
     const Module& module_;
     const BenchPlan& plan_;
     Request experiment_;
     std::optional<CoRunner> present_;
+    std::unique_ptr<LightTask> light_;
     std::unique_ptr<LoadGroup> hogs_;
     std::unique_ptr<Child> beside_;
 };

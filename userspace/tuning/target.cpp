@@ -67,7 +67,8 @@ Score Target::score(const Trial& trial, const Trial& alone) const
                 .rate = trial.co_runner_rate,
                 .summary = summary(trial, alone),
                 .json = sheet.object(),
-                .overdue = trial.overdue};
+                .overdue = trial.overdue,
+                .light_hold = trial.light_hold};
     for (std::size_t i = 0; i < deadlines.size(); i++) {
         const Nanoseconds figure = trial.steps[i].quantile(percentile);
         score.load = std::max(score.load, to_seconds(figure) / to_seconds(deadlines[i].time));
@@ -131,6 +132,7 @@ void Target::put_trial(Sheet& sheet, const Trial& trial, const Trial& alone) con
             .put("slowdown", percent(&Slowdown::mean))
             .put("noise", percent(&Slowdown::margin))
             .put("co_runner_bytes_per_second", rate_cell(trial.co_runner_rate))
+            .put("light_hold_ns", hold_cell(trial.light_hold))
             .put("cut_short", trial.cut_short);
     }
 }
@@ -147,6 +149,11 @@ void Target::put_steps(Sheet& sheet, const Trial& trial, std::size_t deadline) c
         .put("percentile_ns", time_cell(steps.quantile(percentile)))
         .put("worst_ns", time_cell(steps.quantile(1)))
         .put("phase_gap", steps.phase_gap(trial.period_us));
+}
+
+Cell hold_cell(std::optional<Nanoseconds> hold)
+{
+    return hold ? time_cell(*hold) : Cell();
 }
 
 std::string name_of(const Deadline& deadline)

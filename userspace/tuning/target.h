@@ -19,6 +19,7 @@ struct Score {
     std::string summary{};
     Json json{};
     std::uint64_t overdue = 0;
+    std::optional<Nanoseconds> light_hold{};
 };
 
 // Deadlines for the steps or, if there are none, a slowdown for whole runs.
@@ -46,6 +47,9 @@ struct Target {
     void put_trial(Sheet& sheet, const Trial& trial, const Trial& alone) const;
     void put_steps(Sheet& sheet, const Trial& trial, std::size_t deadline) const;
 };
+
+// No value if it was not measured.
+Cell hold_cell(std::optional<Nanoseconds> hold);
 
 // "control", or "real-time".  Not yet printable.
 std::string name_of(const Deadline& deadline);

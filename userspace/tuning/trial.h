@@ -49,6 +49,7 @@ struct Trial {
     bool cut_short = false;            // once it could no longer pass
     std::uint64_t period_us = 0;       // in force
     std::uint64_t overdue = 0;         // sections that outlived protect_max
+    std::optional<Nanoseconds> light_hold{}; // the longest; see LightTask
 
     [[nodiscard]] double mean() const;
     [[nodiscard]] double deviation() const;

@@ -100,6 +100,15 @@ std::uint64_t Verification::overdue() const
     return total;
 }
 
+std::optional<Nanoseconds> Verification::light_hold() const
+{
+    std::optional<Nanoseconds> longest;
+    for (const Trial& trial : regulated) {
+        longest = std::max(longest, trial.light_hold);
+    }
+    return longest;
+}
+
 bool Verification::met() const
 {
     return std::ranges::none_of(regulated, [&](const Trial& trial) {

@@ -22,6 +22,8 @@ struct Verification {
     [[nodiscard]] std::string verdict() const;
     // Sections that outlived protect_max in the regulated trials.
     [[nodiscard]] std::uint64_t overdue() const;
+    // The longest in those trials.
+    [[nodiscard]] std::optional<Nanoseconds> light_hold() const;
     // Of whole runs: the worst of `trials`.
     [[nodiscard]] Slowdown worst(const std::vector<Trial>& trials) const;
     // Steps, and those of them that were late, over all deadlines.

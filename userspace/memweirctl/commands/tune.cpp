@@ -104,7 +104,8 @@ extern const Command tune_command{
     "find the settings that keep a program's deadlines",
     "Time a program alone and beside co-runners, and search for the protection, limits and period "
     "that leave those the most while the program meets its targets. It takes at most 40 trials, "
-    "and prints the alternatives.\n\n"
+    "and prints the alternatives, each with the longest hold of a light task among the "
+    "co-runners.\n\n"
     "A deadline is for each step: from a thread's wake-up to its next wait for a period, or a "
     "deadline scope in an instrumented program. The program needs no change. With no --deadline, "
     "the target is the time of a whole run of COMMAND, which is then run about a hundred times.\n\n"

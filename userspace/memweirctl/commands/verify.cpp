@@ -68,7 +68,7 @@ extern const Command verify_command{
     "Time a program alone, beside co-runners with no limits, and beside the same under the "
     "settings. The exit status is 1 if, under the settings, a step misses its deadline; or, with "
     "no deadlines, if a whole run takes on average more than --max-slowdown longer than alone. "
-    "Steps, subjects and co-runners are as for 'tune'.\n\n"
+    "Steps, subjects, co-runners and the light task are as for 'tune'.\n\n"
     "All limits are lifted for the first two parts, and bind again as soon as verify ends, however "
     "it ends. So it refuses, without --disturb, if the subject is running already or protected "
     "sections are being opened.",
