@@ -20,12 +20,13 @@ take actor join $BATCH cpu 0 work user 5
 check_free "and there it is not limited"
 check_eq "as that CPU says" fault "$(get cpu0/state)"
 
-# However long it was gone.
+# However long it was gone. The rival's counters are free only once it has ended.
+mkfifo /tmp/free
+cast hog join $BATCH await /tmp/free nap 50 cpu 0 work user 100
 sleep 3
-cue 200
-cast hog join $BATCH at $((start + 50)) cpu 0 work user 100
-actor at "$start"
 kill $rival
+wait $rival 2>/dev/null
+: 1<>/tmp/free
 wait
 heard hog
 check_rate "50 ms after the counter is free" 100 5

@@ -6,6 +6,7 @@
  *   cpu N, class CLASS, join CGROUP_FOLDER, enter, leave
  *   at MS                   sleeps until then, on the clock of "hog now"
  *   nap MS
+ *   await FIFO              until that is opened for writing
  *   spin MS                 with no traffic; gaps: how often it lost its CPU for 1 ms or more
  *   yield MS                the same, with sched_yield() after each 200 us
  *   sections MS OPEN SHUT   sleeps in and out of sections of those lengths, in ms
@@ -358,6 +359,10 @@ static void play(const char *step)
 		sleep_until(clock_ns);
 	} else if (!strcmp(step, "nap")) {
 		sleep_until(length());
+	} else if (!strcmp(step, "await")) {
+		if (close(open(word(), O_RDONLY)))
+			err(1, "await");
+		clock_ns = now_ns();
 	} else if (!strcmp(step, "spin") || !strcmp(step, "yield")) {
 		spin(*step == 'y');
 	} else if (!strcmp(step, "sections")) {
