@@ -36,4 +36,4 @@ memweirctl clear
 memweirctl set --cpus 1 --protected-read 1M --protect-priority 80 --protect-max 2ms
 says "a task that never blocks loses its protection" 'sections* outlived protect_max' \
 	memweirctl verify --critical-cpus 0 --runs 2 --size 1M --no-hogs -- \
-	chrt -f 80 memweirctl load --pattern cached --duration 20ms
+	hog -c 0 -s 80 -t 20
