@@ -14,9 +14,9 @@ limited() {
 	dmesg -c >/dev/null
 }
 
-# watch_hog MS: from start, in spans of 10 ms.
+# watch_hog MS [DELAY_MS]: from start, in spans of 10 ms.
 watch_hog() {
-	cue 200
+	cue $((200 + ${2:-0}))
 	start_hog watch -c 1 -g $BATCH -a "$start" -t 10 -n $(($1 / 10))
 }
 
@@ -78,33 +78,30 @@ actor cpu 0 enter nap 40 leave
 check_eq "a second overdue section is counted" 2 "$(get nr_overdue)"
 check_logged "but not logged" 1 "outlived protect_max"
 
-# real_time_share RUNTIME_US PERIOD_US: from 6.12 on, the fair server takes the rest.
+# real_time_share RUNTIME_US PERIOD_US
 real_time_share() {
-	local server=/sys/kernel/debug/sched/fair_server/cpu0
-
-	if [ -d $server ]; then
-		echo 1000000 >$server/runtime
-		echo $(($2 * 1000)) >$server/period
-		echo $((($2 - $1) * 1000)) >$server/runtime
-	else
-		echo -1 >/proc/sys/kernel/sched_rt_runtime_us
-		echo "$2" >/proc/sys/kernel/sched_rt_period_us
-		echo "$1" >/proc/sys/kernel/sched_rt_runtime_us
-	fi
+	echo -1 >/proc/sys/kernel/sched_rt_runtime_us
+	echo "$2" >/proc/sys/kernel/sched_rt_period_us
+	echo "$1" >/proc/sys/kernel/sched_rt_runtime_us
 }
 
 limited core 30000
 put protect_priority 80
-real_time_share 16000 20000
-usleep 1100000 # the old period runs out
-watch_hog 120
-cast normal cpu 0 at "$start" spin 120
-cast stuck cpu 0 class fifo:80 at "$start" spin 120 class normal
+# From 6.12 on the fair server preempts, after 950 ms. The kernel may WARN if that is changed.
+lead=960
+if [ ! -d /sys/kernel/debug/sched/fair_server ]; then
+	lead=0
+	real_time_share 16000 20000
+	usleep 1100000 # the old period runs out
+fi
+watch_hog 120 $lead
+cast normal cpu 0 at $((start - lead)) spin $((lead + 120))
+cast stuck cpu 0 class fifo:80 at $((start - lead)) spin $((lead + 120)) class normal
 wait
-real_time_share 950000 1000000
+[ $lead != 0 ] || real_time_share 950000 1000000
 heard stuck
-check_between "real-time throttling preempts a stuck task, times" 3 10 "$gaps"
-check_span "which gives its section no new life" 60 120 200
+check_between "real-time throttling preempts a stuck task, times" 1 10 "$gaps"
+check_span "which gives its section no new life" 40 120 200
 check_eq "and it is overdue once" 1 "$(get nr_overdue)"
 
 limited core 10000
