@@ -11,7 +11,7 @@
  *   yield MS                the same, with sched_yield() after each 200 us
  *   sections MS OPEN SHUT   sleeps in and out of sections of those lengths, in ms
  *   steps MS PERIOD_US KIB  reads that much in each period; steps, and the worst in us
- *   work KIND MS            makes traffic; rate, in KiB/s of payload.  See kinds[].
+ *   work KIND MS            makes traffic, as in kinds[]; the last one's rate, in KiB/s
  *   lock                    takes the priority-inheritance mutex
  *   want CPU CLASS          a thread wants that mutex each millisecond; waits: how often in vain
  *   crowd N                 so many threads, which read from "go" on
@@ -37,6 +37,7 @@ static pthread_mutex_t mutex;
 static pthread_barrier_t gate;
 static unsigned int waits, begun, nr_threads;
 static uint64_t clock_ns;
+static double rate = -1;
 static int file = -1;
 static char **words;
 
@@ -203,7 +204,7 @@ static void work(void)
 			errx(2, "no kind \"%s\"", name);
 	for (length(); now_ns() < clock_ns;)
 		bytes += kinds[kind].once();
-	printf("rate=%.0f waits=%u\n", bytes / 1024.0 / ((clock_ns - start_ns) / 1e9), waits);
+	rate = bytes / 1024.0 / ((clock_ns - start_ns) / 1e9);
 }
 
 static void spin(int yields)
@@ -410,5 +411,8 @@ int main(int argc, char **argv)
 	clock_ns = now_ns();
 	for (words = argv + 1; *words;)
 		play(word());
+	/* Only now, since the first printf() makes traffic of its own. */
+	if (rate >= 0)
+		printf("rate=%.0f waits=%u\n", rate, waits);
 	return 0;
 }
