@@ -141,8 +141,7 @@ static size_t by_tcp(void)
 	return moved(recv(receiver, cold(&sweep, BLOCK), bytes, MSG_WAITALL));
 }
 
-/* One of the ring's workers does the read. */
-static size_t by_io_uring(void)
+static size_t by_ring(int polled)
 {
 	static struct io_uring_params params;
 	static struct io_uring_sqe *request;
@@ -153,6 +152,8 @@ static size_t by_io_uring(void)
 	unsigned int *head;
 
 	if (!ring) {
+		params.flags = polled ? IORING_SETUP_SQPOLL : 0;
+		file = polled ? open("/dev/zero", O_RDONLY) : file;
 		ring = syscall(SYS_io_uring_setup, 1, &params);
 		rings = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED, ring, 0);
 		request = mmap(NULL, sizeof(*request), PROT_READ | PROT_WRITE, MAP_SHARED, ring,
@@ -161,16 +162,29 @@ static size_t by_io_uring(void)
 			err(1, "io_uring");
 	}
 	request->opcode = IORING_OP_READ;
-	request->flags = IOSQE_ASYNC;
+	request->flags = polled ? 0 : IOSQE_ASYNC;
 	request->fd = file;
 	request->addr = (uintptr_t)block;
 	request->len = BLOCK;
 	request->off = block - sweep.buffer;
-	++*(unsigned int *)(rings + params.sq_off.tail);
-	moved(syscall(SYS_io_uring_enter, ring, 1, 1, IORING_ENTER_GETEVENTS, NULL, 0));
+	__atomic_fetch_add((unsigned int *)(rings + params.sq_off.tail), 1, __ATOMIC_RELEASE);
+	moved(syscall(SYS_io_uring_enter, ring, 1, 1,
+		      IORING_ENTER_GETEVENTS | IORING_ENTER_SQ_WAKEUP, NULL, 0));
 	answers = (void *)(rings + params.cq_off.cqes);
 	head = (void *)(rings + params.cq_off.head);
 	return moved(answers[(*head)++ % params.cq_entries].res);
+}
+
+/* One of the ring's workers does the read. */
+static size_t by_io_uring(void)
+{
+	return by_ring(0);
+}
+
+/* The ring's polling thread does, with its lock held. */
+static size_t by_sqpoll(void)
+{
+	return by_ring(1);
 }
 
 /* ksmd makes the traffic, if it runs. */
@@ -190,7 +204,8 @@ static const struct {
 } kinds[] = {
 	{ "user", in_user_mode }, { "half-locked", half_locked }, { "read", by_read },
 	{ "write", by_write }, { "faults", by_faults }, { "children", by_children },
-	{ "tcp", by_tcp }, { "io_uring", by_io_uring }, { "ksmd", by_ksmd },
+	{ "tcp", by_tcp }, { "io_uring", by_io_uring }, { "sqpoll", by_sqpoll },
+	{ "ksmd", by_ksmd },
 };
 
 static void work(void)
