@@ -74,9 +74,10 @@ for kind in core group; do
 	check_life "$kind: an automatic section" class fifo:80 at "$start" spin 70 nap 2 spin 28 \
 		class normal
 done
-actor cpu 0 enter nap 40 leave
-check_eq "a second overdue section is counted" 2 "$(get nr_overdue)"
-check_logged "but not logged" 1 "outlived protect_max"
+dmesg -c >/dev/null
+actor cpu 0 enter nap 40 leave enter nap 40 leave nap 5
+check_eq "overdue sections are counted with no core looking" 3 "$(get nr_overdue)"
+check_logged "and their task is logged once" 1 "outlived protect_max"
 
 # real_time_share RUNTIME_US PERIOD_US
 real_time_share() {

@@ -98,7 +98,7 @@ make_cgroup
 for command in 'run --read 100M' protect; do
 	# shellcheck disable=SC2086 # several words
 	memweirctl $command -- holder fd 100 administer 2>/tmp/error
-	check "nor is the one that '$command' passes on" grep -q 'administer: Bad file' /tmp/error
+	check "nor is the one that '$command' passes on" grep -q 'administer: Operation not permitted' /tmp/error
 done
 
 in_background lock
