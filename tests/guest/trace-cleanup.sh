@@ -100,8 +100,11 @@ mount --bind passwd /etc/passwd
 SUDO_UID=1000 memweirctl trace serve >/dev/null 2>err &
 pid=$!
 usleep 300000
+# Or CPU 1 may not switch at all.
+taskset 2 sh -c 'while usleep 10000; do :; done' &
 check "serve captures" wget -O served --post-data '' --header 'X-Memweir-Token: none' \
 	'http://127.0.0.1:8417/capture?seconds=0.1'
+kill $!
 check "the scheduler" grep -q swapper/1 served
 # answer USER URL
 answer() {
