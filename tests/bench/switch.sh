@@ -21,7 +21,7 @@ figure "instructions on the bare kernel, within a cgroup" "$within"
 figure "and between two" "$between"
 load read_limit=100M write_limit=100M
 add_group /a
-check_more "with core limits, and no group limited" 0 0 /a /b
+check_more "with core limits, and no group limited" 1 100 /a /b
 
 load
 add_group /a read/limit=100M

@@ -17,6 +17,10 @@ regulate() {
 	case $1 in
 	timer) echo "$2" >/sys/kernel/debug/lab/timer_us ;;
 	memweir) load period_us="$2" read_limit="$3M" write_limit="$4M" ;;
+	memweir-protects)
+		load period_us="$2" read_limit="$3M" write_limit="$4M" protect_priority=80 \
+			read_protected_limit=10M write_protected_limit=10M
+		;;
 	memweir-off) load period_us="$2" ;;
 	peer*)
 		insmod "/lib/$1.ko" g_period_us="$2"
