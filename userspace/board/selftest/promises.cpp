@@ -148,7 +148,7 @@ void Promises::limit(const Knob& knob, const CpuList& cpus)
 LoadPlan Promises::load(Pattern pattern) const
 {
     return {
-        .pattern = pattern, .size = plan_.size, .duration = plan_.duration, .lead_in = 5 * period};
+        .pattern = pattern, .size = plan_.size, .duration = plan_.duration, .lead_in = 10 * period};
 }
 
 Check Promises::judge_rate(Check check, Rate rate) const

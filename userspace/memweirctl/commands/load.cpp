@@ -28,12 +28,13 @@ constexpr Option options[] = {
 };
 
 // A regulated core works in bursts.  Counting from the warm-up's last burst would be biased, so
-// start one and a half windows later.
+// start half a window off.  New hogs also run ahead for 5 ms, and repay that in the next few.
 Nanoseconds lead_in()
 {
     const Module module;
     const std::uint64_t period_us = module.loaded() ? module.number("effective_period_us") : 0;
-    return static_cast<Nanoseconds>(period_us) * microsecond * 3 / 2;
+    const auto period = static_cast<Nanoseconds>(period_us) * microsecond;
+    return period == 0 ? 0 : (10 * millisecond / period + 1) * period + period / 2;
 }
 
 LoadPlan plan_from(const Arguments& arguments)
