@@ -39,7 +39,7 @@ figures() {
 }
 
 counts() {
-	local keys='pid|nr_[a-z_]+|[a-z_]+_usec|measured_bytes|events|max_window|escaped|bytes'
+	local keys='pid|nr_[a-z_]+|[a-z_]+_usec|measured_bytes|events|max_window|escaped|bytes|uncharged[a-z_]*'
 
 	sed -E "s/(\"($keys)\": )[0-9]+/\1N/
 		/^memweir_[a-z_]*(_total|dram_|measured_|max_window|oldest_)/ { s/ [0-9]+\.[0-9]{6}$/ N.N/; s/ [0-9]+$/ N/; }"
