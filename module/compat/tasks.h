@@ -107,20 +107,27 @@ static inline bool mw_task_blocked(struct task_struct *task)
 #define mw_task_born_ns(task) ((u64)timespec_to_ns(&(task)->start_time))
 #else
 /* SCHED_DEADLINE's way to sleep, by sched_yield() or at the end of its runtime. */
-#define mw_task_awaits_period(task) ((task)->policy == SCHED_DEADLINE && (task)->dl.dl_throttled)
+static inline bool mw_task_awaits_period(const struct task_struct *task)
+{
+	return task->policy == SCHED_DEADLINE && task->dl.dl_throttled;
+}
+
 #define mw_task_born_ns(task) ((task)->start_time)
 #endif
 
 /* io_uring's polling thread runs its task work with a lock held.  Its workers do not. */
+static inline bool mw_task_polls_ring(const struct task_struct *task)
+{
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 17, 0)
-#define mw_task_polls_ring(task) (((task)->flags & PF_IO_WORKER) && !(task)->worker_private)
+	return (task->flags & PF_IO_WORKER) && !task->worker_private;
 #elif LINUX_VERSION_CODE >= KERNEL_VERSION(5, 12, 0)
-#define mw_task_polls_ring(task) (((task)->flags & PF_IO_WORKER) && !(task)->pf_io_worker)
+	return (task->flags & PF_IO_WORKER) && !task->pf_io_worker;
 #elif defined(PF_IO_WORKER)
-#define mw_task_polls_ring(task) ((task)->flags & PF_IO_WORKER)
+	return task->flags & PF_IO_WORKER;
 #else
-#define mw_task_polls_ring(task) false
+	return false;
 #endif
+}
 
 #ifdef CONFIG_SMP
 #define mw_task_on_cpu(task) READ_ONCE((task)->on_cpu)
