@@ -21,6 +21,10 @@
 #include <linux/irq_work.h>
 #include <linux/sched.h>
 
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#define system_dfl_wq system_unbound_wq
+#endif
+
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
 #define hrtimer_setup compat_hrtimer_setup
 static inline void hrtimer_setup(struct hrtimer *timer,

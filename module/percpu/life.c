@@ -78,7 +78,7 @@ static DECLARE_WORK(log_work, log_culprit);
 
 static void start_worker(struct irq_work *work)
 {
-	queue_work(system_unbound_wq, &log_work);
+	queue_work(system_dfl_wq, &log_work);
 }
 
 static struct irq_work report_work;
