@@ -7,7 +7,9 @@
 . /lib/test.sh
 
 cd /tmp || exit 1
-insmod /lib/memweir.ko
+# A core's first limit waits for the trial of its event, and the scenes need theirs at once.
+insmod /lib/memweir.ko read_limit=300M
+memweirctl clear >/dev/null
 taskset -p 8 $$ >/dev/null
 
 repeat() {
