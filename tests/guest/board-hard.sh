@@ -70,9 +70,9 @@ for pattern in read random chase write random-write zero; do
 
 	# This takes 35 ms, for which the program below has no time.
 	: >$T/trace
-	# A program starts and ends in the kernel, where it is paced.
+	# A program starts and ends in the kernel, where it is paced; this one streams from 25 ms on.
 	memweirctl load --cpus 1 --pattern $pattern --size 1M --duration 60ms >/dev/null &
-	usleep 20000
+	usleep 35000
 	waits=$(get cpu1/nr_irq_holds) holds=$(get cpu1/nr_throttled)
 	for mib in 2000 200 20; do
 		put "cpu1/$direction/limit" ${mib}M
