@@ -30,9 +30,10 @@ make_cgroup /later
 # On PREEMPT_RT a FIFO hog would starve RCU, for which the move waits.
 class=-s80
 [ ! -e /sys/kernel/realtime ] || class=-z
-start=$(($(hog now) + 100))
+# Under KASAN its start alone takes 100 ms.
+start=$(($(hog now) + 200))
 start_hog moved -c 1 $class -k 64 -a $start -t 20 -n 70 -w 20000
-usleep 120000
+usleep 220000
 # The move waits for RCU, whose thread may wait for the hog until RT throttling comes.
 echo $! >$G/later/cgroup.procs
 moved=$(hog now)
