@@ -17,7 +17,8 @@ freezer() {
 }
 
 check_hog() {
-	take actor cpu 1 join $BATCH work user 10 work user 20
+	# Filled on CPU 0, its buffer could have pages that CPU 1 still caches from the last hog.
+	take taskset 2 actor join $BATCH work user 10 work user 20
 	check_rate "$1" "$2" 15
 }
 
