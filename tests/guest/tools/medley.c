@@ -285,6 +285,8 @@ static void play(struct task *task)
 		use_lock(task, LOCKED_BYTES, file);
 		make_traffic(task, LOCKED_BYTES, file);
 	}
+	/* An exit keeps its CPU for 300 us, limit or no limit. */
+	sleep_until(at_ms(END));
 }
 
 static unsigned int rate(unsigned int from_ms, unsigned int span_ms)
