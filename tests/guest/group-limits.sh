@@ -30,8 +30,9 @@ check_sum "and the second" b 40
 
 add_group /a/y read/limit=20M
 soon
-hogs ax 2 -g $G/a/x
-hogs ay 2 -g $G/a/y
+hogs ax 2 -g $G/a/x -n 2
+hogs ay 2 -g $G/a/y -n 2
 wait
-check_sum "a group inside another has its own limit" ay 20
+# New hogs take turns only after 5 ms, and until then the inner budget may go unused.
+check_sum "a group inside another has its own limit" ay 20 2
 check_sum "and counts towards the outer one" a 100

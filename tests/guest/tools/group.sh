@@ -23,13 +23,13 @@ soon() {
 	start=$(($(hog now) + lead))
 }
 
-# check_sum WHAT PREFIX MIB: what those hogs got together.  Sets least.
+# check_sum WHAT PREFIX MIB [SPAN]: what those hogs got together.  Sets least.
 check_sum() {
 	local file sum=0
 
 	least=$((1 << 30))
 	for file in /tmp/hog."$2"*; do
-		result "${file#/tmp/hog.}"
+		result "${file#/tmp/hog.}" "${4-}"
 		sum=$((sum + rate))
 		[ "$rate" -ge $least ] || least=$rate
 	done
