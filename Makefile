@@ -130,9 +130,9 @@ test-guest: ## Run only the guest tests, on one kernel [PHASE=]
 	tests/lab/selftest
 	$(guest_tests) test
 
-test-matrix: test-gdb ## Run guest tests on the other kernels, and the races under lockdep and KASAN
+test-matrix: test-gdb ## Run guest tests on the other kernels, and the races under lockdep and KASAN [ALL=1]
 	$(need) build lab matrix
-	$(guest_tests) matrix
+	$(guest_tests) matrix $(if $(ALL),,--short)
 	$(guest_tests) races
 
 test-debug: ## Run the guest tests on a kernel with lockdep, KASAN and kmemleak
