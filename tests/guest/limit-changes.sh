@@ -56,7 +56,10 @@ load read_limit=max,2M irq_hold_us=0
 measure -c 1 -s 99 -t 1
 put cpu1/read/limit max
 put cpu1/read/limit 2M
-check_eq "a debt ends with its limit" limited "$(get cpu1/state)"
+# That debt was a second's worth.  A tick alone overdraws so small a budget for a window or two.
+before=$(get cpu1/throttled_usec)
+usleep 100000
+check_between "a debt ends with its limit, us held" 0 20000 $(($(get cpu1/throttled_usec) - before))
 
 load read_limit=max,100M
 uptime_cs
