@@ -32,13 +32,14 @@ class=-s80
 [ ! -e /sys/kernel/realtime ] || class=-z
 # Under KASAN its start alone takes 100 ms.
 start=$(($(hog now) + 200))
-start_hog moved -c 1 $class -k 64 -a $start -t 20 -n 70 -w 20000
+start_hog moved -c 1 $class -k 64 -a $start -t 20 -n 110 -w 20000
 usleep 220000
 # The move waits for RCU, whose thread may wait for the hog until RT throttling comes.
 echo $! >$G/later/cgroup.procs
 moved=$(hog now)
 wait
-result moved $(((moved - start) / 20 + 3))
+# That lasts 50 ms.
+result moved $(((moved - start) / 20 + 5))
 check_rate "a task that is moved in while it runs" 100 "$tolerance"
 
 # A window of a second, with a budget that is gone at once.
