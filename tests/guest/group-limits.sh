@@ -33,6 +33,7 @@ soon
 hogs ax 2 -g $G/a/x -n 2
 hogs ay 2 -g $G/a/y -n 2
 wait
-# New hogs take turns only after 5 ms, and until then the inner budget may go unused.
-check_sum "a group inside another has its own limit" ay 20 2
+known_fault "for 5 ms new hogs count as light, and the outer group's may take all" \
+	check_sum "a group inside another has its own limit" ay 20
+check_sum "once its hogs take turns" ay 20 2
 check_sum "and counts towards the outer one" a 100
