@@ -6,7 +6,7 @@
 
 # check_clear COMMAND MOST_MS HOG_OPTIONS PARAMETER...: with hogs and the lowest limits everywhere.
 check_clear() {
-	local command="$1" most_ms="$2" options="$3" hogs='' cpu least limit before held_us took_ms
+	local command="$1" most_ms="$2" options="$3" hogs='' cpu least limit before held_us
 
 	shift 3
 	load "$@" read_limit=500M
@@ -31,9 +31,8 @@ check_clear() {
 	kill $hogs
 	wait
 	check "the cores were held" test "$(get cpu1/nr_throttled)" -gt 0
-	took_ms=$(((now_cs - before) * 10))
-	echo "back after $took_ms ms"
-	# Once they are free, real-time hogs keep this shell off the CPUs for a second at a time.
-	[ -z "$options" ] || took_ms=$((($(get cpu1/throttled_usec) - held_us) / 1000))
-	check_between "$command at $* $options, ms" 0 "$most_ms" $took_ms
+	check_between "how long CPU 1 was still held, ms" 0 "$most_ms" \
+		$((($(get cpu1/throttled_usec) - held_us) / 1000))
+	known_fault "${options:+once they are free, real-time hogs keep this shell off all the CPUs for seconds}" \
+		check_between "$command at $* $options, ms" 0 "$most_ms" $(((now_cs - before) * 10))
 }
