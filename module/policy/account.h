@@ -45,6 +45,7 @@ struct mw_account {
 	struct mw_totals totals;
 	s64 credit;		/* while spent: events until the running task is judged */
 	s64 drawn;		/* of that credit */
+	u32 spent;		/* a bit for each bucket that it was given on */
 	s64 overdrawn;		/* on all credits of this window */
 	struct mw_bucket protected_budget;	/* pays only while protecting */
 };

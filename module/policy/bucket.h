@@ -95,6 +95,8 @@ static inline void mw_bucket_note_lead(struct mw_bucket *bucket, enum mw_rank ra
 static inline void mw_bucket_forgive(struct mw_bucket *bucket)
 {
 	bucket->balance = mw_max(bucket->balance, 0);
+	bucket->ahead[MW_RANK_REAL_TIME] = 0;
+	bucket->ahead[MW_RANK_LIGHT] = 0;
 }
 
 /* Returns what is written off.  @booked is taken from the balance, but not yet used. */

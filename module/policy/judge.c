@@ -101,7 +101,7 @@ static u64 wait_until(const struct mw_policy *policy, u64 now_ns)
 static s64 credit_for(const struct mw_policy *policy, int dir, enum verdict verdict)
 {
 	const struct mw_account *account = &policy->account[dir];
-	s64 overdraft;
+	s64 overdraft = account->normal.whole;
 
 	switch (verdict) {
 	case SLEEP:
@@ -111,7 +111,9 @@ static s64 credit_for(const struct mw_policy *policy, int dir, enum verdict verd
 	case LET_THROUGH:
 		return MW_GRANT_MAX;
 	default:
-		overdraft = mw_max(mw_binding(policy, dir)->whole >> OVERDRAFT_SHIFT,
+		if (policy->protecting)
+			overdraft = mw_min(overdraft, account->protected_budget.whole);
+		overdraft = mw_max(overdraft >> OVERDRAFT_SHIFT,
 				   mw_div(policy->window.period_ns, OVERDRAFT_NS_PER_EVENT));
 		return mw_max(overdraft - account->overdrawn, MW_CREDIT_MIN);
 	}

@@ -213,7 +213,15 @@ static u64 poll_gap(struct mw_policy *policy, u64 now_ns, const struct mw_runner
 	return mw_min(mw_max(gap_ns, least_ns), policy->poll_ns);
 }
 
-/* Sets policy->held, and ends the credit of each direction that has a balance again. */
+static u32 spent_buckets(const struct mw_policy *policy, const struct mw_account *account)
+{
+	if (!account->counted)
+		return 0;
+	return (account->normal.balance <= 0) |
+	       (policy->protecting && account->protected_budget.balance <= 0) << 1;
+}
+
+/* Sets policy->held.  A credit ends when there is a balance again, or one more is spent. */
 static void find_spent(struct mw_policy *policy, struct mw_decision *decision)
 {
 	bool turned = policy->decided_nr != policy->window_nr;
@@ -223,14 +231,17 @@ static void find_spent(struct mw_policy *policy, struct mw_decision *decision)
 	policy->held = false;
 	for (dir = 0; dir < MW_NR_DIRS; dir++) {
 		struct mw_account *account = &policy->account[dir];
+		u32 spent = spent_buckets(policy, account);
 
 		if (turned)
 			account->overdrawn = 0;
-		if (!mw_dir_spent(policy, dir)) {
+		if (!spent || (spent & ~account->spent)) {
 			account->credit = 0;
 			account->drawn = 0;
-			continue;
 		}
+		account->spent = spent;
+		if (!spent)
+			continue;
 		policy->held = true;
 		account->timed = true;
 		decision->spent = (enum mw_dir)dir;
@@ -240,13 +251,22 @@ static void find_spent(struct mw_policy *policy, struct mw_decision *decision)
 	policy->busy |= policy->held;
 }
 
+/* A credit on one bucket is none on the other. */
+static s64 grant_on_credit(const struct mw_policy *policy, const struct mw_account *account)
+{
+	s64 grant = account->credit - account->drawn;
+	s64 other = mw_max(account->normal.balance, account->protected_budget.balance);
+
+	return policy->protecting && other > 0 ? mw_min(grant, other) : grant;
+}
+
 static void set_grant(struct mw_policy *policy, int dir)
 {
 	struct mw_account *account = &policy->account[dir];
 	s64 grant = mw_binding(policy, dir)->balance;
 
 	if (grant <= 0)
-		grant = account->credit - account->drawn;
+		grant = grant_on_credit(policy, account);
 	else if (!account->timed)
 		grant = mw_min(grant, account->quiet_grant);
 

@@ -9,6 +9,7 @@ namespace memweir::test {
 namespace {
 
 constexpr u32 budget = 1600;
+constexpr u32 protected_budget = 256;
 constexpr u64 window_ns = 1'000'000;
 
 struct Task {
@@ -25,7 +26,8 @@ class Judge : public ::testing::Test {
 protected:
     Judge()
     {
-        const auto config = read_limit(mw_budget_to_limit(budget, 1000, line_bytes), 1000);
+        auto config = read_limit(mw_budget_to_limit(budget, 1000, line_bytes), 1000);
+        config.dir[MW_READ].protected_limit = mw_budget_to_limit(protected_budget, 1000, line_bytes);
         mw_policy_configure(&policy, &config, now_ns, counts.data());
         mw_ledger_start(&ledger, 1000, now_ns);
         run(hog, 100 * budget);
@@ -40,7 +42,7 @@ protected:
         counts[MW_READ] += events;
         mw_ledger_advance(&ledger, ++now_ns);
         mw_tab* tab = mw_ledger_find(&ledger, task.id, task.naps);
-        mw_tab_charge(tab, MW_READ, s64{events} * line_bytes, false);
+        mw_tab_charge(tab, MW_READ, s64{events} * line_bytes, policy.protecting);
         mw_policy_charge(&policy, now_ns, counts.data());
         mw_runner runner{task.kind, task.yielding, task.bar, {tab, task.rank, 1, &ledger, false}};
         mw_policy_decide(&policy, now_ns, &runner, &decision);
@@ -174,6 +176,42 @@ TEST_F(Judge, OnlyAGroupsProtectedLimitCutsKernelCode)
     EXPECT_EQ(grant(), u32{MW_PACED_CREDIT_MIN});
     task.yielding = true;
     EXPECT_EQ(look(task, 1).wait_until_ns, 0U) << "a protected task may be waiting for it";
+}
+
+// The protected budget, as much again for a light task, and the smallest credit.
+constexpr u32 most_in_section = 2 * protected_budget + MW_CREDIT_MIN;
+
+TEST_F(Judge, AnAllowanceOnTheNormalBudgetIsNoneOnTheProtectedOne)
+{
+    make_debt(100);
+    policy.protecting = true;
+    EXPECT_LE(run({2}, budget), most_in_section);
+}
+
+TEST_F(Judge, ASectionEndsAnAllowanceThatWasGivenBeforeIt)
+{
+    const Task light{2};
+    make_debt(100);
+    look(light, grant());
+    ASSERT_GT(grant(), budget / 2);
+    policy.protecting = true;
+    u32 made = 0;
+    for (bool held = look(light, 0).mark; !held;) {
+        made += grant();
+        held = look(light, grant()).mark;
+    }
+    EXPECT_LE(made, most_in_section);
+}
+
+TEST_F(Judge, OneSectionsLeadIsNotHeldAgainstTheNext)
+{
+    next_window();
+    policy.protecting = true;
+    for (u32 id = 3; id < 12; ++id) {
+        run({id}, budget);
+    }
+    mw_policy_forgive(&policy);
+    EXPECT_EQ(run({2}, protected_budget), protected_budget);
 }
 
 TEST(Policy, AnUnlimitedCoreSpreadsOldEventsOverTheirWindows)
