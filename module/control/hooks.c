@@ -177,8 +177,11 @@ void mw_hooks_keep_only(unsigned int kinds)
 		return;
 	mutex_lock(&hooks_mutex);
 	kinds |= wanted & MW_HOOK_FORKS;
-	if (wanted & ~kinds)
+	if (wanted & ~kinds) {
+		/* An earlier change's timer would detach these too soon. */
+		cancel_delayed_work(&detach_work);
 		schedule_delayed_work(&detach_work, DETACH_DELAY);
+	}
 	wanted = kinds;
 	mutex_unlock(&hooks_mutex);
 }

@@ -10,8 +10,6 @@ cd /tmp || exit 1
 # A core's first limit waits for the trial of its event, and the scenes need theirs at once.
 insmod /lib/memweir.ko read_limit=300M
 memweirctl clear >/dev/null
-# A second later the hooks are detached, and a limit that is set just then waits for RCU.
-sleep 2
 taskset -p 8 $$ >/dev/null
 
 repeat() {
