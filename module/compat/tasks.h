@@ -106,10 +106,10 @@ static inline bool mw_task_blocked(struct task_struct *task)
 #define mw_task_awaits_period(task) false
 #define mw_task_born_ns(task) ((u64)timespec_to_ns(&(task)->start_time))
 #else
-/* SCHED_DEADLINE's way to sleep, by sched_yield() or at the end of its runtime. */
+/* SCHED_DEADLINE's own way to sleep.  A task that has only run out of time is preempted. */
 static inline bool mw_task_awaits_period(const struct task_struct *task)
 {
-	return task->policy == SCHED_DEADLINE && task->dl.dl_throttled;
+	return task->policy == SCHED_DEADLINE && task->dl.dl_throttled && task->dl.dl_yielded;
 }
 
 #define mw_task_born_ns(task) ((task)->start_time)

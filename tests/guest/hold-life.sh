@@ -109,9 +109,12 @@ limited core 10000
 put protect_priority 80
 taskset -p 7 $$ >/dev/null # SCHED_DEADLINE wants every CPU
 take actor class deadline yield 50 class normal
-taskset -p 4 $$ >/dev/null
 check_between "a SCHED_DEADLINE loop that only yields, sections" 20 100 "$(get nr_sections)"
 check_eq "none of which is overdue" 0 "$(get nr_overdue)"
+take actor class deadline spin 50 class normal
+check_between "one that spins is stopped at the end of its runtime, times" 1 30 "$gaps"
+check_eq "and is overdue once" 1 "$(get nr_overdue)"
+taskset -p 4 $$ >/dev/null
 
 limited core 10000
 watch_hog 50
