@@ -189,8 +189,9 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 		return -EPERM;
 	switch (command) {
 	case MEMWEIR_IOC_ENTER:
-		return argument == MEMWEIR_SCOPE_THREAD ? mw_section_enter(descriptor->section) :
-							  enter_family(descriptor, argument);
+		if (argument != MEMWEIR_SCOPE_THREAD)
+			return enter_family(descriptor, argument);
+		return mw_section_open(descriptor->section, task_pid(current), false);
 	case MEMWEIR_IOC_LEAVE:
 		return mw_section_leave(descriptor->section);
 	default:

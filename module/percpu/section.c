@@ -3,22 +3,20 @@
  * Protected sections: which are open, and whom they bind.
  *
  * A thread's section lasts until it leaves or dies.  A family's lasts while its file
- * is open, and who belongs to the family is decided once, at each fork.  An automatic
- * one lasts while a protected task is on a CPU.  Any but a family's that outlives
- * protect_max stays open, but binds no one.  A spell is a time in which some section binds.
+ * is open.  An automatic one lasts while a protected task is on a CPU.  Any but a
+ * family's that outlives protect_max stays open, but binds no one.  A spell is a time
+ * in which some section binds.
  *
  * Opening and closing kick the cores that have protected limits to apply.  A core
  * that makes traffic also looks at least once a period, which is how it notices
  * that a section's task has migrated, stopped or died.
  *
- * sections_lock covers changes and totals, and nests inside the run-queue locks.
+ * The book's lock covers changes and totals, and nests inside the run-queue locks.
  * Those who only look use RCU.  A section may be entered again while a reader is
  * still on it, so it goes to the front: that reader may see some twice, but misses none.
  */
 #include <linux/cpumask.h>
 #include <linux/ktime.h>
-#include <linux/mutex.h>
-#include <linux/pid_namespace.h>
 #include <linux/rculist.h>
 #include <linux/slab.h>
 #include <linux/spinlock.h>
@@ -26,8 +24,7 @@
 
 #include "compat/tasks.h"
 #include "kick.h"
-#include "life.h"
-#include "section.h"
+#include "section_book.h"
 #include "trace.h"
 #include "types.h"
 #include "uapi.h"
@@ -35,39 +32,19 @@
 /* Bounds a walk that is made with interrupts off. */
 #define SECTIONS_MAX 256
 
-#define LISTED_MAX 64
 #define KIND_AUTOMATIC 2
-#define MEMBERS_SIZE (PID_MAX_LIMIT / BITS_PER_BYTE)
 
-struct mw_section {
-	struct list_head node;
-	struct pid *pid;	/* its thread, or the process that stands for its family */
-	bool family;
-	unsigned int depth;
-	u64 since_ns;		/* 0: it has never been open */
-	struct mw_life life;
-	unsigned long *members;	/* a bit for each PID; NULL where forks cannot be seen */
-	struct rcu_head rcu;
+struct mw_section_book mw_section_book = {
+	.lock = __RAW_SPIN_LOCK_UNLOCKED(mw_section_book.lock),
+	.open = LIST_HEAD_INIT(mw_section_book.open),
 };
 
-struct automatic {
-	u64 since_ns;		/* 0: none is open */
-	pid_t opener;
-	struct mw_life life;	/* of the task that has the CPU now */
-};
-
-static DEFINE_RAW_SPINLOCK(sections_lock);
-static LIST_HEAD(sections);
+DEFINE_PER_CPU(struct mw_automatic, mw_automatics);
 static unsigned int nr_automatic, nr_binding;	/* overdue ones are left out */
-static u64 nr_opened, nr_overdue, closed_ns;
 struct mw_sections mw_sections __read_mostly = { .max_ns = MW_FOREVER };
 static u64 first_end_ns = MW_FOREVER;		/* no section is overdue before then */
 static unsigned int spell;
 static struct cpumask subscribers;
-static DEFINE_PER_CPU(struct automatic, automatics);
-
-/* Keeps apart the founding of a family and the choice of who stands for it. */
-static DEFINE_MUTEX(family_mutex);
 
 static bool is_member(const struct mw_section *section, struct task_struct *task)
 {
@@ -75,12 +52,6 @@ static bool is_member(const struct mw_section *section, struct task_struct *task
 
 	return members ? test_bit(task->tgid, members) :
 			 mw_task_descends_from(task, READ_ONCE(section->pid));
-}
-
-/* Under RCU.  @task is the section's. */
-static bool lasts(const struct mw_section *section, const struct task_struct *task)
-{
-	return READ_ONCE(section->family) || (task && !(task->flags & PF_EXITING));
 }
 
 /**
@@ -114,7 +85,7 @@ enum mw_standing mw_sections_standing(struct task_struct *task)
 	struct mw_section *section;
 
 	rcu_read_lock();
-	list_for_each_entry_rcu(section, &sections, node) {
+	list_for_each_entry_rcu(section, &mw_section_book.open, node) {
 		if (READ_ONCE(section->family))
 			standing = standing ?: is_member(section, task);
 		else if (READ_ONCE(section->pid) == task_pid(task))
@@ -134,17 +105,17 @@ enum mw_standing mw_sections_standing(struct task_struct *task)
 void mw_sections_look(struct task_struct *task, struct mw_section_effect *effect)
 {
 	/* If init stalls, so do the watchdog and whoever could end the section. */
-	bool mine = __this_cpu_read(automatics.since_ns) || is_global_init(task), here = false;
-	bool open = READ_ONCE(nr_automatic);
+	bool mine = __this_cpu_read(mw_automatics.since_ns) || is_global_init(task);
+	bool open = READ_ONCE(nr_automatic), here = false;
 	struct mw_section *section;
 
 	if (!mine && READ_ONCE(mw_sections.nr_listed)) {
 		rcu_read_lock();
-		list_for_each_entry_rcu(section, &sections, node) {
+		list_for_each_entry_rcu(section, &mw_section_book.open, node) {
 			struct task_struct *its = pid_task(READ_ONCE(section->pid), PIDTYPE_PID);
 
 			/* Nothing bounds how long a task is stopped, and it has no deadline. */
-			if (!lasts(section, its) || (its && mw_task_stopped(its)) ||
+			if (!mw_section_lasts(section, its) || (its && mw_task_stopped(its)) ||
 			    READ_ONCE(section->life.overdue))
 				continue;
 			open = true;
@@ -172,29 +143,6 @@ void mw_sections_look(struct task_struct *task, struct mw_section_effect *effect
 unsigned int mw_sections_spell(void)
 {
 	return READ_ONCE(spell);
-}
-
-/**
- * mw_sections_fork() - decide to which families a new task belongs
- * @parent: the task that forks
- * @child: which may have the PID of a dead member
- *
- * Context: Any.  Before the child first runs.
- */
-void mw_sections_fork(struct task_struct *parent, struct task_struct *child)
-{
-	struct mw_section *section;
-
-	rcu_read_lock();
-	list_for_each_entry_rcu(section, &sections, node) {
-		unsigned long *members = READ_ONCE(section->members);
-
-		if (members && test_bit(parent->tgid, members))
-			set_bit(child->pid, members);
-		else if (members)
-			clear_bit(child->pid, members);
-	}
-	rcu_read_unlock();
 }
 
 /**
@@ -256,7 +204,7 @@ static bool ends(struct mw_life *life, u64 now_ns, u64 *first_ns)
 	}
 	WRITE_ONCE(life->overdue, true);
 	nr_binding--;
-	nr_overdue++;
+	mw_section_book.nr_overdue++;
 	mw_life_report(life->pid);
 	return true;
 }
@@ -278,12 +226,12 @@ static noinline void end_overdue(u64 now_ns)
 	unsigned int cpu;
 	bool ended = false;
 
-	raw_spin_lock(&sections_lock);
-	list_for_each_entry(section, &sections, node)
+	raw_spin_lock(&mw_section_book.lock);
+	list_for_each_entry(section, &mw_section_book.open, node)
 		if (is_mortal(section))
 			ended |= ends(&section->life, now_ns, &first_ns);
 	for_each_possible_cpu(cpu) {
-		struct automatic *automatic = per_cpu_ptr(&automatics, cpu);
+		struct mw_automatic *automatic = per_cpu_ptr(&mw_automatics, cpu);
 
 		if (automatic->since_ns && ends(&automatic->life, now_ns, &first_ns)) {
 			WRITE_ONCE(nr_automatic, nr_automatic - 1);
@@ -291,7 +239,7 @@ static noinline void end_overdue(u64 now_ns)
 		}
 	}
 	WRITE_ONCE(first_end_ns, first_ns);
-	raw_spin_unlock(&sections_lock);
+	raw_spin_unlock(&mw_section_book.lock);
 
 	if (ended)
 		kick_subscribers(false);
@@ -321,10 +269,10 @@ u64 mw_sections_expire(u64 now_ns)
  */
 void mw_sections_set_max(u64 max_ns)
 {
-	raw_spin_lock_irq(&sections_lock);
+	raw_spin_lock_irq(&mw_section_book.lock);
 	WRITE_ONCE(mw_sections.max_ns, max_ns);
 	WRITE_ONCE(first_end_ns, 0);
-	raw_spin_unlock_irq(&sections_lock);
+	raw_spin_unlock_irq(&mw_section_book.lock);
 }
 
 /**
@@ -335,11 +283,11 @@ void mw_sections_set_max(u64 max_ns)
  */
 void mw_sections_automatic(struct task_struct *task)
 {
-	struct automatic *automatic = this_cpu_ptr(&automatics);
+	struct mw_automatic *automatic = this_cpu_ptr(&mw_automatics);
 	u64 now_ns = ktime_get_mono_fast_ns(), since_ns = automatic->since_ns;
 	unsigned int before, after;
 
-	raw_spin_lock(&sections_lock);
+	raw_spin_lock(&mw_section_book.lock);
 	before = nr_automatic;
 	after = before - (since_ns && !automatic->life.overdue);
 	if (since_ns) {
@@ -352,10 +300,10 @@ void mw_sections_automatic(struct task_struct *task)
 		after += !automatic->life.overdue;
 	}
 	WRITE_ONCE(nr_automatic, after);
-	nr_opened += !since_ns;
-	closed_ns += task ? 0 : now_ns - since_ns;
+	mw_section_book.nr_opened += !since_ns;
+	mw_section_book.closed_ns += task ? 0 : now_ns - since_ns;
 	automatic->since_ns = task ? since_ns ?: now_ns : 0;
-	raw_spin_unlock(&sections_lock);
+	raw_spin_unlock(&mw_section_book.lock);
 
 	if (!before != !after)
 		kick_subscribers(false);
@@ -367,12 +315,21 @@ void mw_sections_automatic(struct task_struct *task)
 	}
 }
 
-static int enter(struct mw_section *section, struct pid *pid, bool family)
+/**
+ * mw_section_open() - open a section, or nest in it
+ * @section: a descriptor's
+ * @pid: of the calling thread, or of its process
+ * @family: it is for the process and its descendants
+ *
+ * Context: Process context.  Does not sleep.
+ * Return: 0, -EBUSY if it is another's, -ENOSPC or -EOVERFLOW.
+ */
+int mw_section_open(struct mw_section *section, struct pid *pid, bool family)
 {
 	bool outermost = false;
 	int err = 0;
 
-	raw_spin_lock_irq(&sections_lock);
+	raw_spin_lock_irq(&mw_section_book.lock);
 	if (section->depth) {
 		if (section->pid != pid || section->family != family)
 			err = -EBUSY;
@@ -387,62 +344,20 @@ static int enter(struct mw_section *section, struct pid *pid, bool family)
 		mw_life_begin(&section->life, current, section->since_ns);
 		start_binding(&section->life, !family);
 		mw_presence_set(family ? MW_PROTECTED : MW_IN_SECTION);
-		list_add_rcu(&section->node, &sections);
+		list_add_rcu(&section->node, &mw_section_book.open);
 		WRITE_ONCE(mw_sections.nr_listed, mw_sections.nr_listed + 1);
-		nr_opened++;
+		mw_section_book.nr_opened++;
 		outermost = true;
 	}
 	if (!err)
 		section->depth++;
-	raw_spin_unlock_irq(&sections_lock);
+	raw_spin_unlock_irq(&mw_section_book.lock);
 
 	if (outermost) {
 		kick_subscribers(true);
 		trace_memweir_section_enter(current,
 					    family ? MEMWEIR_SCOPE_FAMILY : MEMWEIR_SCOPE_THREAD);
 	}
-	return err;
-}
-
-/**
- * mw_section_enter() - open a section for the calling thread, or nest in it
- * @section: a descriptor's
- *
- * Context: Process context.  Does not sleep.
- * Return: 0, -EBUSY if it is another's, -ENOSPC or -EOVERFLOW.
- */
-int mw_section_enter(struct mw_section *section)
-{
-	return enter(section, task_pid(current), false);
-}
-
-/**
- * mw_section_enter_family() - the same for the calling process, and all that it goes on to
- *   fork
- * @section: a descriptor's
- * @forks_seen: mw_sections_fork() is called from now on
- *
- * Context: May sleep.
- * Return: as mw_section_enter(), or -ENOMEM.
- */
-int mw_section_enter_family(struct mw_section *section, bool forks_seen)
-{
-	int err = -ENOMEM;
-
-	mutex_lock(&family_mutex);
-	if (forks_seen && !READ_ONCE(section->depth)) {
-		unsigned long *members = section->members ?: vmalloc(MEMBERS_SIZE);
-
-		if (!members)
-			goto unlock;
-		memset(members, 0, MEMBERS_SIZE);
-		set_bit(current->tgid, members);
-		smp_wmb();	/* a reader that finds the bits finds them cleared */
-		WRITE_ONCE(section->members, members);
-	}
-	err = enter(section, task_tgid(current), true);
-unlock:
-	mutex_unlock(&family_mutex);
 	return err;
 }
 
@@ -470,21 +385,22 @@ int mw_section_leave(struct mw_section *section)
 	u64 open_ns;
 	int err;
 
-	raw_spin_lock_irq(&sections_lock);
+	raw_spin_lock_irq(&mw_section_book.lock);
 	err = section->depth ? 0 : -EINVAL;
 	if (err || --section->depth) {
-		raw_spin_unlock_irq(&sections_lock);
+		raw_spin_unlock_irq(&mw_section_book.lock);
 		return err;
 	}
 	open_ns = ktime_get_ns() - section->since_ns;
-	closed_ns += open_ns;
+	mw_section_book.closed_ns += open_ns;
 	stop_binding(&section->life, is_mortal(section), section->since_ns + open_ns);
 	pid = section->pid;
 	WRITE_ONCE(section->pid, NULL);
 	list_del_rcu(&section->node);
 	WRITE_ONCE(mw_sections.nr_listed, mw_sections.nr_listed - 1);
-	mw_presence_set(mw_sections_standing(current) ?: !!__this_cpu_read(automatics.since_ns));
-	raw_spin_unlock_irq(&sections_lock);
+	mw_presence_set(mw_sections_standing(current) ?:
+			!!__this_cpu_read(mw_automatics.since_ns));
+	raw_spin_unlock_irq(&mw_section_book.lock);
 
 	kick_subscribers(true);
 	trace_memweir_section_leave(pid_nr(pid), open_ns);
@@ -492,68 +408,16 @@ int mw_section_leave(struct mw_section *section)
 	return 0;
 }
 
-static bool has_living_process(const struct mw_section *section)
-{
-	struct task_struct *task;
-	bool lives;
-
-	rcu_read_lock();
-	raw_spin_lock_irq(&sections_lock);
-	task = pid_task(section->pid, PIDTYPE_PID);
-	raw_spin_unlock_irq(&sections_lock);
-	lives = task && mw_process_lives(task);
-	rcu_read_unlock();
-	return lives;
-}
-
-/* With a reference; NULL if all are dead. */
-static struct pid *find_living(const unsigned long *members)
-{
-	struct pid *found = NULL;
-	unsigned long nr;
-
-	for_each_set_bit(nr, members, PID_MAX_LIMIT) {
-		struct task_struct *task;
-		struct pid *pid;
-
-		rcu_read_lock();
-		pid = find_pid_ns(nr, &init_pid_ns);
-		task = pid_task(pid, PIDTYPE_PID);
-		if (task && task->tgid == nr && mw_process_lives(task))
-			found = get_pid(pid);
-		rcu_read_unlock();
-		if (found)
-			break;
-		cond_resched();
-	}
-	return found;
-}
-
 /**
- * mw_section_pass_on() - let a living member stand for a family whose process has died
- * @section: a descriptor's
+ * mw_section_retire() - let go of a process that no longer stands for its family
+ * @pid: with the reference that the section had
  *
- * Context: May sleep.  Whenever a descriptor of the section is closed.
+ * Context: May sleep.
  */
-void mw_section_pass_on(struct mw_section *section)
+void mw_section_retire(struct pid *pid)
 {
-	struct pid *pid = NULL;
-
-	if (!READ_ONCE(section->members))
-		return;
-	/* A member that is chosen under the mutex has yet to come here as it exits. */
-	mutex_lock(&family_mutex);
-	if (!has_living_process(section))
-		pid = find_living(section->members);
-	raw_spin_lock_irq(&sections_lock);
-	if (pid && section->depth && section->family)
-		pid = xchg(&section->pid, pid);
-	raw_spin_unlock_irq(&sections_lock);
-	mutex_unlock(&family_mutex);
-	if (pid) {
-		kick_subscribers(true);
-		retire(pid);
-	}
+	kick_subscribers(true);
+	retire(pid);
 }
 
 /**
@@ -591,97 +455,6 @@ void mw_section_destroy(struct mw_section *section)
 		call_rcu(&section->rcu, free_section);
 	else
 		free_section(&section->rcu);
-}
-
-/**
- * mw_sections_totals() - count and time the sections
- * @totals: gets the counts
- *
- * Context: Process context.
- */
-void mw_sections_totals(struct mw_section_totals *totals)
-{
-	struct mw_section *section;
-	unsigned int cpu;
-	u64 now_ns;
-
-	rcu_read_lock();
-	raw_spin_lock_irq(&sections_lock);
-	now_ns = ktime_get_ns();
-	totals->count = nr_opened;
-	totals->open_ns = closed_ns;
-	totals->overdue = nr_overdue;
-	totals->open = 0;
-	list_for_each_entry(section, &sections, node) {
-		totals->open_ns += now_ns - section->since_ns;
-		totals->open += lasts(section, pid_task(section->pid, PIDTYPE_PID));
-	}
-	for_each_possible_cpu(cpu)
-		if (per_cpu(automatics, cpu).since_ns)
-			totals->open_ns += mw_max(now_ns - per_cpu(automatics, cpu).since_ns, 0);
-	raw_spin_unlock_irq(&sections_lock);
-	rcu_read_unlock();
-}
-
-struct listing {
-	bool overdue;
-	unsigned int count;
-	struct {
-		pid_t pid;
-		u64 born_ns;
-	} rows[LISTED_MAX];
-};
-
-static void list_life(struct listing *listing, const struct mw_life *life, struct pid *pid)
-{
-	if (listing->count == LISTED_MAX || (listing->overdue && !life->overdue))
-		return;
-	listing->rows[listing->count].pid = pid_vnr(pid);
-	listing->rows[listing->count++].born_ns = life->born_ns;
-}
-
-/**
- * mw_sections_list() - print "PID:AGE_USEC ..." of the automatic sections, and the oldest others
- * @text: where to
- * @size: of @text
- * @overdue: only those that have outlived protect_max
- *
- * Context: May sleep.
- * Return: the length, or -ENOMEM.
- */
-int mw_sections_list(char *text, size_t size, bool overdue)
-{
-	struct listing *listing = kzalloc(sizeof(*listing), GFP_KERNEL);
-	struct mw_section *section;
-	unsigned int cpu, i;
-	int length = 0;
-	u64 now_ns;
-
-	if (!listing)
-		return -ENOMEM;
-	listing->overdue = overdue;
-	rcu_read_lock();
-	raw_spin_lock_irq(&sections_lock);
-	for_each_possible_cpu(cpu) {
-		const struct automatic *automatic = per_cpu_ptr(&automatics, cpu);
-
-		if (automatic->since_ns)
-			list_life(listing, &automatic->life,
-				  find_pid_ns(automatic->life.pid, &init_pid_ns));
-	}
-	list_for_each_entry_reverse(section, &sections, node)
-		if (lasts(section, pid_task(section->pid, PIDTYPE_PID)))
-			list_life(listing, &section->life, section->pid);
-	raw_spin_unlock_irq(&sections_lock);
-	rcu_read_unlock();
-
-	now_ns = ktime_get_ns();
-	for (i = 0; i < listing->count; i++)
-		length += scnprintf(text + length, size - length, "%s%d:%llu", i ? " " : "",
-				    listing->rows[i].pid,
-				    mw_div(now_ns - listing->rows[i].born_ns, NSEC_PER_USEC));
-	kfree(listing);
-	return length;
 }
 
 /**

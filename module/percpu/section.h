@@ -10,6 +10,7 @@
 #define MW_FOREVER ((u64)1 << 62)
 
 struct mw_section;
+struct pid;
 struct task_struct;
 
 /* What the open sections mean for one task on one core. */
@@ -34,7 +35,7 @@ extern struct mw_sections {
 /* The section of one open /dev/memweir. */
 struct mw_section *mw_section_create(void);
 void mw_section_destroy(struct mw_section *section);
-int mw_section_enter(struct mw_section *section);
+int mw_section_open(struct mw_section *section, struct pid *pid, bool family);
 int mw_section_enter_family(struct mw_section *section, bool forks_seen);
 int mw_section_leave(struct mw_section *section);
 void mw_section_pass_on(struct mw_section *section);
