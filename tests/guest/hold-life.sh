@@ -111,7 +111,8 @@ taskset -p 7 $$ >/dev/null # SCHED_DEADLINE wants every CPU
 take actor class deadline yield 50 class normal
 check_between "a SCHED_DEADLINE loop that only yields, sections" 20 100 "$(get nr_sections)"
 check_eq "none of which is overdue" 0 "$(get nr_overdue)"
-take actor class deadline spin 50 class normal
+put protect_max_us 40000 # several of its periods, and of the ticks that enforce them
+take actor class deadline spin 80 class normal
 check_between "one that spins is stopped at the end of its runtime, times" 1 30 "$gaps"
 check_eq "and is overdue once" 1 "$(get nr_overdue)"
 taskset -p 4 $$ >/dev/null
