@@ -8,7 +8,8 @@
  * loop's last step it hangs in a section.  The tasks measure for themselves:
  *
  *   critical, urgent, casual   the worst step of the loop, and of the real-time and the normal
- *                              light task; us
+ *                              light task; us.  For a SCHED_DEADLINE loop that spins, its CPU
+ *                              time: the kernel stops it on top of that, to repay its runtime
  *   steps                      the fewest that any of those made
  *   usual                      KiB/s of all on CPU 2, over 100 ms of the loop
  *   bound                      the same in 7 ms of the hang, from 1 ms on
@@ -21,9 +22,9 @@
 
 #include "cast.h"
 
-/* In ms from the start.  A last step that takes all of protect_max is over before the hang. */
+/* In ms from the start.  The longest step that can be is over before the hang. */
 #define SETTLED 10
-#define LAST_STEP 97
+#define LAST_STEP 90
 #define HANGS 110
 #define END 145
 
@@ -230,17 +231,30 @@ static void section(int device, int enters)
 		err(1, MEMWEIR_DEVICE);
 }
 
+static uint64_t cpu_time_ns(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+	return time.tv_sec * 1000 * MS + time.tv_nsec;
+}
+
 static void loop(struct task *task, int device)
 {
+	int overruns = task->lock == SPINLOCK && !strcmp(task->class, "deadline");
 	uint64_t release_ns = at_ms(SETTLED), period_ns = task->period_us * US;
 
 	while ((release_ns = next_release(release_ns, period_ns)) < at_ms(LAST_STEP)) {
+		uint64_t used_ns = overruns ? cpu_time_ns() : 0, took_ns;
+
 		sleep_until(release_ns);
 		section(device, 1);
 		if (task->role == CRITICAL)
 			spin_until(release_ns + scene->work_us * US);
 		use_lock(task, task->kib * KIB, -1);
-		keep_worst(&task->worst_ns, release_ns);
+		took_ns = overruns ? cpu_time_ns() - used_ns : now_ns() - release_ns;
+		if (took_ns > task->worst_ns)
+			task->worst_ns = took_ns;
 		section(device, 0);
 		task->steps++;
 	}
