@@ -26,7 +26,8 @@ beside() {
 	done
 }
 
-misses=''
+misses='' cold_tick=''
+[ "$KERNEL" != arm64-6.1-rt ] || cold_tick="a tick in a step wakes threads on each core, whose caches are cold"
 taskset -p 1 $$ >/dev/null
 ifconfig lo up
 beside read
@@ -36,7 +37,9 @@ stage group read/protected_limit=1M write/protected_limit=1M
 put protect_priority 80
 for kind in user read write faults tcp io_uring; do
 	beside $kind
-	check_eq "beside $kind, steps that miss 90 us" 0 "$misses"
+	known_fault "$cold_tick" check_eq "beside $kind, steps that miss 90 us" 0 "$misses"
+	check_between "  at most" 0 1 "$misses"
+	check_between "  the worst step, ns" 1 110000 "$worst"
 	figure "beside $kind, worst step, ns" "$worst"
 done
 
