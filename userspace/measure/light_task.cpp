@@ -6,6 +6,7 @@
 #include "base/format.h"
 #include "base/interrupt.h"
 #include "base/machine.h"
+#include "measure/forked.h"
 #include "measure/load.h"
 #include "perf/core.h"
 
@@ -14,7 +15,6 @@
 #include <cerrno>
 #include <csignal>
 #include <sched.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -86,7 +86,7 @@ void work(Shared& shared, const CpuList& cpus, const std::string& folder, Bytes 
 } // namespace
 
 struct LightTask::State {
-    Shared* shared = nullptr;
+    std::shared_ptr<Shared> shared = make_inherited<Shared>();
     pid_t pid = 0; // 0 once it is gone
 
     bool runs()
@@ -101,9 +101,6 @@ struct LightTask::State {
             kill(pid, SIGKILL);
             TEMP_FAILURE_RETRY(waitpid(pid, nullptr, 0));
         }
-        if (shared != nullptr) {
-            munmap(shared, sizeof(Shared));
-        }
     }
 };
 
@@ -111,29 +108,10 @@ LightTask::LightTask(const CpuList& cpus, const std::string& folder, std::option
     : state_(std::make_unique<State>())
 {
     require_memory(Pattern::read, size, {cpus.back()});
-    void* map =
-        mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (map == MAP_FAILED) {
-        throw SystemError("cannot start the light task", errno);
-    }
-    state_->shared = new (map) Shared();
-    const pid_t parent = getpid();
-    state_->pid = fork();
-    if (state_->pid < 0) {
-        throw SystemError("cannot start the light task", errno);
-    }
-    if (state_->pid == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        try {
-            if (getppid() == parent) {
-                work(*state_->shared, cpus, folder,
-                     size.value_or(default_buffer_size(Pattern::read, cpus.back())));
-            }
-        } catch (...) {
-            _exit(EXIT_FAILURE);
-        }
-        _exit(EXIT_FAILURE);
-    }
+    state_->pid = start_forked([&] {
+        work(*state_->shared, cpus, folder,
+             size.value_or(default_buffer_size(Pattern::read, cpus.back())));
+    });
     while (state_->shared->due == 0 && state_->runs()) {
         pause_for(millisecond);
     }

@@ -7,17 +7,15 @@
 #include "base/interrupt.h"
 #include "base/machine.h"
 #include "base/text.h"
+#include "measure/forked.h"
 #include "perf/core.h"
 
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
-#include <csignal>
 #include <deque>
 #include <functional>
 #include <sched.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
@@ -120,17 +118,6 @@ Bytes free_memory()
                .value_or(field("MemFree:").value_or(0) + field("Inactive(file):").value_or(0));
 }
 
-// Memory that a forked process shares with us.
-template <typename T>
-std::shared_ptr<T> make_inherited()
-{
-    void* map = mmap(nullptr, sizeof(T), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (map == MAP_FAILED) {
-        throw SystemError("cannot start the load", errno);
-    }
-    return {new (map) T(), [](T* object) { munmap(object, sizeof(T)); }};
-}
-
 struct Tally {
     Control control;
     std::atomic<bool> warm = false; // or failed
@@ -156,22 +143,12 @@ bool try_to_pin(unsigned cpu)
 // A process's threads share one cpuset, so a CPU of another takes a process of its own.
 void in_cpuset_of(unsigned cpu, const std::function<void()>& work)
 {
-    const pid_t parent = getpid();
-    const pid_t pid = fork();
-    if (pid == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        try {
-            if (getppid() == parent) {
-                move_to({cpu});
-                work();
-            }
-        } catch (...) {
-            _exit(EXIT_FAILURE);
-        }
-        _exit(EXIT_SUCCESS);
-    }
+    const pid_t pid = start_forked([&] {
+        move_to({cpu});
+        work();
+    });
     int status = 0;
-    if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || status != 0) {
+    if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || status != 0) {
         throw Error(fmt::format("cannot run the load on CPU {}, which is offline or in another "
                                 "cpuset",
                                 cpu),
