@@ -190,10 +190,9 @@ std::string light_task_html(const Verification& result)
     }
     return chart.bars.empty()
                ? ""
-               : "<h2>How long a light task is held</h2>\n<p class='note'>It reads 16 KiB every 5 "
-                 "ms "
-                 "among the co-runners, at normal priority. This is its longest step, from when "
-                 "that was due.</p>\n" +
+               : "<h2>How long a light task is held</h2>\n<p class='note'>It reads 16 KiB every "
+                 "5 ms among the co-runners, at normal priority. This is its longest step, from "
+                 "when that was due.</p>\n" +
                      chart.svg();
 }
 

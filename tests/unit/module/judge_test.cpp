@@ -27,7 +27,8 @@ protected:
     Judge()
     {
         auto config = read_limit(mw_budget_to_limit(budget, 1000, line_bytes), 1000);
-        config.dir[MW_READ].protected_limit = mw_budget_to_limit(protected_budget, 1000, line_bytes);
+        config.dir[MW_READ].protected_limit =
+            mw_budget_to_limit(protected_budget, 1000, line_bytes);
         mw_policy_configure(&policy, &config, now_ns, counts.data());
         mw_ledger_start(&ledger, 1000, now_ns);
         run(hog, 100 * budget);
