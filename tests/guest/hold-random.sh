@@ -31,6 +31,12 @@ check_step() {
 	check_between "$1, worst step, us" 1 $(($2 + $3)) "$4"
 }
 
+# most MIB WINDOWS MORE: KiB/s. Hogs that block on a mutex count as light, and so may end a span
+# two budgets and two slacks ahead. MORE budgets are for credits, and a group's turn in advance.
+most() {
+	echo $(((($2 + 2 + $3) * $1 * 1024 + 2 * 16 * 1000) / $2))
+}
+
 check_scene() {
 	local free_critical free_urgent free_casual
 
@@ -56,12 +62,9 @@ check_scene() {
 	# However long the sections are, the protected limit is left.
 	check_between "all keep to ${limit}M, KiB/s" $((protected * 1024 * 3 / 4)) \
 		$((limit * 1024 * 105 / 100)) "$usual"
-	# Seven windows, each with a quarter more for bystanders and pacing, and one for the edges.
-	check_between "a hung section binds to ${protected}M, KiB/s" 0 \
-		$((protected * 1024 * 10 / 7)) "$bound"
+	check_between "a hung section binds to ${protected}M, KiB/s" 0 "$(most "$protected" 7 1)" "$bound"
 	# What the kernel misses on its way is not in the tasks' own count.
-	check_between "until protect_max, KiB/s" $((limit * 1024 * 3 / 4)) \
-		$((limit * 1024 * 115 / 100)) "$freed"
+	check_between "until protect_max, KiB/s" $((limit * 1024 * 3 / 4)) "$(most "$limit" 20 2)" "$freed"
 }
 
 taskset -p 1 $$ >/dev/null
