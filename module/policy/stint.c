@@ -372,6 +372,24 @@ void mw_ticket_cancel(struct mw_ticket *ticket, const struct mw_moment *at)
 	void_ticket(ticket, true);
 }
 
+/* Light tasks book nothing, so they may have used up a turn since it was booked. */
+static bool is_overtaken(const struct mw_ticket *ticket)
+{
+	const struct mw_group_budget *level;
+	int dir;
+
+	for (level = ticket->group; level; level = level->parent) {
+		for (dir = 0; dir < MW_NR_DIRS; dir++) {
+			const struct mw_group_account *account = &level->account[dir];
+
+			if (ticket->bytes[dir] &&
+			    account->normal.balance + account->booked <= -account->normal.whole)
+				return true;
+		}
+	}
+	return false;
+}
+
 static void redeem(struct mw_stint *stint, struct mw_ticket *ticket, u64 now_ns)
 {
 	bool late = now_ns - ticket->due_ns >= LAPSE_WINDOWS * ticket->group->window.period_ns;
@@ -439,6 +457,8 @@ bool mw_stint_admit(struct mw_stint *stint, struct mw_claim *claim, struct mw_ti
 		mw_ticket_cancel(ticket, at);
 	if (ticket->group && at->now_ns < ticket->due_ns)
 		return false;
+	if (is_overtaken(ticket))
+		mw_ticket_cancel(ticket, at);
 	/* Being woken is no reason for new credit. */
 	if (ticket->cause.group && !ticket->cause.section)
 		stint->credit[ticket->cause.dir] = 0;

@@ -256,6 +256,22 @@ TEST(Stint, ALightTaskGoesAheadOfThoseThatHaveBooked)
     EXPECT_EQ(light.bytes, 500 * line_bytes);
 }
 
+TEST(Stint, ATurnThatLightTasksHaveUsedUpIsBookedAgain)
+{
+    Machine machine;
+    mw_group_budget& group = machine.add_group(128'000);
+    machine.add_task(group, 10'000);
+    // It stands for light tasks that take the whole budget between them.
+    Task& light = machine.add_task(group, 0);
+    for (u64 window = 0; window < windows; ++window) {
+        machine.charge(light, 2000);
+        machine.run(1);
+    }
+    EXPECT_LE(machine.tasks[0].bytes, 2 * 128'000);
+    machine.run(windows);
+    EXPECT_GE(machine.tasks[0].bytes, (windows - 3) * 128'000);
+}
+
 TEST(Stint, ProtectedDebtEndsWithItsSection)
 {
     Machine machine;
