@@ -29,13 +29,23 @@ for class in 50 99 deadline; do
 	measure -s $class -t "$span"
 	check_bound "class $class"
 done
+
+# check_calls WHAT CALLS: so many calls of 2 MiB may be let through, as the scheduler wants the CPU.
+check_calls() {
+	check_between "$1, KiB/s" $((102400 * 98 / 100 - $2 * 2048000 / span)) \
+		$((102400 + ($2 ? 2048000 / span : 2048))) "$rate"
+	check_between "$1, worst 10 ms, KiB/s" 1 $((102400 + ($2 ? 204800 : 25600))) "$peak"
+}
+
+# Only the watchdog's thread outranks FIFO 99, every 4 s.
+watchdog_runs() {
+	sed -n 's/^voluntary_ctxt_switches:[[:space:]]*//p' "$(grep -l '^Name:.migration/0$' /proc/[0-9]*/status 2>/dev/null)"
+}
+before=$(watchdog_runs)
 measure -p kernel -s 99 -t "$span"
-check_bound "kernel code that cannot be preempted"
-# Now kworkers outrank it, and one call of 2 MiB may be let through for them.
+check_calls "kernel code that cannot be preempted" $(($(watchdog_runs) > before))
 measure -p kernel -t "$span"
-check_between "the same in a normal task, KiB/s" $((102400 * 98 / 100 - 2048000 / span)) \
-	$((102400 + 2048000 / span)) "$rate"
-check_between "its worst 10 ms, KiB/s" 1 $((102400 + 204800)) "$peak"
+check_calls "the same in a normal task, which kworkers outrank" 1
 check_eq "nothing escaped" 0 "$(get cpu0/read/escaped)"
 
 for hold in 50 20; do
