@@ -51,7 +51,8 @@ check "an owner that was held" grep 'for mutex 0x.*owner was held for .* read li
 check "and its cure" grep -x ' *memweirctl set --cpus 1 --read max' explained
 check "interference, for sure" grep 'memory interference .* high$' explained
 check "its cure is a command" sh -c "$(grep 'memweirctl set --cpus 1-3' explained || echo false)"
-memweirctl trace record -- trace-plant 1 ..m.m.m. >planted 2>err
+# Under that limit, beside the recorder, its start could take longer than all its steps.
+memweirctl trace record -- taskset 1 trace-plant 1 ..m.m.m. >planted 2>err
 check_eq "steps and misses after the cure" "8 0" "$(memweirctl trace report memweir.trace --only deadlines --csv |
 	awk -F , 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i } NR == 2 { print $at["count"], $at["missed"] }')"
 memweirctl clear >/dev/null
