@@ -48,6 +48,20 @@ void pin_to(const CpuList& cpus)
     }
 }
 
+CpuList allowed_cpus(int tid)
+{
+    cpu_set_t set[max_cpus / CPU_SETSIZE] = {};
+    sched_getaffinity(tid, sizeof(set), set);
+    CpuList cpus;
+    for (int cpu = 0, left = CPU_COUNT_S(sizeof(set), set); left > 0; cpu++) {
+        if (CPU_ISSET_S(cpu, sizeof(set), set)) {
+            cpus.push_back(static_cast<unsigned>(cpu));
+            left--;
+        }
+    }
+    return cpus;
+}
+
 CpuList smt_siblings(unsigned cpu)
 {
     const auto list =

@@ -18,6 +18,8 @@ void require_online(const CpuList& cpus);
 // Confines the calling thread to `cpus`.
 void pin_to(const CpuList& cpus);
 
+// Where a thread may run.  None if it is gone.
+CpuList allowed_cpus(int tid);
 // The hardware threads of the core that `cpu` is on, itself included.
 CpuList smt_siblings(unsigned cpu);
 
