@@ -31,7 +31,7 @@ endif()
 add_library(module_headers INTERFACE)
 target_include_directories(module_headers SYSTEM INTERFACE ${PROJECT_SOURCE_DIR}/module/include)
 
-foreach(folder sdk base output perf control measure tuning board)
+foreach(folder sdk base output perf steps control measure tuning board)
     add_subdirectory(${folder})
 endforeach()
 if(MEMWEIR_TRACE)

@@ -51,7 +51,7 @@ memweirctl set --cpus 1-3 --read 200M --write 200M
 with_hogs verify --deadline 90us --json --verbose -- scene loop -n 300 >report 2>said
 check_eq "verify fails limits of 200M" 1 $?
 heard said
-# Its steps end at the task switch, a little after the loop's own.
+# Its steps end at the next sleep, a little after the loop's own.
 check_between "and counts the loop's misses, and at most its close calls" "$misses" \
 	$((misses + close)) "$(field missed report)"
 

@@ -34,11 +34,35 @@ TEST(Deadlines, OneLateStepFailsUnlessAPercentileAllowsIt)
     EXPECT_EQ(targets_at(0.999).figure_name(), "p99.9");
 }
 
-TEST(Deadlines, TooFewStepsOrAFailedCommandAreNoPass)
+TEST(Deadlines, MissingStepsUnclearOnesAndEscapesProveNothing)
+{
+    const Target target = targets_at(1);
+    const Trial alone = trial_of(100);
+    EXPECT_FALSE(target.doubt(trial_of(90), alone));
+    EXPECT_TRUE(target.doubt(trial_of(0), trial_of(0)));
+    EXPECT_EQ(target.doubt(trial_of(80), alone),
+              "steps are missing: real-time made 80, and 100 alone");
+    Trial trial = alone;
+    trial.escaped = true;
+    EXPECT_TRUE(target.doubt(trial, alone));
+    EXPECT_FALSE(target.score(trial, alone).passed);
+    trial = alone;
+    trial.steps[0].leaders["loop"].unclear = true;
+    EXPECT_TRUE(target.doubt(trial, alone));
+}
+
+TEST(Deadlines, APercentileTakesEnoughStepsToHaveOneBeyondIt)
+{
+    EXPECT_FALSE(targets_at(1).too_short(trial_of(3)));
+    EXPECT_TRUE(targets_at(1).too_short(trial_of(2)));
+    EXPECT_FALSE(targets_at(0.999).too_short(trial_of(1000)));
+    EXPECT_EQ(targets_at(0.999).too_short(trial_of(999)),
+              "real-time made 999 steps, and the p99.9 takes 1000");
+}
+
+TEST(Deadlines, AFailedCommandIsNoPass)
 {
     const Trial alone = trial_of(100);
-    EXPECT_TRUE(targets_at(1).failure(trial_of(0), trial_of(0)));
-    EXPECT_EQ(targets_at(1).failure(trial_of(10), alone), "real-time made 10 steps, and 100 alone");
     Trial failed = alone;
     failed.exit_status = 3;
     EXPECT_EQ(targets_at(1).failure(failed, alone), "the command ended with exit status 3");

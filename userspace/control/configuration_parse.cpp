@@ -374,8 +374,10 @@ Deadline parse_deadline(std::string_view text)
     const bool named = equals != std::string_view::npos;
     Deadline deadline{std::string(named ? trim(text.substr(0, equals)) : ""),
                       parse_duration(named ? text.substr(equals + 1) : text)};
-    if (deadline.time == 0 || (named && deadline.name.empty())) {
-        throw UsageError(quote(text) + " is not a deadline", "give 90us, or control=500us");
+    if (deadline.time == 0 || (named && deadline.name.empty()) || deadline.name.starts_with("..") ||
+        deadline.name.ends_with("..")) {
+        throw UsageError(quote(text) + " is not a deadline",
+                         "give 90us, control=500us or sensor..actuator=200us");
     }
     return deadline;
 }

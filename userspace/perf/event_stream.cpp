@@ -23,7 +23,7 @@ perf_event_attr attributes_for(const Format& format)
     attr.type = PERF_TYPE_TRACEPOINT;
     attr.config = format.id;
     attr.sample_period = 1;
-    attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_RAW;
+    attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_RAW;
     attr.use_clockid = 1;
     attr.clockid = CLOCK_MONOTONIC;
     return attr;
@@ -54,7 +54,8 @@ EventStream::EventStream(const std::vector<Source>& sources, const CpuList& cpus
 
 std::vector<EventStream::Event> EventStream::take(Nanoseconds horizon)
 {
-    constexpr std::size_t time_offset = sizeof(perf_event_header);
+    constexpr std::size_t tid_offset = sizeof(perf_event_header) + 4;
+    constexpr std::size_t time_offset = tid_offset + 4;
     constexpr std::size_t raw_offset = time_offset + 8 + 4;
     constexpr std::size_t longest_record = 256;
 
@@ -67,7 +68,8 @@ std::vector<EventStream::Event> EventStream::take(Nanoseconds horizon)
             const auto id = std::ranges::find(ids_, peek<std::uint16_t>(record, raw_offset));
             if (header.type == PERF_RECORD_SAMPLE && id != ids_.end()) {
                 waiting_.push_back({peek<Nanoseconds>(record, time_offset),
-                                    static_cast<std::size_t>(id - ids_.begin()),
+                                    static_cast<std::size_t>(id - ids_.begin()), ring.cpu(),
+                                    std::max(peek<int>(record, tid_offset), 0),
                                     std::string(record.substr(raw_offset))});
             }
         }

@@ -21,6 +21,8 @@ public:
     struct Event {
         Nanoseconds time; // CLOCK_MONOTONIC
         std::size_t source;
+        unsigned cpu;
+        int own_tid; // of the task that runs there, in our PID namespace; or 0
         std::string raw;
     };
 

@@ -12,11 +12,11 @@ add_library(memweir_trace STATIC
     record/flight.cpp record/follow.cpp record/watch.cpp
     analyse/analysis.cpp analyse/deadlines.cpp analyse/intervals.cpp analyse/locks.cpp
     analyse/lock_waits.cpp analyse/report.cpp analyse/steps.cpp analyse/timeline.cpp
-    analyse/study.cpp analyse/explanation.cpp
+    analyse/step_search.cpp analyse/study.cpp analyse/explanation.cpp
     export/canvas.cpp export/chrome.cpp export/dump.cpp export/gdb.cpp export/perfetto.cpp
     export/trace_cmd.cpp export/view.cpp
     serve/server.cpp)
-target_link_libraries(memweir_trace PUBLIC memweir_control memweir_output memweir::headers
+target_link_libraries(memweir_trace PUBLIC memweir_control memweir_output memweir_steps memweir::headers
     PRIVATE found::fmt found::protozero PkgConfig::traceevent PkgConfig::tracefs
     PkgConfig::dw PkgConfig::event)
 

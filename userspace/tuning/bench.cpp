@@ -12,7 +12,6 @@
 #include "tuning/choice.h"
 
 #include <algorithm>
-#include <sched.h>
 
 namespace memweir {
 namespace {
@@ -21,36 +20,14 @@ constexpr Nanoseconds default_duration = 2 * second;
 constexpr Nanoseconds poll_interval = 20 * millisecond;
 // The kernel frees what the last run left a few ticks later, in an interrupt on the critical CPU.
 constexpr Nanoseconds settling_time = 40 * millisecond;
+constexpr std::size_t most_probes = 4;
 // What we need to keep up with the events.
 constexpr Rate own_need = 32 * MiB;
-
-// None if the thread is gone.
-CpuList cpus_of(int tid)
-{
-    cpu_set_t set[max_cpus / CPU_SETSIZE] = {};
-    sched_getaffinity(tid, sizeof(set), set);
-    CpuList cpus = online_cpus();
-    std::erase_if(cpus, [&](unsigned cpu) { return !CPU_ISSET_S(cpu, sizeof(set), set); });
-    return cpus;
-}
 
 Error failed_alone(const BenchPlan& plan, int status)
 {
     return Error(fmt::format("{} failed with exit status {}", quote(plan.command[0]), status),
                  "it must succeed when it runs alone; --verbose shows its output");
-}
-
-Error no_steps(const Deadline& deadline, const BenchPlan& plan, const std::set<std::string>& seen)
-{
-    const std::string what = deadline.name.empty()
-                                 ? "no real-time thread and no deadline scope"
-                                 : "no thread and no deadline scope named " + quote(deadline.name);
-    return Error(
-        fmt::format("{} made a step in {}", what, quote(plan.subject())),
-        !seen.empty()
-            ? "these did: " + printable(join({seen.begin(), seen.end()}, ", "))
-            : "a step runs from a wake-up to the next sleep; name a normal thread with --deadline "
-              "NAME=TIME, and give a loop that never sleeps a MEMWEIR_SCOPE_DEADLINE");
 }
 
 } // namespace
@@ -66,7 +43,100 @@ Stage& Bench::stage()
     return stage_ ? *stage_ : stage_.emplace(module, plan);
 }
 
-const Survey& Bench::place(const CpuList& default_cpus, const Settings& ahead)
+Trial Bench::observe()
+{
+    StepWatcher watcher(plan.target.deadlines, scopes_);
+    watcher.restart();
+    CpuList free = online_cpus();
+    for (const int tid : plan.running_threads()) {
+        watcher.follow(tid);
+        const CpuList left = without(free, allowed_cpus(tid));
+        free = left.empty() ? free : left;
+    }
+    pin_if_within_reach(free);
+
+    Trial trial{.co_runner = {}, .period_us = module.number("effective_period_us")};
+    const std::uint64_t overdue = module.number("nr_overdue");
+    const std::uint64_t escapes = count_escapes(module);
+    const Nanoseconds duration = plan.duration.value_or(default_duration);
+    Surveyor surveyor(plan);
+    bool last = false;
+    for (const Nanoseconds end = now() + duration; !last;) {
+        pause_for(std::clamp<Nanoseconds>(end - now(), 0, poll_interval));
+        last = now() >= end;
+        std::ranges::for_each(watcher.take(last), [&](const Step& step) { surveyor.add(step); });
+    }
+    trial.overdue = module.number("nr_overdue") - overdue;
+    trial.escaped = count_escapes(module) > escapes;
+    watcher.note_cpus();
+    plan.critical_cpus = surveyor.survey(watcher).cpus;
+    trial.steps = surveyor.times();
+    for (std::size_t i = 0; i < trial.steps.size(); i++) {
+        for (const auto& [name, leader] : trial.steps[i].leaders) {
+            // Not each step need come to a last thread.
+            if (leader.period > 0 && ends_of(plan.target.deadlines[i].name).second.empty()) {
+                trial.steps[i].due += static_cast<std::size_t>(duration / leader.period);
+            }
+        }
+    }
+    return trial;
+}
+
+// A step that spins for a helper shows that only when the helper is slow.
+bool Bench::slows_the_steps(const CpuList& cpus)
+{
+    const Settings present = read_settings(module);
+    const Settings free = unregulated(present);
+    Settings held = free;
+    BenchPlan limited = plan;
+    limited.co_runner_cpus = cpus;
+    held.put_limit(knob("read"), cpus,
+                   lowest_co_runner_limit(present.number(knob("period")), limited, present));
+    const Nanoseconds usual = 2 * survey_.longest_step;
+    bool slowed = false;
+    Trial trial;
+    stage().set(std::nullopt, free);
+    watch_run(trial, plan.critical_cpus,
+              {[&](const Step& step) {
+                   slowed |= deadline_of(step, plan.target) && step.length() > usual;
+                   return !slowed;
+               },
+               false,
+               [&] {
+                   stage().ask(held);
+                   return std::max({4 * survey_.longest_period, 2 * usual, poll_interval});
+               }});
+    return slowed;
+}
+
+CpuList Bench::helpers_cpus(const CpuList& critical)
+{
+    std::set<unsigned> cpus(critical.begin(), critical.end());
+    std::set<CpuList> tried;
+    for (const bool awaited : {true, false}) {
+        for (const Survey::Helper& helper : survey_.helpers) {
+            const CpuList more = without(helper.cpus, {cpus.begin(), cpus.end()});
+            const bool leaves_none = cpus.size() + more.size() == online_cpus().size();
+            if (helper.awaited != awaited || more.empty()) {
+                continue;
+            }
+            if (leaves_none && awaited) {
+                progress.warn(fmt::format("the steps wait for {}, which runs among the co-runners "
+                                          "and under their limits; pin it to a CPU of its own",
+                                          quote(helper.name)));
+            } else if (!leaves_none &&
+                       (awaited || (tried.size() < most_probes && tried.insert(more).second &&
+                                    slows_the_steps(more)))) {
+                progress.remark(fmt::format("the steps wait for {}, so {} is critical too",
+                                            quote(helper.name), name_cpus(more)));
+                cpus.insert(more.begin(), more.end());
+            }
+        }
+    }
+    return {cpus.begin(), cpus.end()};
+}
+
+const Survey& Bench::place(const CpuList& default_cpus, bool with_helpers, const Settings& ahead)
 {
     const BenchPlan given = plan;
     if (!plan.command.empty()) {
@@ -75,8 +145,19 @@ const Survey& Bench::place(const CpuList& default_cpus, const Settings& ahead)
     try_settings(ahead);
     if (plan.target.by_steps()) {
         survey_ = survey();
-        plan = given;
-        plan.place(survey_.cpus);
+        if (watcher_ && !survey_.by_devices) {
+            watcher_ = std::make_unique<StepWatcher>(plan.target.deadlines, scopes_, false);
+        }
+        // A thread that may run anywhere leaves no CPU for the co-runners to have alone.
+        const bool apart = plan.limited_groups.empty();
+        CpuList critical = apart && survey_.cpus == online_cpus() ? default_cpus : survey_.cpus;
+        if (with_helpers && apart && given.critical_cpus.empty()) {
+            plan.critical_cpus = critical;
+            critical = helpers_cpus(critical);
+        }
+        plan.critical_cpus = given.critical_cpus;
+        plan.co_runner_cpus = given.co_runner_cpus;
+        plan.place(critical);
     }
     if (const CpuList outside = without(survey_.cpus, plan.critical_cpus);
         !outside.empty() && plan.limited_groups.empty()) {
@@ -112,8 +193,7 @@ std::vector<Trial> Bench::run_contended()
     std::vector<Trial> trials;
     for (const CoRunner& co_runner : plan.co_runners) {
         trials.push_back(run("no limit", co_runner, unregulated(read_settings(module))));
-        if (const Rate rate = trials.back().co_runner_rate;
-            !plan.beside_hogs() && rate < 10 * MiB) {
+        if (const Rate rate = trials.back().co_runner_rate; rate < least_co_runner_rate) {
             progress.warn(fmt::format("the co-runners move only {}, so the result says little",
                                       format_rate(rate)));
         }
@@ -136,74 +216,33 @@ Trial Bench::run(std::string_view label, std::optional<CoRunner> co_runner, Sett
     return trial;
 }
 
-// A name is a scope's before it is a thread's.  The deadline with no name takes what is left.
-std::optional<std::size_t> Bench::deadline_of(const SeenStep& step) const
-{
-    const bool scope = !step.scope.empty();
-    std::optional<std::size_t> rest;
-    for (std::size_t i = 0; i < plan.target.deadlines.size(); i++) {
-        const std::string& name = plan.target.deadlines[i].name;
-        const bool same_kind = survey_.by_scope.empty() || survey_.by_scope[i] == scope;
-        if (!name.empty() && (scope ? name == step.scope : thread_name(name) == step.thread)) {
-            return same_kind ? std::optional(i) : std::nullopt;
-        }
-        if (name.empty() && same_kind && (scope || step.priority > 0)) {
-            rest = i;
-        }
-    }
-    return rest;
-}
-
 Survey Bench::survey()
 {
-    std::vector<std::string> wanted;
-    for (const Deadline& deadline : plan.target.deadlines) {
-        if (!deadline.name.empty()) {
-            wanted.push_back(deadline.name);
-        }
-    }
-    watcher_ = std::make_unique<StepWatcher>(wanted, scopes_);
-
-    struct Found {
-        std::map<int, CpuList> threads;
-        std::map<int, int> priorities;
-    };
-    std::vector<std::array<Found, 2>> found(plan.target.deadlines.size()); // threads, then scopes
-    std::set<std::string> names;
-    Trial trial;
+    watcher_ = std::make_unique<StepWatcher>(plan.target.deadlines, scopes_);
     const Settings free = unregulated(read_settings(module));
     stage().set(std::nullopt, free);
-    watch_run(trial, own_cpus(free), [&](const SeenStep& step) {
-        names.insert(step.scope + step.thread);
-        if (const auto target = deadline_of(step)) {
-            Found& kind = found[*target][step.scope.empty() ? 0 : 1];
-            if (!kind.threads.contains(step.tid)) {
-                kind.threads[step.tid] = cpus_of(step.tid);
+    for (int first_status = 0;; plan.roams = true) {
+        Surveyor surveyor(plan);
+        Trial trial;
+        const auto sink = [&](const Step& step) {
+            surveyor.add(step);
+            return true;
+        };
+        watch_run(trial, own_cpus(free), {sink, true});
+        const bool failed = !surveyor.found_all() && trial.exit_status != 0;
+        if (!plan.roams && !failed) {
+            return surveyor.survey(*watcher_);
+        }
+        // The kernel refuses SCHED_DEADLINE to a thread that is pinned.
+        if (plan.roams) {
+            Survey survey = surveyor.found_all() ? surveyor.survey(*watcher_) : Survey();
+            if (!survey.priorities.contains(StepThread::sched_deadline)) {
+                throw failed_alone(plan, first_status);
             }
-            kind.priorities[step.tid] = step.priority;
+            return survey;
         }
-        return true;
-    });
-
-    Survey survey;
-    std::set<unsigned> cpus;
-    for (std::size_t i = 0; i < found.size(); i++) {
-        const bool by_scope = survey.by_scope.emplace_back(!found[i][1].threads.empty());
-        const Found& kind = found[i][by_scope ? 1 : 0];
-        if (kind.threads.empty() && trial.exit_status != 0) {
-            throw failed_alone(plan, trial.exit_status);
-        }
-        if (kind.threads.empty()) {
-            throw no_steps(plan.target.deadlines[i], plan, names);
-        }
-        for (const auto& [tid, allowed] : kind.threads) {
-            const CpuList& known = allowed.empty() ? plan.critical_cpus : allowed;
-            cpus.insert(known.begin(), known.end());
-            survey.priorities[kind.priorities.at(tid)].insert(known.begin(), known.end());
-        }
+        first_status = trial.exit_status;
     }
-    survey.cpus.assign(cpus.begin(), cpus.end());
-    return survey;
 }
 
 // Our system calls would delay a step, so we sit among the co-runners: unless a limit would starve
@@ -235,12 +274,13 @@ Trial Bench::measure(std::optional<CoRunner> co_runner, const Settings& changes,
                 .steps = std::vector<StepTimes>(plan.target.deadlines.size()),
                 .period_us = module.number("effective_period_us")};
     std::vector<std::size_t> late(trial.steps.size());
-    const auto sink = [&](const SeenStep& step) {
-        const auto i = deadline_of(step);
-        if (!i) {
+    const std::uint64_t escapes = count_escapes(module);
+    const auto sink = [&](const Step& step) {
+        const auto i = deadline_of(step, plan.target);
+        if (!i || survey_.by_scope[*i] == step.scope.empty()) {
             return true;
         }
-        trial.steps[*i].add(step.begin, step.length());
+        trial.steps[*i].add(step, plan.target.deadlines[*i].time);
         return cut_off == nullptr || step.length() <= cut_off->deadlines[*i].time ||
                ++late[*i] <= beyond(cut_off->percentile, alone_.steps[*i].lengths.size());
     };
@@ -253,11 +293,12 @@ Trial Bench::measure(std::optional<CoRunner> co_runner, const Settings& changes,
     double rates = 0;
     unsigned runs = 0;
     for (; runs < plan.runs && !trial.cut_short; runs++) {
-        watcher_ ? watch_run(trial, own, sink) : time_run(trial);
+        watcher_ ? watch_run(trial, own, {sink}) : time_run(trial);
         rates += static_cast<double>(trial.co_runner_rate);
     }
     trial.co_runner_rate = static_cast<Rate>(rates / runs);
     trial.light_hold = stage().light_hold();
+    trial.escaped = count_escapes(module) > escapes;
     stage().check();
     return trial;
 }
@@ -296,7 +337,8 @@ void Bench::end_run(Child& child) const
 std::unique_ptr<Child> Bench::start_run()
 {
     pin_if_within_reach(plan.critical_cpus);
-    return plan.command.empty() ? nullptr : stage().start(plan.command, plan.critical_cpus);
+    const CpuList cpus = plan.roams ? within_reach(online_cpus()) : plan.critical_cpus;
+    return plan.command.empty() ? nullptr : stage().start(plan.command, cpus);
 }
 
 void Bench::time_run(Trial& trial)
@@ -315,7 +357,7 @@ void Bench::time_run(Trial& trial)
     end_run(*child);
 }
 
-void Bench::watch_run(Trial& trial, const CpuList& own_cpus, const Sink& sink)
+void Bench::watch_run(Trial& trial, const CpuList& own_cpus, const Watching& watching)
 {
     reset();
     if (!plan.command.empty()) {
@@ -330,12 +372,13 @@ void Bench::watch_run(Trial& trial, const CpuList& own_cpus, const Sink& sink)
 
     Bytes bytes_before = stage().moved();
     Nanoseconds start = now();
-    const Nanoseconds end =
+    Nanoseconds end =
         child && !plan.duration ? INT64_MAX : start + plan.duration.value_or(default_duration);
-    bool starting = child != nullptr;
+    bool starting = true;
     std::optional<Child::Exit> exit;
     for (bool last = false; !last && !trial.cut_short;) {
-        const Nanoseconds wait = std::clamp<Nanoseconds>(end - now(), 0, poll_interval);
+        const Nanoseconds interval = starting && watching.on_begun ? millisecond : poll_interval;
+        const Nanoseconds wait = std::clamp<Nanoseconds>(end - now(), 0, interval);
         if (child) {
             exit = child->wait(wait);
         } else {
@@ -343,25 +386,22 @@ void Bench::watch_run(Trial& trial, const CpuList& own_cpus, const Sink& sink)
         }
         throw_if_interrupted();
         last = exit || now() >= end;
-        const std::vector<SeenStep> steps = watcher_->take(last);
-        for (const SeenStep& step : steps) {
-            trial.cut_short |= !sink(step);
+        for (const Step& step : watcher_->take(last)) {
+            trial.cut_short |= !watching.sink(step) && !last;
         }
-        // What the co-runners get during a command's start-up says nothing of the settings.
-        if (starting && !steps.empty() && !last && !trial.cut_short) {
+        if (watching.notes_cpus) {
+            watcher_->note_cpus();
+        }
+        if (starting && watcher_->has_begun() && !last && !trial.cut_short) {
             starting = false;
-            bytes_before = stage().moved();
-            start = now();
+            end = watching.on_begun ? std::min(end, watching.on_begun() + now()) : end;
+            // What the co-runners get during a command's start-up says nothing of the settings.
+            bytes_before = child ? stage().moved() : bytes_before;
+            start = child ? now() : start;
         }
     }
     trial.co_runner_rate = rate_of(stage().moved() - bytes_before, now() - start);
     trial.exit_status = std::max(trial.exit_status, exit ? exit->status : 0);
-    // A step that is late already counts, ended or not.
-    for (const SeenStep& step : exit ? std::vector<SeenStep>() : watcher_->unfinished()) {
-        if (const auto i = deadline_of(step); i && step.length() > plan.target.deadlines[*i].time) {
-            sink(step);
-        }
-    }
     pin_if_within_reach(plan.critical_cpus);
     if (child) {
         end_run(*child);

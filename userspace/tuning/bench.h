@@ -4,30 +4,26 @@
 
 #include "measure/progress.h"
 #include "tuning/stage.h"
-#include "tuning/step_watcher.h"
-
-#include <map>
-#include <set>
+#include "tuning/survey.h"
 
 namespace memweir {
 
-// What a first look at the subject shows of the threads that have deadlines.
-struct Survey {
-    CpuList cpus; // where they may run
-    // The same by priority, which is 0 for a normal thread.
-    std::map<int, std::set<unsigned>, std::greater<>> priorities;
-    std::vector<bool> by_scope; // for each deadline: its steps are scopes
-};
+// Below this, co-runners prove nothing: we and the light task may move as much on their CPUs.
+inline constexpr Rate least_co_runner_rate = 32 * MiB;
 
 class Bench {
 public:
     Bench(const Module& regulator, BenchPlan wanted, Progress listeners, ScopeSource scopes = {});
     virtual ~Bench() = default;
 
+    // Watches a running subject for a while, and changes nothing.  It needs none of the rest.
+    Trial observe();
+
     // These three come first, in this order.  A command starts on `default_cpus`; with deadlines,
-    // the critical CPUs are then those on which its threads may run.  `ahead` is for
+    // the critical CPUs are then those on which the threads whose work counts may run, and
+    // `with_helpers` those of the normal threads that they wait for.  `ahead` is for
     // try_settings().
-    const Survey& place(const CpuList& default_cpus, const Settings& ahead = {});
+    const Survey& place(const CpuList& default_cpus, bool with_helpers, const Settings& ahead = {});
     const Trial& run_alone();
     std::vector<Trial> run_contended();
 
@@ -53,18 +49,24 @@ protected:
                           const Target* cut_off);
 
 private:
-    // Returns whether to go on.
-    using Sink = std::function<bool(const SeenStep&)>;
+    struct Watching {
+        // Returns whether to go on.
+        std::function<bool(const Step&)> sink;
+        bool notes_cpus = false;
+        // When the start-up is over.  Returns how much longer the run is to last at most.
+        std::function<Nanoseconds()> on_begun{};
+    };
 
     Stage& stage();
-    [[nodiscard]] std::optional<std::size_t> deadline_of(const SeenStep& step) const;
+    CpuList helpers_cpus(const CpuList& critical);
+    bool slows_the_steps(const CpuList& cpus);
     [[nodiscard]] CpuList own_cpus(const Settings& changes) const;
     void reset();
     std::unique_ptr<Child> start_run();
     void end_run(Child& child) const;
     // One run, of either kind.  They fill in all of `trial` but the steps.
     void time_run(Trial& trial);
-    void watch_run(Trial& trial, const CpuList& own_cpus, const Sink& sink);
+    void watch_run(Trial& trial, const CpuList& own_cpus, const Watching& watching);
 
     ScopeSource scopes_;
     std::optional<Stage> stage_;

@@ -24,6 +24,7 @@ struct BenchPlan {
     Nanoseconds grace = 5 * second;        // from SIGTERM to SIGKILL
     std::string reset{};                   // for the shell, between runs
     bool disturb = false;                  // live work, the subject included
+    bool roams = false; // the command starts on all CPUs, as SCHED_DEADLINE demands
 
     // For people; not yet printable.
     [[nodiscard]] std::string subject() const;

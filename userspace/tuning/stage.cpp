@@ -34,6 +34,21 @@ std::vector<std::string> beside_command(const BenchPlan& plan)
 
 } // namespace
 
+std::uint64_t count_escapes(const Module& module)
+{
+    std::uint64_t total = 0;
+    for (const Direction& direction : directions()) {
+        const std::string file = std::string(direction.name) + "/escaped";
+        for (const unsigned cpu : module.cpus()) {
+            total += module.number(cpu_file(cpu, file));
+        }
+        module.for_each_group([&](const Group& /*group*/, const std::string& folder) {
+            total += module.number(folder + file);
+        });
+    }
+    return total;
+}
+
 Stage::Stage(const Module& module, const BenchPlan& plan)
     : module_(module), plan_(plan), experiment_(begin_experiment(module, plan.disturb))
 {

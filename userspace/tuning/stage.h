@@ -10,6 +10,9 @@
 
 namespace memweir {
 
+// Rises whenever traffic gets past a limit.
+std::uint64_t count_escapes(const Module& module);
+
 class Stage {
 public:
     // The plan's CPUs may still change, until the first co-runner starts.

@@ -2,155 +2,175 @@
 #include "tuning/step_watcher.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/machine.h"
 #include "perf/event_stream.h"
-#include "perf/tracepoint.h"
+#include "steps/finder.h"
 
 #include <algorithm>
-#include <set>
+#include <unistd.h>
 
 namespace memweir {
 namespace {
 
-enum Kind : std::size_t { new_task, waking, switching, inheriting, futex_entry, futex_exit };
+enum Kind : std::size_t { new_task, waking, switching };
 
 constexpr int lowest_real_time = 99; // as the kernel counts
-constexpr std::size_t common_flags = 2, common_pid = 4;
+constexpr std::size_t common_pid = 4;
 
-// Held hogs switch ten thousand times a second, so the kernel is to leave them out.  Its filters
-// have no escapes: a name that would need one means that we take everything.
-std::string filter_for(const std::vector<std::string>& names, const std::string& prefix)
+// Held hogs switch and set timers ten thousand times a second, so the kernel is to leave ours out,
+// and the timers that it sets for itself: those that are pinned, or set in an interrupt.
+std::vector<EventStream::Source> find_sources(bool devices)
 {
-    std::string filter = prefix + "prio <= " + std::to_string(lowest_real_time);
-    for (const std::string& name : names) {
-        if (name.find_first_of("\"'\\") != std::string::npos) {
-            return {};
-        }
-        filter.append(" || ").append(prefix).append("comm == \"" + thread_name(name) + '"');
-    }
-    return filter;
-}
-
-std::vector<EventStream::Source> sources_for(const std::vector<std::string>& names)
-{
-    std::vector<EventStream::Source> sources;
+    const std::string us = read_value("/proc/self/comm").value_or("");
+    // Its filters have no escapes.
+    const bool plain = us.find_first_of("\"'\\") == std::string::npos;
+    const auto not_us = [&](const std::string& prefix) {
+        return plain ? prefix + "comm != \"" + us + '"' : prefix + "pid != 0";
+    };
     try {
-        sources = {{read_format("task/task_newtask"), ""},
-                   {read_format("sched/sched_waking"), filter_for(names, "")},
-                   {read_format("sched/sched_switch"), filter_for(names, "prev_")},
-                   {read_format("sched/sched_pi_setprio"), ""}};
+        const Format timer = read_format("timer/hrtimer_start");
+        std::vector<EventStream::Source> sources{
+            {read_format("task/task_newtask"), ""},
+            {read_format("sched/sched_waking"), not_us("")},
+            {read_format("sched/sched_switch"),
+             "prev_prio < 0 || (prev_state & 255 && " + not_us("prev_") + ')'},
+            {read_format("sched/sched_pi_setprio"), ""},
+            {read_format("sched/sched_process_exit"), ""},
+            {timer, std::string("!(common_flags & 24)") +
+                        (timer.find("mode") != nullptr ? " && !(mode & 2)" : "")},
+            {read_format("timer/hrtimer_expire_entry"), ""}};
+        if (devices) {
+            sources.push_back({read_format("irq/irq_handler_entry"),
+                               R"(name != "arch_timer" && name != "IPI" && name != "arm-pmu")"});
+        }
+        return sources;
     } catch (const Error& error) {
         throw Error(error.what(), "steps need root, tracefs, and Linux 4.3 or later with its "
-                                  "scheduler's tracepoints; --max-slowdown needs none of that");
+                                  "tracepoints; --max-slowdown needs none of that");
     }
-    try {
-        Format exit = read_format("syscalls/sys_exit_futex");
-        sources.push_back({read_format("syscalls/sys_enter_futex"), "val == 2 || op & 4"});
-        sources.push_back({std::move(exit), ""});
-    } catch (const Error&) {
-        return sources; // then only priority inheritance shows a wait for a lock
-    }
-    return sources;
 }
 
 } // namespace
 
-std::string thread_name(std::string_view name)
-{
-    return std::string(name.substr(0, 15));
-}
-
+// The kernel's events have the machine's thread ids, which need not be those of our namespace.
 struct StepWatcher::State {
     struct Thread {
-        std::string name;
-        int priority = 0;
-        bool inherits = false; // it is a normal thread, whatever priority it shows
+        int own_tid = 0;
+        bool ours = false;
+        std::string real_time_name{};
+        std::set<unsigned> seen_on{};
+        CpuList allowed{};
     };
 
     std::vector<EventStream::Source> sources;
-    EventStream stream;
-    ScopeSource scopes;
-    StepFinder finder{};
+    EventStream stream{sources, online_cpus()};
+    ScopeSource scopes{};
+    std::vector<Aim> aims{};
+    std::set<std::string, std::less<>> named{};
+    std::optional<StepFinder> finder{};
     std::map<int, Thread> threads{};
+    std::map<int, int> by_own_tid{};
     std::set<int> roots{};
-    std::vector<ScopeEvent> scope_events{};
-    Nanoseconds horizon = 0;
+    std::multimap<Nanoseconds, ScopeEvent> scope_events{};
+    std::set<std::string> scope_names{};
+    std::vector<Step> found{};
+    bool has_begun = false;
+    int own_pid = getpid();
 
-    State(const std::vector<std::string>& names, ScopeSource scope_source)
-        : sources(sources_for(names)), stream(sources, online_cpus()),
-          scopes(std::move(scope_source))
+    explicit State(std::vector<EventStream::Source> wanted) : sources(std::move(wanted)) {}
+
+    [[nodiscard]] bool is_ours(int tid) const
     {
+        const auto thread = threads.find(tid);
+        return thread != threads.end() && thread->second.ours;
     }
 
-    SeenStep seen(const Step& step)
+    // The deadline with no name takes the real-time threads that are left.
+    Aim aim_for(const Deadline& deadline)
     {
-        Thread& thread = threads[step.tid];
-        SeenStep result{step, step.scope.empty() ? thread.name : ""};
-        if (step.scope.empty()) {
-            thread.priority = thread.inherits ? 0 : step.priority;
+        const auto [first, last] = ends_of(deadline.name);
+        const auto called = [](const std::string& name) {
+            return [name = thread_name(name)](const StepThread& thread) {
+                return thread.name == name;
+            };
+        };
+        if (deadline.name.empty()) {
+            return {[this](const StepThread& thread) {
+                return thread.priority > 0 && !named.contains(thread.name) && is_ours(thread.tid);
+            }};
         }
-        result.priority = thread.priority;
-        return result;
+        named.insert(thread_name(first));
+        return {[this, is_first = called(first)](const StepThread& thread) {
+                    return is_first(thread) && is_ours(thread.tid);
+                },
+                last.empty() ? Aim::Test() : called(last), true};
     }
 
-    std::optional<Step> take(const EventStream::Event& event)
+    void take(const EventStream::Event& event)
     {
         const Format& format = sources[event.source].format;
-        const auto number = [&](std::string_view name) {
-            return format.at(name).number(event.raw);
-        };
-        const auto integer = [&](std::string_view name) { return static_cast<int>(number(name)); };
-        const auto word = [&](std::string_view name) {
-            return static_cast<std::uint64_t>(number(name));
-        };
         const int by = peek<int>(event.raw, common_pid);
-        const bool ours = threads.contains(by);
-        if (event.source == new_task) {
-            // A number that is given out again is no longer ours.
-            threads.erase(integer("pid"));
-            if (roots.erase(integer("pid")) > 0 || ours) {
-                threads[integer("pid")] = {};
-                finder.born(integer("pid"));
-            }
-        } else if (event.source == waking && threads.contains(integer("pid"))) {
-            threads[integer("pid")].name = format.at("comm").text(event.raw);
-            return finder.woken(
-                event.time, integer("pid"), integer("prio"), by,
-                (peek<std::uint8_t>(event.raw, common_flags) & StepFinder::interrupt_flags) != 0);
-        } else if (event.source == switching && ours) {
-            return finder.switched_out(event.time, by, integer("prev_prio"), word("prev_state"));
-        } else if (event.source == inheriting) {
-            if (const auto owner = threads.find(integer("pid")); owner != threads.end()) {
-                owner->second.inherits |= integer("oldprio") > lowest_real_time;
-            }
-            finder.priority_inherited(by, integer("pid"));
-        } else if (event.source == futex_entry) {
-            finder.futex_entered(by, word("op"), word("val"));
-        } else if (event.source == futex_exit) {
-            finder.futex_left(by);
+        Thread& running = threads[by];
+        if (event.own_tid != 0 && std::exchange(running.own_tid, event.own_tid) == 0) {
+            by_own_tid[event.own_tid] = by;
+            running.ours |= roots.erase(event.own_tid) > 0;
         }
-        return std::nullopt;
+        if (event.source == new_task) {
+            // A number that is given out again is another's.
+            threads[static_cast<int>(format.at("pid").number(event.raw))] = {0, running.ours};
+        } else if (event.source == switching) {
+            running.seen_on.insert(event.cpu);
+        } else if (event.source == waking && !has_begun) {
+            const auto tid = static_cast<int>(format.at("pid").number(event.raw));
+            has_begun = is_ours(tid) && (format.at("prio").number(event.raw) <= lowest_real_time ||
+                                         named.contains(format.at("comm").text(event.raw)));
+        }
+        if (event.source == switching && running.ours && running.real_time_name.empty() &&
+            format.at("prev_prio").number(event.raw) <= lowest_real_time) {
+            running.real_time_name = format.at("prev_comm").text(event.raw);
+        }
+        finder->take({format, event.raw, event.time, static_cast<int>(event.cpu), by,
+                      event.own_tid == own_pid});
     }
 
-    std::optional<Step> take(const ScopeEvent& event)
+    void take(const ScopeEvent& event)
     {
-        if (!threads.contains(event.tid)) {
-            return std::nullopt;
+        // A thread that never sleeps may have no event of the kernel's, and then no release.
+        const auto known = by_own_tid.find(event.tid);
+        const int tid = known != by_own_tid.end() ? known->second : event.tid;
+        if (!is_ours(tid) && !roots.contains(event.tid)) {
+            return;
         }
         if (event.after_loss) {
             throw Error("the program overwrote events before they were read, so steps are missing",
                         "give memweir_trace_start() a larger ring_kib");
         }
         if (event.deadline) {
-            finder.scope_began(event.time, event.tid, event.name, *event.deadline);
+            has_begun = true;
+            scope_names.insert(event.name);
+            finder->scope_began(event.time, tid, event.name, *event.deadline);
         }
-        return event.ends ? finder.scope_ended(event.time, event.tid, event.name) : std::nullopt;
+        if (event.ends) {
+            finder->scope_ended(event.time, tid, event.name);
+        }
+    }
+
+    void take_scopes(Nanoseconds until)
+    {
+        while (!scope_events.empty() && scope_events.begin()->first <= until) {
+            take(scope_events.extract(scope_events.begin()).mapped());
+        }
     }
 };
 
-StepWatcher::StepWatcher(const std::vector<std::string>& names, ScopeSource scopes)
-    : state_(std::make_unique<State>(names, std::move(scopes)))
+StepWatcher::StepWatcher(const std::vector<Deadline>& deadlines, ScopeSource scopes, bool devices)
+    : state_(std::make_unique<State>(find_sources(devices)))
 {
+    state_->scopes = std::move(scopes);
+    for (const Deadline& deadline : deadlines) {
+        state_->aims.push_back(state_->aim_for(deadline));
+    }
 }
 
 StepWatcher::~StepWatcher() = default;
@@ -162,58 +182,77 @@ void StepWatcher::restart()
         state.scopes();
     }
     state.stream.discard();
-    state.finder = {};
+    state.finder.emplace(state.aims, StepFinder::usual_patience,
+                         [&state](Step&& step) { state.found.push_back(std::move(step)); });
     state.threads.clear();
+    state.by_own_tid.clear();
     state.roots.clear();
     state.scope_events.clear();
+    state.has_begun = false;
 }
 
 void StepWatcher::follow(int tid)
 {
-    state_->threads[tid] = {};
     state_->roots.insert(tid);
 }
 
-std::vector<SeenStep> StepWatcher::take(bool last)
+std::vector<Step> StepWatcher::take(bool last)
 {
     State& state = *state_;
-    state.horizon = now() - (last ? 0 : millisecond);
+    // Other CPUs may yet report earlier events than the latest.
+    const Nanoseconds horizon = now() - (last ? 0 : millisecond);
     for (ScopeEvent& event : state.scopes ? state.scopes() : std::vector<ScopeEvent>()) {
-        state.scope_events.push_back(std::move(event));
+        state.scope_events.emplace(event.time, std::move(event));
     }
-    std::vector<SeenStep> steps;
-    const auto note = [&](const std::optional<Step>& step) {
-        if (step) {
-            steps.push_back(state.seen(*step));
-        }
-    };
-    // The scheduler's come first, as they say whose the threads are.
-    for (const EventStream::Event& event : state.stream.take(state.horizon)) {
-        note(state.take(event));
+    for (const EventStream::Event& event : state.stream.take(horizon)) {
+        state.take_scopes(event.time);
+        state.take(event);
     }
     if (state.stream.lost()) {
         throw Error("the scheduler's events came faster than they were read, so steps are missing",
                     "leave a CPU on which memweirctl is not crowded out by real-time tasks");
     }
-    std::vector<ScopeEvent> later;
-    for (ScopeEvent& event : state.scope_events) {
-        if (event.time <= state.horizon) {
-            note(state.take(event));
-        } else {
-            later.push_back(std::move(event));
-        }
+    state.take_scopes(horizon);
+    if (last) {
+        state.finder->finish(horizon);
     }
-    state.scope_events = std::move(later);
-    return steps;
+    return std::exchange(state.found, {});
 }
 
-std::vector<SeenStep> StepWatcher::unfinished() const
+bool StepWatcher::has_begun() const
 {
-    std::vector<SeenStep> steps;
-    for (const Step& step : state_->finder.unfinished(state_->horizon)) {
-        steps.push_back(state_->seen(step));
+    return state_->has_begun;
+}
+
+std::set<std::string> StepWatcher::names() const
+{
+    std::set<std::string> names = state_->scope_names;
+    for (const auto& [tid, thread] : state_->threads) {
+        names.insert(thread.real_time_name);
     }
-    return steps;
+    names.erase("");
+    return names;
+}
+
+void StepWatcher::note_cpus()
+{
+    for (auto& [tid, thread] : state_->threads) {
+        if (CpuList cpus = thread.own_tid != 0 ? allowed_cpus(thread.own_tid) : CpuList();
+            !cpus.empty()) {
+            thread.allowed = std::move(cpus);
+        }
+    }
+}
+
+CpuList StepWatcher::cpus_of(int tid) const
+{
+    const auto found = state_->threads.find(tid);
+    if (found == state_->threads.end() || found->second.own_tid == 0) {
+        return state_->roots.contains(tid) ? allowed_cpus(tid) : CpuList();
+    }
+    const State::Thread& thread = found->second;
+    return thread.allowed.empty() ? CpuList(thread.seen_on.begin(), thread.seen_on.end())
+                                  : thread.allowed;
 }
 
 } // namespace memweir

@@ -3,10 +3,12 @@
 // perf, which leaves nothing behind when we are killed.
 #pragma once
 
-#include "perf/step.h"
+#include "base/cpu_list.h"
+#include "control/configuration.h"
+#include "steps/step.h"
 
-#include <functional>
 #include <memory>
+#include <set>
 
 namespace memweir {
 
@@ -22,28 +24,29 @@ struct ScopeEvent {
 // What instrumented programs have written since the last call.  Empty in a build without tracing.
 using ScopeSource = std::function<std::vector<ScopeEvent>()>;
 
-struct SeenStep : Step {
-    std::string thread; // its name; empty for a scope
-};
-
-// As much of it as the kernel keeps.
-std::string thread_name(std::string_view name);
-
 class StepWatcher {
 public:
-    // It sees real-time threads, those with one of `names`, and deadline scopes.
-    StepWatcher(const std::vector<std::string>& names, ScopeSource scopes);
+    // A step's aim is the place of its deadline in `deadlines`, unless it is a scope.
+    // Watching the devices slows each interrupt, and only steps that they release need it.
+    StepWatcher(const std::vector<Deadline>& deadlines, ScopeSource scopes, bool devices = true);
     ~StepWatcher();
 
     // Forgets all threads, and all that has happened.
     void restart();
     void follow(int tid);
 
-    // The steps that have ended since the last call.  Throws if events were lost.  Unless `last`,
-    // it leaves the latest for the next call, as other CPUs may yet report earlier ones.
-    std::vector<SeenStep> take(bool last);
-    // After the last take().
-    [[nodiscard]] std::vector<SeenStep> unfinished() const;
+    // The steps that have been found since the last call.  Throws if events were lost.  The
+    // `last` call also gives those that are under way.
+    std::vector<Step> take(bool last);
+    // Whether the start-up seems to be over.
+    [[nodiscard]] bool has_begun() const;
+    // Of the real-time threads and the scopes that were seen.
+    [[nodiscard]] std::set<std::string> names() const;
+
+    // Notes where the threads may run, for cpus_of().  It must be called while they live.
+    void note_cpus();
+    // Of a member: where it may run, or else where it was seen.
+    [[nodiscard]] CpuList cpus_of(int tid) const;
 
 private:
     struct State;

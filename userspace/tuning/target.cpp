@@ -5,8 +5,11 @@
 #include "base/text.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace memweir {
+
+constexpr std::size_t fewest_steps = 3;
 
 std::string Target::figure_name() const
 {
@@ -34,18 +37,54 @@ std::optional<std::string> Target::failure(const Trial& trial, const Trial& alon
     if (trial.exit_status != 0) {
         return fmt::format("the command ended with exit status {}", trial.exit_status);
     }
-    // A thread that never gets as far as its next wait has no late step.
-    for (std::size_t i = 0; i < deadlines.size(); i++) {
-        const std::size_t count = trial.steps[i].lengths.size();
-        if (count == 0 || 2 * count < alone.steps[i].lengths.size()) {
-            return fmt::format("{} made {} steps, and {} alone", name_of(deadlines[i]), count,
-                               alone.steps[i].lengths.size());
-        }
-    }
     if (!by_steps() && slowdown(trial, alone).mean > max_slowdown) {
         return "the slowdown is " + format_percent(slowdown(trial, alone).mean);
     }
     return trial.cut_short ? std::optional<std::string>("it was cut short") : std::nullopt;
+}
+
+std::optional<std::string> Target::doubt(const Trial& trial, const Trial& alone) const
+{
+    for (std::size_t i = 0; i < deadlines.size(); i++) {
+        const StepTimes& steps = trial.steps[i];
+        bool periodic = true;
+        for (const auto& [name, leader] : steps.leaders) {
+            if (leader.unclear) {
+                return fmt::format("{} keeps no period, so its steps cannot be told from its waits "
+                                   "in mid-step; give them a MEMWEIR_SCOPE_DEADLINE",
+                                   quote(name));
+            }
+            periodic &= leader.period > 0;
+        }
+        // A thread that never gets as far as its next wait has no late step.  A run may gain or
+        // lose one at each end.
+        const std::size_t count = steps.lengths.size();
+        const std::size_t due = std::max(steps.due, alone.steps[i].lengths.size());
+        if (count == 0 || 2 * count < due || (periodic && count + 2 < due - due / 10)) {
+            return fmt::format("steps are missing: {} made {}, and {} {}", name_of(deadlines[i]),
+                               count, due, due == steps.due ? "were due" : "alone");
+        }
+    }
+    if (trial.escaped) {
+        return "traffic escaped the limits; 'memweirctl status' shows where";
+    }
+    return std::nullopt;
+}
+
+std::optional<std::string> Target::too_short(const Trial& trial) const
+{
+    // Until then the percentile is only the worst.  1 - 0.999 is not quite a thousandth.
+    const auto enough =
+        percentile < 1 ? static_cast<std::size_t>(std::ceil(1 / (1 - percentile) - 1e-3)) : 0;
+    for (std::size_t i = 0; i < deadlines.size(); i++) {
+        if (const std::size_t count = trial.steps[i].lengths.size();
+            count < std::max(enough, fewest_steps)) {
+            return fmt::format("{} made {} step{}, and the {} takes {}", name_of(deadlines[i]),
+                               count, count == 1 ? "" : "s", figure_name(),
+                               std::max(enough, fewest_steps));
+        }
+    }
+    return std::nullopt;
 }
 
 Target Target::tightened(const Trial& alone) const
@@ -63,7 +102,7 @@ Score Target::score(const Trial& trial, const Trial& alone) const
     const Target tight = tightened(alone);
     Sheet sheet;
     put_trial(sheet.row(), trial, alone);
-    Score score{.passed = !tight.failure(trial, alone),
+    Score score{.passed = !tight.failure(trial, alone) && !doubt(trial, alone),
                 .rate = trial.co_runner_rate,
                 .summary = summary(trial, alone),
                 .json = sheet.object(),
@@ -101,6 +140,7 @@ std::string Target::summary(const Trial& trial, const Trial& alone) const
                       : "")};
     }
     return join(parts, ", ") + (trial.cut_short ? ", cut short" : "") +
+           (trial.escaped ? ", traffic escaped" : "") +
            (trial.overdue > 0 ? fmt::format(", {} overdue", trial.overdue) : "") +
            (trial.exit_status != 0 ? fmt::format(", exit status {}", trial.exit_status) : "");
 }
@@ -141,6 +181,18 @@ void Target::put_steps(Sheet& sheet, const Trial& trial, std::size_t deadline) c
 {
     const auto& [name, time] = deadlines[deadline];
     const StepTimes& steps = trial.steps[deadline];
+    Json leaders = Json::array();
+    for (const auto& [thread, leader] : steps.leaders) {
+        leaders.push(
+            Json::object()
+                .set("thread", thread)
+                .set("period_ns", leader.period > 0 ? Json(leader.period) : Json())
+                .set("members", std::vector(leader.members.begin(), leader.members.end())));
+    }
+    Sheet late("thread, release_ns, took_ns, finished");
+    for (const Step& step : steps.late) {
+        late.add({step.leader().name, step.begin, step.length(), step.finished});
+    }
     sheet.put("name", Cell(name).as(name_of(deadlines[deadline])))
         .put("~deadline", time_cell(time))
         .put("steps", steps.lengths.size())
@@ -148,7 +200,9 @@ void Target::put_steps(Sheet& sheet, const Trial& trial, std::size_t deadline) c
         .put("median_ns", time_cell(steps.quantile(0.5)))
         .put("percentile_ns", time_cell(steps.quantile(percentile)))
         .put("worst_ns", time_cell(steps.quantile(1)))
-        .put("phase_gap", steps.phase_gap(trial.period_us));
+        .put("phase_gap", steps.phase_gap(trial.period_us))
+        .put("leaders", leaders)
+        .put("late", late.json());
 }
 
 Cell hold_cell(std::optional<Nanoseconds> hold)

@@ -36,6 +36,10 @@ struct Target {
 
     // Why the trial does not meet it, as a clause; nothing if it does.
     [[nodiscard]] std::optional<std::string> failure(const Trial& trial, const Trial& alone) const;
+    // Why a trial with no failure still proves nothing, in the same way.
+    [[nodiscard]] std::optional<std::string> doubt(const Trial& trial, const Trial& alone) const;
+    // The same of its length, which is no reason for a search to pass a setting over.
+    [[nodiscard]] std::optional<std::string> too_short(const Trial& trial) const;
     // For a search, which must leave room for drift: less a tenth of the slack that it has alone.
     [[nodiscard]] Target tightened(const Trial& alone) const;
     // It leaves `share` to the caller.

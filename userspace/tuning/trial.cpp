@@ -53,6 +53,27 @@ void StepTimes::add(Nanoseconds begin, Nanoseconds length)
     }
 }
 
+void StepTimes::add(const Step& step, Nanoseconds deadline)
+{
+    // One that has not ended counts only if it is late already.
+    if (!step.finished && step.length() <= deadline) {
+        return;
+    }
+    add(step.begin, step.length());
+    Leader& leader = leaders[step.leader().name];
+    leader.period = leader.period != 0 ? leader.period : step.period;
+    leader.by_scope = !step.scope.empty();
+    leader.unclear |= step.unclear;
+    for (const Member& member : step.members) {
+        if (member.awaited && member.tid != step.leader().tid) {
+            leader.members.insert(member.name);
+        }
+    }
+    if (step.length() > deadline && late.size() < most_late) {
+        late.insert(std::ranges::upper_bound(late, step.begin, {}, &Step::begin), step);
+    }
+}
+
 std::size_t StepTimes::longer_than(Nanoseconds time) const
 {
     return static_cast<std::size_t>(

@@ -3,8 +3,11 @@
 #pragma once
 
 #include "measure/traffic.h"
+#include "steps/step.h"
 
+#include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 namespace memweir {
@@ -28,11 +31,23 @@ std::string_view name_of(const CoRunner& co_runner);
 struct StepTimes {
     static constexpr std::size_t most_steps = 10'000'000;
     static constexpr std::size_t most_begins = 4096;
+    static constexpr std::size_t most_late = 100;
+
+    struct Leader {
+        Nanoseconds period = 0;
+        std::set<std::string> members{}; // those that its steps waited for
+        bool unclear = false;
+        bool by_scope = false;
+    };
 
     std::vector<Nanoseconds> lengths;
-    std::vector<Nanoseconds> begins{}; // of the first ones
+    std::vector<Nanoseconds> begins{};       // of the first ones
+    std::map<std::string, Leader> leaders{}; // by name
+    std::vector<Step> late{};                // the first ones
+    std::size_t due = 0;                     // if it is known how many there should be
 
     void add(Nanoseconds begin, Nanoseconds length);
+    void add(const Step& step, Nanoseconds deadline);
     [[nodiscard]] std::size_t longer_than(Nanoseconds time) const;
     // By nearest rank: 1 gives the worst.  0 if there is no step.
     [[nodiscard]] Nanoseconds quantile(double fraction) const;
@@ -50,6 +65,7 @@ struct Trial {
     std::uint64_t period_us = 0;       // in force
     std::uint64_t overdue = 0;         // sections that outlived protect_max
     std::optional<Nanoseconds> light_hold{}; // the longest; see LightTask
+    bool escaped = false;                    // some traffic got past a limit
 
     [[nodiscard]] double mean() const;
     [[nodiscard]] double deviation() const;

@@ -153,7 +153,7 @@ bool counts_otherwise(const Configuration& configuration, const Module& module)
 Tuning tune(Bench& bench, Means means)
 {
     const BenchPlan& plan = bench.plan;
-    const Survey& survey = bench.place({0});
+    const Survey& survey = bench.place({0}, true);
     const Settings present = read_settings(bench.module);
     const Choice no_limit{present.number(knob("period")), unlimited,
                           means.protection ? std::optional(Opener()) : std::nullopt};
@@ -169,6 +169,9 @@ Tuning tune(Bench& bench, Means means)
 
     const std::uint64_t sections = bench.module.number("nr_sections");
     const Trial& alone = bench.run_alone();
+    if (const auto doubt = plan.target.doubt(alone, alone); doubt && !alone.escaped) {
+        throw Error(printable(*doubt));
+    }
     if (means.protection) {
         space.openers = openers_for(bench, survey, bench.module.number("nr_sections") != sections);
         for (Opener& opener : *space.openers) {

@@ -61,7 +61,7 @@ Verification verify(Bench& bench, const std::optional<Configuration>& configurat
         plan.critical_cpus =
             without(configuration->findings.critical_cpus.value_or(CpuList()), plan.co_runner_cpus);
     }
-    bench.place(follow_settings(plan, settings), changes);
+    bench.place(follow_settings(plan, settings), false, changes);
 
     Verification result{plan, settings, bench.run_alone(), bench.run_contended()};
     DramMeter dram(settings);
@@ -72,6 +72,17 @@ Verification verify(Bench& bench, const std::optional<Configuration>& configurat
     result.climate = read_climate(online_cpus());
     bench.finish();
     return result;
+}
+
+Verification observe(Bench& bench)
+{
+    const Trial trial = bench.observe();
+    return {.plan = bench.plan,
+            .settings = read_settings(bench.module),
+            .alone = trial,
+            .regulated = {trial},
+            .climate = read_climate(online_cpus()),
+            .observed = true};
 }
 
 Slowdown Verification::worst(const std::vector<Trial>& trials) const
@@ -109,22 +120,50 @@ std::optional<Nanoseconds> Verification::light_hold() const
     return longest;
 }
 
-bool Verification::met() const
+std::optional<std::string> Verification::failure() const
 {
-    return std::ranges::none_of(regulated, [&](const Trial& trial) {
-        return plan.target.failure(trial, alone).has_value();
-    });
+    for (const Trial& trial : regulated) {
+        if (auto why = plan.target.failure(trial, alone)) {
+            return !trial.co_runner ? *why
+                                    : fmt::format("with the limits, beside the co-runners '{}', {}",
+                                                  name_of(*trial.co_runner), *why);
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<std::string> Verification::doubt() const
+{
+    for (const Trial& trial : regulated) {
+        if (auto why = plan.target.doubt(trial, alone)) {
+            return why;
+        }
+        if (auto why = plan.target.too_short(trial)) {
+            return why;
+        }
+    }
+    for (std::size_t i = 0; i < contended.size(); i++) {
+        const bool stopped = regulated[i].co_runner_rate == 0;
+        if (contended[i].co_runner_rate < least_co_runner_rate || stopped) {
+            return fmt::format("the co-runners moved {} {}",
+                               stopped ? "nothing"
+                                       : "only " + format_rate(contended[i].co_runner_rate),
+                               stopped ? "with the limits" : "with no limit");
+        }
+    }
+    return std::nullopt;
 }
 
 std::string Verification::verdict() const
 {
     const Target& target = plan.target;
-    for (const Trial& trial : regulated) {
-        const auto failure = target.failure(trial, alone);
-        if (failure && trial.co_runner && (target.by_steps() || trial.exit_status != 0)) {
-            return fmt::format("Target missed: with the limits, beside the co-runners '{}', {}.",
-                               name_of(*trial.co_runner), printable(*failure));
-        }
+    const bool command_failed =
+        std::ranges::any_of(regulated, [](const Trial& trial) { return trial.exit_status != 0; });
+    if (const auto why = failure(); why && (target.by_steps() || command_failed)) {
+        return "Target missed: " + printable(*why) + '.';
+    }
+    if (const auto why = doubt(); why && !failure()) {
+        return "Target not proved: " + printable(*why) + '.';
     }
     if (!target.by_steps()) {
         const auto [mean, noise] = worst(regulated);
@@ -139,8 +178,9 @@ std::string Verification::verdict() const
     const auto [steps, late] = tally(regulated);
     const auto [free_steps, free_late] = tally(contended);
     return fmt::format(
-        "Target met: {} of {} steps were late with the limits, and {} of {} without{}.", late,
-        steps, free_late, free_steps,
+        "Target met: {} of {} steps were late{}{}.", late, steps,
+        observed ? ""
+                 : fmt::format(" with the limits, and {} of {} without", free_late, free_steps),
         target.percentile < 1 ? "; " + format_percent(1 - target.percentile, 6) + " may be" : "");
 }
 

@@ -16,8 +16,12 @@ struct Verification {
     std::vector<Trial> regulated{};
     std::optional<DramUsage> dram{}; // over the regulated trials
     Climate climate{};
+    bool observed = false; // then there is one trial, among the regulated
 
-    [[nodiscard]] bool met() const;
+    // Why the target is missed, as a sentence's end; or else why that is not proved.
+    [[nodiscard]] std::optional<std::string> failure() const;
+    [[nodiscard]] std::optional<std::string> doubt() const;
+    [[nodiscard]] bool met() const { return !failure() && !doubt(); }
     // One sentence.
     [[nodiscard]] std::string verdict() const;
     // Sections that outlived protect_max in the regulated trials.
@@ -32,5 +36,7 @@ struct Verification {
 
 // Of the configuration if there is one, and else of the administrator's settings.
 Verification verify(Bench& bench, const std::optional<Configuration>& configuration);
+// Of a running subject as it is, beside whatever runs.
+Verification observe(Bench& bench);
 
 } // namespace memweir

@@ -81,7 +81,9 @@ protected:
     std::vector<Miss> misses()
     {
         read().add_source(std::make_unique<Scopes>(*reader_, scopes_));
-        return find_misses(*reader_, {});
+        const auto ahead = reader_->reopen();
+        ahead->add_source(std::make_unique<Scopes>(*ahead, scopes_));
+        return find_misses(*reader_, {}, find_steps(*ahead, {}));
     }
 
     Explanation explanation()

@@ -11,8 +11,8 @@ inline constexpr std::string_view subject_operands = "-- [COMMAND [ARGUMENT]...]
 
 inline constexpr Option deadline_option{
     "deadline", "[NAME=]TIME...",
-    "how long a step may take: of the threads or deadline scopes called NAME, or else of the "
-    "real-time threads; give one for each"};
+    "how long a step may take: of the threads or deadline scopes called NAME, from thread to "
+    "thread with FIRST..LAST, or else of the real-time threads; give one for each"};
 inline constexpr Option percentile_option{
     "percentile", "PERCENT", "how many of the steps must keep their deadline (default: 100%)"};
 inline constexpr Option slowdown_option{

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "memweirctl/commands/trace_shared.h"
+#include "trace/format/applications.h"
 
 namespace memweir::cli {
 namespace {
@@ -16,7 +17,10 @@ int run_report(const Arguments& arguments)
 {
     const auto reader = open_recording(arguments, arguments.operands()[0]);
     Study study(*reader, top_of(arguments));
-    study.add_overview(step_choice(arguments, reader.get()));
+    const StepChoice choice = step_choice(arguments, reader.get());
+    const auto ahead = reader->reopen();
+    app::attach(*ahead, items_of(arguments, "elf"));
+    study.add_overview(choice, find_steps(*ahead, choice));
     return present(arguments, study.read());
 }
 

@@ -88,7 +88,7 @@ int present(const Arguments& arguments, trace::Study& study)
 
 void show_warnings(const trace::Reader& reader, const std::optional<std::string>& task)
 {
-    if (task && !reader.knows_task(*task)) {
+    if (task && !reader.knows_task(ends_of(*task).first)) {
         warn("the recording has no thread called " + quote(*task));
     }
     for (const std::string& warning : reader.warnings()) {

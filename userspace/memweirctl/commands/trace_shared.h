@@ -14,8 +14,9 @@ inline constexpr Option elf_option{
 inline constexpr Option only_option{"only", "TABLE", "print one table, named as in --json"};
 inline constexpr Option deadline_option{
     "deadline", "[NAME=]TIME",
-    "the deadline of a program that is not instrumented, from wake-up to sleep: of the thread NAME "
-    "or --task, or else of real-time threads and the command"};
+    "the deadline of a program that is not instrumented, for steps as 'tune' has them: of the "
+    "thread NAME "
+    "or --task, from FIRST..LAST, or else of real-time threads and the command"};
 inline constexpr Option task_option{"task", "NAME", "only this thread, by name or id"};
 inline constexpr Option from_option{"from", "TIME",
                                     "start there: seconds as 'dump' prints them, or with a unit, "

@@ -13,6 +13,7 @@ constexpr Option options[] = {
     {"config", "FILE",
      "verify this configuration, and by default its targets, instead of the present settings"},
     {"html", "FILE", "also write the report as one page with plots"},
+    {"observe", "", "only watch a running subject as it is, and change nothing"},
     deadline_option,
     percentile_option,
     slowdown_option,
@@ -41,8 +42,17 @@ int run(const Arguments& arguments)
     const auto path = arguments.text("config");
     const auto page = arguments.text("html");
     const auto configuration = path ? std::optional(read_configuration(*path)) : std::nullopt;
-    const BenchPlan plan =
+    BenchPlan plan =
         parse_bench_plan(arguments, configuration ? configuration->findings : Findings());
+    const bool observes = arguments.has("observe");
+    for (const char* option : {"critical-cpus", "cpus", "limit-cgroup", "beside", "patterns",
+                               "size", "runs", "reset", "disturb"}) {
+        arguments.at_most_one_of({"observe", option});
+    }
+    if (observes && !plan.command.empty()) {
+        throw UsageError("--observe starts nothing", "give one of --pid, --unit and --cgroup");
+    }
+    plan.co_runners = observes ? std::vector{CoRunner(CoRunner::Kind::running)} : plan.co_runners;
     if (page) {
         check_replaceable(*page);
     }
@@ -50,7 +60,7 @@ int run(const Arguments& arguments)
     catch_interrupts();
     const Module module;
     Bench bench(module, plan, shown_progress(), plan.target.by_steps() ? live_scopes() : nullptr);
-    const Verification result = verify(bench, configuration);
+    const Verification result = observes ? observe(bench) : verify(bench, configuration);
 
     print(arguments.has("json") ? report_json(result).pretty() : report_text(result));
     if (page) {
@@ -68,14 +78,17 @@ extern const Command verify_command{
     "Time a program alone, beside co-runners with no limits, and beside the same under the "
     "settings. The exit status is 1 if, under the settings, a step misses its deadline; or, with "
     "no deadlines, if a whole run takes on average more than --max-slowdown longer than alone. "
+    "It is 1 too if the target is not proved: steps are unclear, missing or too few, the "
+    "co-runners did nothing, or traffic escaped. "
     "Steps, subjects, co-runners and the light task are as for 'tune'.\n\n"
     "All limits are lifted for the first two parts, and bind again as soon as verify ends, however "
     "it ends. So it refuses, without --disturb, if the subject is running already or protected "
-    "sections are being opened.",
+    "sections are being opened. --observe lifts nothing and starts no hog.",
     options,
     "memweirctl verify --deadline 90us -- ./loop\n"
     "memweirctl verify --config robot.toml --html report.html --disturb --unit robot --duration "
     "1min\n"
+    "memweirctl verify --observe --unit robot --deadline 500us --duration 1min\n"
     "memweirctl verify --max-slowdown 10% -- ./detector clip.raw",
     run,
 };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "output/sheet.h"
+#include "steps/step.h"
 #include "trace/analyse/timeline.h"
 #include "trace/format/reader.h"
 
@@ -65,8 +66,9 @@ std::string name_task(const Reader& reader, int tid);
 std::unique_ptr<Analysis> analyse_bandwidth(const Reader& reader);
 std::unique_ptr<Analysis> analyse_timing(const Reader& reader, Timeline& timeline, std::size_t top);
 struct StepChoice;
+// `steps` are those of find_steps().
 std::unique_ptr<Analysis> analyse_deadlines(Reader& reader, Timeline& timeline,
-                                            const StepChoice& choice);
+                                            const StepChoice& choice, std::vector<Step> steps);
 std::unique_ptr<Analysis> analyse_memory(const Reader& reader);
 std::unique_ptr<Analysis> count_events(const Reader& reader);
 

@@ -14,8 +14,8 @@ constexpr std::size_t most_listed = 10000;
 
 class Deadlines : public Analysis {
 public:
-    Deadlines(Reader& reader, Timeline& timeline, const StepChoice& choice)
-        : reader_(reader), choice_(choice), steps_(reader, timeline, choice)
+    Deadlines(Reader& reader, Timeline& timeline, const StepChoice& choice, std::vector<Step> steps)
+        : reader_(reader), choice_(choice), steps_(reader, timeline, std::move(steps))
     {
         if (choice.deadline && !reader.has(Kind::sched_switch)) {
             throw Error("--deadline needs the scheduler's events, and the recording has none",
@@ -98,11 +98,9 @@ private:
 
     void note(Account&& step)
     {
-        if (step.scope != late_start) {
-            Total& total = totals_[step.scope];
-            total.lengths.add(step.length());
-            total.missed += step.missed() ? 1 : 0;
-        }
+        Total& total = totals_[step.scope];
+        total.lengths.add(step.length());
+        total.missed += step.missed() ? 1 : 0;
         if (step.missed()) {
             const Nanoseconds overrun = step.length() - step.deadline;
             missed_.emplace(overrun, std::move(step));
@@ -153,15 +151,15 @@ private:
 } // namespace
 
 std::unique_ptr<Analysis> analyse_deadlines(Reader& reader, Timeline& timeline,
-                                            const StepChoice& choice)
+                                            const StepChoice& choice, std::vector<Step> steps)
 {
-    return std::make_unique<Deadlines>(reader, timeline, choice);
+    return std::make_unique<Deadlines>(reader, timeline, choice, std::move(steps));
 }
 
-std::vector<Miss> find_misses(Reader& reader, const StepChoice& choice)
+std::vector<Miss> find_misses(Reader& reader, const StepChoice& choice, std::vector<Step> steps)
 {
     Timeline timeline;
-    Deadlines deadlines(reader, timeline, choice);
+    Deadlines deadlines(reader, timeline, choice, std::move(steps));
     while (const Event* event = reader.next()) {
         timeline.take(*event);
         deadlines.take(*event, timeline);

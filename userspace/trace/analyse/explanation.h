@@ -48,6 +48,6 @@ Explanation explain(const Miss& miss, const Usual& usual, const Reader& reader,
                     const StepChoice& choice);
 
 // Reads the recording to its end.
-std::vector<Miss> find_misses(Reader& reader, const StepChoice& choice);
+std::vector<Miss> find_misses(Reader& reader, const StepChoice& choice, std::vector<Step> steps);
 
 } // namespace memweir::trace

@@ -12,13 +12,6 @@ constexpr std::size_t deepest = 256;
 // A count or a sample tells of the time before it.  This is how long a step waits for them.
 constexpr Nanoseconds horizon = 10 * millisecond;
 constexpr std::size_t most_waiting = 4096;
-constexpr std::size_t common_flags = 2;
-
-std::string_view label_of(const EventType& type)
-{
-    const std::string_view name = type.label.empty() ? type.name : type.label;
-    return type.kind == Kind::call_return ? name.substr(0, name.rfind('_')) : name;
-}
 
 double share(Nanoseconds part, Nanoseconds whole)
 {
@@ -27,8 +20,8 @@ double share(Nanoseconds part, Nanoseconds whole)
 
 } // namespace
 
-Steps::Steps(const Reader& reader, Timeline& timeline, StepChoice choice)
-    : reader_(reader), timeline_(timeline), choice_(std::move(choice)), locks_(reader)
+Steps::Steps(const Reader& reader, Timeline& timeline, std::vector<Step> steps)
+    : reader_(reader), timeline_(timeline), steps_(std::move(steps)), locks_(reader)
 {
     timeline.on_behind = [this](int tid, int other, Nanoseconds length) {
         if (Thread* thread = busy(tid)) {
@@ -66,21 +59,25 @@ void Steps::take(const Event& event)
 {
     now_ = event.time;
     complete(now_ - horizon);
+    while (begun_ < steps_.size() && steps_[begun_].begin <= now_) {
+        begin(steps_[begun_++]);
+    }
     if (event.after_loss && event.kind() >= Kind::slice_begin) {
-        // An end that was lost must not pair a begin with a later end.
-        threads_.erase(event.tid);
-        busy_.erase(event.tid);
+        threads_[event.tid].scopes.clear();
     } else if (event.after_loss) {
-        finder_.scheduler_events_lost();
-        for (const int tid : std::set(busy_)) {
+        for (const int tid : busy_) {
             for (Account& step : threads_[tid].open) {
                 step.lossy = true;
             }
-            drop(tid, scheduler_step);
-            drop(tid, late_start);
         }
     }
     locks_.take(event);
+    follow(event);
+    end_due();
+}
+
+void Steps::follow(const Event& event)
+{
     switch (event.kind()) {
     case Kind::slice_begin:
     case Kind::call:
@@ -91,23 +88,12 @@ void Steps::take(const Event& event)
     case Kind::waking:
         return wake(event);
     case Kind::sched_switch:
-        return switch_tasks(event);
-    case Kind::fork:
-        return finder_.born(event.integer("child_pid"));
-    case Kind::inherit:
-        return finder_.priority_inherited(event.tid, event.integer("pid"));
-    case Kind::futex:
-        return finder_.futex_entered(event.tid, static_cast<std::uint64_t>(event.number("op")),
-                                     static_cast<std::uint64_t>(event.number("value")));
-    case Kind::futex_return:
-        return finder_.futex_left(event.tid);
-    case Kind::exit:
-        drop(event.tid, scheduler_step);
-        while (Thread* thread = busy(event.tid)) {
-            end(event.tid, thread->open.back().scope, false);
+        if (Thread* thread = busy(event.integer("prev_pid"))) {
+            thread->fell_asleep = now_;
         }
-        threads_.erase(event.tid);
         return;
+    case Kind::exit:
+        return threads_[event.tid].scopes.clear();
     case Kind::counts:
         return add_counts(event);
     case Kind::sample:
@@ -119,87 +105,55 @@ void Steps::take(const Event& event)
 
 void Steps::finish()
 {
-    // Without the kernel's events, a scope that never ends may be the last thing in the file.
-    if (!reader_.has(Kind::sched_switch)) {
-        now_ = std::max(now_, reader_.moment("until"));
+    for (const Step& step : steps_) {
+        now_ = std::max(now_, step.end);
     }
-    while (!busy_.empty()) {
-        const int tid = *busy_.begin();
-        end(tid, threads_[tid].open.back().scope, false);
-    }
+    end_due();
     complete(now_);
 }
 
-std::vector<const Account*> Steps::overdue(Nanoseconds time) const
+void Steps::begin(const Step& found)
 {
-    std::vector<const Account*> steps;
-    for (const int tid : busy_) {
-        for (const Account& step : threads_.at(tid).open) {
-            if (time - step.begin > step.deadline) {
-                steps.push_back(&step);
-            }
-        }
-    }
-    return steps;
-}
-
-void Steps::begin(int tid, std::string_view scope, Nanoseconds deadline)
-{
+    const int tid = found.leader().tid;
     Thread& thread = threads_[tid];
     settle(tid, thread);
     busy_.insert(tid);
     Account& step = thread.open.emplace_back();
     step.tid = tid;
-    step.scope = scope;
-    step.begin = now_;
-    step.deadline = deadline;
+    step.scope = found.scope;
+    step.begin = found.begin;
+    step.end = found.end;
+    step.deadline = found.deadline;
+    step.finished = found.finished;
     step.times = timeline_.times(tid);
+    // A release is no event, and the thread sleeps on until the first that follows it.
+    step.times.sleeping -= now_ - found.begin;
 }
 
-void Steps::end(int tid, std::string_view scope, bool finished)
+void Steps::end_due()
 {
-    Thread* thread = busy(tid);
-    if (thread == nullptr) {
-        return;
-    }
-    const auto found = std::find_if(thread->open.rbegin(), thread->open.rend(),
-                                    [&](const Account& step) { return step.scope == scope; });
-    if (found == thread->open.rend()) {
-        return;
-    }
-    settle(tid, *thread);
-    Account step = std::move(*found);
-    thread->open.erase(std::prev(found.base()));
-    if (thread->open.empty()) {
-        busy_.erase(tid);
-        thread->locked.reset();
-    }
-    step.end = now_;
-    step.finished = finished;
-    if (!step.missed() && (!finished || step.scope == late_start)) {
-        return;
-    }
-    step.task = reader_.task_name(tid);
-    step.cpu = timeline_.cpu_of(tid);
-    step.priority = timeline_.priority_of(tid);
-    step.limit = timeline_.limit_of(tid);
-    step.times = timeline_.times(tid) - step.times;
-    if (on_end) {
-        on_end(step);
-    }
-    if (on_complete) {
-        ended_.push_back(std::move(step));
-    }
-}
-
-void Steps::drop(int tid, std::string_view scope)
-{
-    if (Thread* thread = busy(tid)) {
-        std::erase_if(thread->open, [&](const Account& step) { return step.scope == scope; });
-        if (thread->open.empty()) {
-            busy_.erase(tid);
-            thread->locked.reset();
+    const auto is_due = [&](const Account& step) { return step.end <= now_; };
+    for (auto place = busy_.begin(); place != busy_.end();) {
+        const int tid = *place;
+        Thread& thread = threads_[tid];
+        if (std::ranges::any_of(thread.open, is_due)) {
+            settle(tid, thread);
         }
+        for (Account& step : thread.open) {
+            if (is_due(step)) {
+                step.task = reader_.task_name(tid);
+                step.cpu = timeline_.cpu_of(tid);
+                step.priority = timeline_.priority_of(tid);
+                step.limit = timeline_.limit_of(tid);
+                step.times = timeline_.times(tid) - step.times;
+                ended_.push_back(step);
+            }
+        }
+        std::erase_if(thread.open, is_due);
+        if (thread.open.empty()) {
+            thread.locked.reset();
+        }
+        place = thread.open.empty() ? busy_.erase(place) : std::next(place);
     }
 }
 
@@ -211,8 +165,7 @@ void Steps::settle(int tid, Thread& thread)
     const Nanoseconds elapsed = now_ - std::exchange(thread.scope_changed, now_);
     for (Account& step : thread.open) {
         step.inner[thread.scopes.empty() ? step.scope
-                                         : std::string(label_of(*thread.scopes.back().type))] +=
-            elapsed;
+                                         : std::string(label_of(*thread.scopes.back()))] += elapsed;
     }
 }
 
@@ -236,52 +189,28 @@ void Steps::settle_lock(int tid, Thread& thread)
 void Steps::enter_scope(const Event& event)
 {
     Thread& thread = threads_[event.tid];
-    if (thread.scopes.size() == deepest) {
-        return;
-    }
-    const bool timed = event.type->find("deadline_ns") != nullptr &&
-                       (!choice_.task || reader_.is_called(event.tid, *choice_.task));
-    if (timed) {
-        const auto deadline = std::clamp<Nanoseconds>(event.number("deadline_ns"), 0, latest_time);
-        if (std::none_of(thread.scopes.begin(), thread.scopes.end(),
-                         [](const Scope& outer) { return outer.timed; })) {
-            thread.deadline = deadline;
-        }
-        begin(event.tid, label_of(*event.type), deadline);
-    } else {
+    if (thread.scopes.size() < deepest) {
         settle(event.tid, thread);
+        thread.scopes.push_back(event.type);
     }
-    thread.scopes.push_back({event.type, timed});
 }
 
+// Those above it were left by a jump.
 void Steps::leave_scope(const Event& event)
 {
     Thread& thread = threads_[event.tid];
-    const std::string_view label = label_of(*event.type);
-    const auto is_it = [&](const Scope& scope) { return label_of(*scope.type) == label; };
-    if (std::none_of(thread.scopes.begin(), thread.scopes.end(), is_it)) {
-        return;
-    }
-    settle(event.tid, thread);
-    // Those above it were left by a jump.
-    for (bool found = false; !found; thread.scopes.pop_back()) {
-        const Scope& scope = thread.scopes.back();
-        found = is_it(scope);
-        if (scope.timed) {
-            end(event.tid, label_of(*scope.type), found);
-        }
+    const auto found = std::find_if(thread.scopes.rbegin(), thread.scopes.rend(), [&](auto* type) {
+        return label_of(*type) == label_of(*event.type);
+    });
+    if (found != thread.scopes.rend()) {
+        settle(event.tid, thread);
+        thread.scopes.erase(std::prev(found.base()), thread.scopes.end());
     }
 }
 
 void Steps::wake(const Event& event)
 {
     const int tid = event.integer("pid");
-    if (choice_.deadline) {
-        const bool in_interrupt =
-            (peek<std::uint8_t>(event.data, common_flags) & StepFinder::interrupt_flags) != 0;
-        follow_finder(tid,
-                      finder_.woken(now_, tid, event.integer("prio"), event.tid, in_interrupt));
-    }
     const auto known = threads_.find(tid);
     const Wakeup* wakeup = known != threads_.end() ? timeline_.wakeup_of(tid) : nullptr;
     if (wakeup == nullptr) {
@@ -293,43 +222,6 @@ void Steps::wake(const Event& event)
         if (!thread.locked && slept > step.longest_sleep.length) {
             step.longest_sleep = {slept, event.tid, wakeup->interrupt};
         }
-    }
-    if (thread.open.empty() && thread.deadline) {
-        begin(tid, late_start, *thread.deadline);
-    }
-}
-
-void Steps::switch_tasks(const Event& event)
-{
-    const int from = event.integer("prev_pid");
-    if (Thread* thread = busy(from)) {
-        thread->fell_asleep = now_;
-    }
-    if (choice_.deadline && from > 0) {
-        follow_finder(from,
-                      finder_.switched_out(now_, from, event.integer("prev_prio"),
-                                           static_cast<std::uint64_t>(event.number("prev_state"))));
-    }
-    end(event.integer("next_pid"), late_start, true);
-}
-
-void Steps::follow_finder(int tid, const std::optional<Step>& ended)
-{
-    if (ended) {
-        end(tid, scheduler_step, true);
-    }
-    const std::optional<Nanoseconds> began = finder_.under_way(tid);
-    if (!began || began == now_) {
-        drop(tid, scheduler_step);
-    }
-    if (began != now_ || !choice_.deadline) {
-        return;
-    }
-    const bool real_time =
-        timeline_.priority_of(tid) > 0 && reader_.processes().contains(reader_.process_of(tid));
-    if (choice_.task ? reader_.is_called(tid, *choice_.task)
-                     : real_time || reader_.info("command") == std::to_string(tid)) {
-        begin(tid, scheduler_step, *choice_.deadline);
     }
 }
 
@@ -375,7 +267,7 @@ void Steps::add_sample(const Event& event)
     for_overlaps(from, [&](Account& step, Nanoseconds part, int cpu) {
         step.sample_bytes = std::max(step.sample_bytes, bytes);
         if (step.tid == payer) {
-            step.own_bytes += step.end == 0 ? bytes : 0;
+            step.own_bytes += step.end >= now_ ? bytes : 0;
         } else if (cpu != event.cpu) {
             Traffic& traffic = step.others[{event.cpu, payer}];
             (write ? traffic.written : traffic.read) += bytes * share(part, now_ - from);

@@ -1,26 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-// Follows the steps that have a deadline, and keeps an account of what happened during each.
-// perf/step.h says what a step is.
+// Keeps an account of what happened during each step, as its leader saw it.
 #pragma once
 
-#include "perf/step.h"
 #include "trace/analyse/lock_waits.h"
+#include "trace/analyse/step_search.h"
 #include "trace/analyse/timeline.h"
 
 #include <set>
 
 namespace memweir::trace {
-
-// What the steps that are no scope are called.
-inline constexpr std::string_view scheduler_step = "(step)";
-// An instrumented thread that cannot even begin its scope within the deadline has missed it too.
-inline constexpr std::string_view late_start = "(wake-up)";
-
-struct StepChoice {
-    // For steps that are no scope: those of `task`, or else of real-time threads and the command.
-    std::optional<Nanoseconds> deadline;
-    std::optional<std::string> task;
-};
 
 struct Traffic {
     double read = 0;
@@ -76,34 +64,24 @@ struct Account {
 
 class Steps {
 public:
-    // It takes the timeline's on_behind.
-    Steps(const Reader& reader, Timeline& timeline, StepChoice choice);
+    // It takes the timeline's on_behind.  `steps` are those of find_steps().
+    Steps(const Reader& reader, Timeline& timeline, std::vector<Step> steps);
     Steps(const Steps&) = delete;
     Steps& operator=(const Steps&) = delete;
 
     // After the timeline.
     void take(const Event& event);
-    // Ends the steps that are under way, as unfinished.
     void finish();
-    // Those under way whose deadline had passed at `time`.
-    [[nodiscard]] std::vector<const Account*> overdue(Nanoseconds time) const;
 
-    // As soon as a step ends.
-    std::function<void(const Account&)> on_end;
-    // A little later, when the counts and samples that cover it are in.
+    // A little after a step, when the counts and samples that cover it are in.
     std::function<void(Account&&)> on_complete;
 
 private:
-    struct Scope {
-        const EventType* type;
-        bool timed;
-    };
     struct Thread {
         std::vector<Account> open; // `times` is the timeline's reading at the beginning
-        std::vector<Scope> scopes;
+        std::vector<const EventType*> scopes;
         Nanoseconds scope_changed = 0;
         Nanoseconds fell_asleep = 0;
-        std::optional<Nanoseconds> deadline; // of its last outermost scope
         struct Locked {
             LockWait wait;
             Nanoseconds since;
@@ -113,16 +91,14 @@ private:
     };
 
     Thread* busy(int tid);
-    void begin(int tid, std::string_view scope, Nanoseconds deadline);
-    void end(int tid, std::string_view scope, bool finished);
-    void drop(int tid, std::string_view scope);
+    void begin(const Step& found);
+    void end_due();
+    void follow(const Event& event);
     void settle(int tid, Thread& thread);
     void settle_lock(int tid, Thread& thread);
     void enter_scope(const Event& event);
     void leave_scope(const Event& event);
     void wake(const Event& event);
-    void switch_tasks(const Event& event);
-    void follow_finder(int tid, const std::optional<Step>& ended);
     void add_counts(const Event& event);
     void add_sample(const Event& event);
     template <typename Visit>
@@ -131,8 +107,8 @@ private:
 
     const Reader& reader_;
     Timeline& timeline_;
-    StepChoice choice_;
-    StepFinder finder_;
+    std::vector<Step> steps_;
+    std::size_t begun_ = 0;
     LockWaits locks_;
     std::unordered_map<int, Thread> threads_;
     std::set<int> busy_; // those with a step under way

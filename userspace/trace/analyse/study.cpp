@@ -13,13 +13,13 @@ Study& Study::add(std::unique_ptr<Analysis> analysis)
     return *this;
 }
 
-Study& Study::add_overview(const StepChoice& steps)
+Study& Study::add_overview(const StepChoice& choice, std::vector<Step> steps)
 {
     return add(analyse_bandwidth(reader_))
         .add(analyse_timing(reader_, timeline_, top_))
         .add(analyse_memory(reader_))
         .add(count_events(reader_))
-        .add(analyse_deadlines(reader_, timeline_, steps));
+        .add(analyse_deadlines(reader_, timeline_, choice, std::move(steps)));
 }
 
 Study& Study::read(Nanoseconds until)

@@ -13,7 +13,7 @@ public:
 
     Study& add(std::unique_ptr<Analysis> analysis);
     // Those of `trace report`.
-    Study& add_overview(const StepChoice& steps);
+    Study& add_overview(const StepChoice& choice, std::vector<Step> steps);
     [[nodiscard]] bool empty() const { return analyses_.empty(); }
 
     // Gives them the events up to `until`.

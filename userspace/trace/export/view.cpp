@@ -29,7 +29,7 @@ View find_view(const Reader& reader, const ViewChoice& choice)
     }
     if (choice.miss ||
         (choice.with_misses && (choice.steps.deadline || reader.has(Kind::slice_begin)))) {
-        view.misses = find_misses(*reopen(), choice.steps);
+        view.misses = find_misses(*reopen(), choice.steps, find_steps(*reopen(), choice.steps));
     }
     if (!choice.miss) {
         view.task = choice.task;

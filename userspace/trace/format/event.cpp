@@ -25,6 +25,7 @@ Kind kind_of(std::string_view system, std::string_view name)
         {"irq:softirq_entry", Kind::softirq_entry},
         {"irq:softirq_exit", Kind::softirq_exit},
         {"timer:hrtimer_expire_entry", Kind::timer},
+        {"timer:hrtimer_start", Kind::timer_set},
         {"memweir:memweir_sample", Kind::sample},
         {"memweir:memweir_hold", Kind::hold},
         {"memweir:memweir_release", Kind::release},

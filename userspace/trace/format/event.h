@@ -39,6 +39,7 @@ enum class Kind {
     softirq_entry,
     softirq_exit,
     timer,
+    timer_set,
     sample,
     hold,
     release,

@@ -135,7 +135,8 @@ std::optional<int> record_watched(Plan& plan, const Filing& filing, Watch& watch
         watch.write_texts(Chunk::info, {"task", task.value_or("")});
     }
     auto check_task = [&, unchecked = task]() mutable {
-        if (const auto name = std::exchange(unchecked, {}); name && !watch.knows_task(*name)) {
+        if (const auto name = std::exchange(unchecked, {});
+            name && !watch.knows_task(ends_of(*name).first)) {
             filing.warn(fmt::format(
                 "no thread is called {} so far; 'ps -eLo tid,comm' lists the names", quote(*name)));
         }

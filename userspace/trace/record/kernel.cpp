@@ -32,7 +32,7 @@ const std::map<std::string, std::string_view> groups = {
             "irq_vectors/call_function_entry irq_vectors/call_function_exit "
             "irq_vectors/call_function_single_entry irq_vectors/call_function_single_exit"},
     {"timers", "timer/hrtimer_expire_entry timer/hrtimer_expire_exit timer/timer_expire_entry "
-               "timer/timer_expire_exit"},
+               "timer/timer_expire_exit timer/hrtimer_start"},
     {"syscalls", "raw_syscalls/sys_enter raw_syscalls/sys_exit"},
     {"locks", "lock/contention_begin lock/contention_end"},
     {"futex", ""},
@@ -183,6 +183,10 @@ private:
         if (!as.first.empty() || system == "raw_syscalls") {
             // Or reading the events would make more of them.
             instance_.write(folder + "/filter", fmt::format("common_pid != {}", getpid()));
+        }
+        if (event == "timer/hrtimer_start" && chosen("timers")) {
+            // Those that are set in an interrupt are no thread's release.
+            instance_.write(folder + "/filter", "!(common_flags & 24)");
         }
         if (!as.first.empty()) {
             system = as.first;

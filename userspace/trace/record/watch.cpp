@@ -10,24 +10,26 @@
 namespace memweir::trace {
 
 Watch::Watch(Sink& next, const Triggers& triggers)
-    : next_(next), triggers_(triggers), steps_(reader_, timeline_, triggers.steps)
+    : next_(next), triggers_(triggers),
+      steps_(reader_, triggers.steps, 0, [this](Step&& step) { note(step, true); })
 {
     // It only has to notice a miss, and it runs for hours.  A latency starts at an interrupt.
-    for (const Kind kind : {Kind::other, Kind::timer, Kind::sample, Kind::counts, Kind::user_time,
-                            Kind::hold, Kind::release}) {
+    for (const Kind kind :
+         {Kind::other, Kind::sample, Kind::counts, Kind::user_time, Kind::hold, Kind::release}) {
         reader_.pass_over(kind);
     }
     if (triggers.threshold) {
         timeline_.on_wakeup = [this](const Wakeup& wakeup) { note(wakeup, wakeup.latency, true); };
     } else {
-        for (const Kind kind :
-             {Kind::irq_entry, Kind::irq_exit, Kind::softirq_entry, Kind::softirq_exit}) {
+        for (const Kind kind : {Kind::irq_exit, Kind::softirq_entry, Kind::softirq_exit}) {
             reader_.pass_over(kind);
         }
     }
     if (triggers.misses) {
         app::attach(reader_, {});
-        steps_.on_end = [this](const Account& step) { note(step, true); };
+    } else {
+        reader_.pass_over(Kind::timer);
+        reader_.pass_over(Kind::timer_set);
     }
 }
 
@@ -42,7 +44,9 @@ void Watch::write(Chunk type, std::string_view payload)
 std::vector<Incident> Watch::look(Nanoseconds complete)
 {
     while (const Event* event = reader_.next(complete)) {
-        timeline_.take(*event);
+        if (triggers_.threshold) {
+            timeline_.take(*event);
+        }
         if (triggers_.misses) {
             steps_.take(*event);
         }
@@ -52,8 +56,8 @@ std::vector<Incident> Watch::look(Nanoseconds complete)
             note(wakeup, complete - wakeup.start, false);
         }
     }
-    for (const Account* step : steps_.overdue(complete)) {
-        note(*step, false);
+    for (const Step& step : steps_.under_way(complete)) {
+        note(step, false);
     }
     return std::exchange(found_, {});
 }
@@ -77,13 +81,13 @@ void Watch::note(const Wakeup& wakeup, Nanoseconds length, bool over)
     }
 }
 
-void Watch::note(const Account& step, bool over)
+void Watch::note(const Step& step, bool over)
 {
-    if ((!over || step.missed()) && is_new(step.tid, step.begin, step.scope, over)) {
-        found_.push_back(
-            {step.begin,
-             fmt::format("{} of {} missed its deadline of {}", quote(step.scope),
-                         quote(reader_.task_name(step.tid)), format_duration(step.deadline))});
+    const int tid = step.leader().tid;
+    if (step.length() > step.deadline && is_new(tid, step.begin, step.scope, over)) {
+        found_.push_back({step.begin, fmt::format("{} of {} missed its deadline of {}",
+                                                  quote(step.scope), quote(reader_.task_name(tid)),
+                                                  format_duration(step.deadline))});
     }
 }
 

@@ -2,7 +2,8 @@
 // Looks at a recording while it is made, for what a flight recorder should save.
 #pragma once
 
-#include "trace/analyse/steps.h"
+#include "trace/analyse/step_search.h"
+#include "trace/analyse/timeline.h"
 
 namespace memweir::trace {
 
@@ -33,14 +34,14 @@ public:
 
 private:
     void note(const Wakeup& wakeup, Nanoseconds length, bool over);
-    void note(const Account& step, bool over);
+    void note(const Step& step, bool over);
     bool is_new(int tid, Nanoseconds start, std::string_view scope, bool over);
 
     Sink& next_;
     Triggers triggers_;
     Reader reader_;
     Timeline timeline_;
-    Steps steps_;
+    StepSearch steps_;
     std::set<std::tuple<int, Nanoseconds, std::string>> going_on_;
     std::vector<Incident> found_;
 };
