@@ -27,6 +27,20 @@ struct sweep {
 	size_t offset;
 };
 
+static uint64_t random_state __attribute__((unused));
+
+static inline void seed_draws(const char *seed)
+{
+	random_state = strtoull(seed, NULL, 0) * 0x9e3779b97f4a7c15ULL;
+}
+
+/* Its own generator, so that a seed means the same with any C library. */
+static inline unsigned int draw(unsigned int least, unsigned int most)
+{
+	random_state = 6364136223846793005ULL * random_state + 1442695040888963407ULL;
+	return least + (random_state >> 33) % (most - least + 1);
+}
+
 /* In the lab this takes 250 ns, and costs the host far less than as many instructions. */
 static inline void relax(void)
 {

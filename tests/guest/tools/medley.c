@@ -61,15 +61,7 @@ static struct scene {
 	uint64_t start_ns;
 } *scene;
 
-static uint64_t random_state;
 static struct sweep sweep;
-
-/* Its own generator, so that a seed means the same with any C library. */
-static unsigned int draw(unsigned int least, unsigned int most)
-{
-	random_state = random_state * 6364136223846793005ULL + 1442695040888963407ULL;
-	return least + (random_state >> 33) % (most - least + 1);
-}
 
 static struct task *add_task(enum role role, enum lock lock)
 {
@@ -102,7 +94,7 @@ static void draw_scene(const char *seed)
 {
 	struct task *task;
 
-	random_state = strtoull(seed, NULL, 0) * 0x9e3779b97f4a7c15ULL;
+	seed_draws(seed);
 	scene->is_automatic = draw(0, 1);
 	scene->is_group[0] = draw(0, 1);
 	scene->is_group[1] = draw(0, 1);

@@ -1,0 +1,68 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# tune finds whom a step waits for, and verify says "met" only of what it has proved.
+# lab: --exact --cpus 4 --cache-kib 256
+# kernels: arm64-6.1
+# tiers: test
+. /lib/test.sh
+# shellcheck source=tests/guest/tools/scene.sh
+. /lib/scene.sh
+
+# said WHAT STATUS PATTERN COMMAND...
+said() {
+	local what="$1" status="$2" pattern="$3"
+
+	shift 3
+	"$@" >report 2>&1
+	check_eq "$what" "$status" $?
+	# shellcheck disable=SC2016 # awk's
+	check "  and says so" awk -v pattern="$pattern" '{ print; all = all $0 " " } END { exit all !~ pattern }' report
+}
+
+insmod /lib/memweir.ko
+for helper in reply pool nap; do
+	memweirctl tune --deadline 5ms --beside 'sleep 100' --size 512K -o $helper.toml -- \
+		relay 0 5000 $helper >report 2>&1
+	check_eq "a step that waits for a $helper, and wakes a logger: critical CPUs" \
+		"$([ $helper = nap ] && echo 0 || echo 0-1)" \
+		"$(sed -n 's/^critical_cpus = "\(.*\)".*/\1/p' $helper.toml)"
+done
+
+said "a SCHED_DEADLINE loop that yields, in a PID namespace" 0 'worst .* of 1[89]' \
+	unshare -pf --mount-proc memweirctl tune --deadline 1ms --beside 'sleep 100' --size 512K -- \
+	actor class deadline yield 40 class normal
+said "co-runners that do nothing prove nothing" 1 'not proved: the co-runners moved' \
+	memweirctl verify --config nap.toml --beside 'sleep 100' --size 512K -- scene loop -n 50
+
+taskset -p 8 $$ >/dev/null
+memweirctl set --cpus 2 --read 500M
+memweirctl save before
+scene loop -n 100000 &
+loop=$!
+usleep 20000
+observe() {
+	memweirctl verify --observe --pid $loop --duration 50ms "$@"
+}
+said "a running loop is observed" 0 "'control' leads the steps, every 1.013 ms.*Target met: 0 of" \
+	observe --deadline 1ms --html /out/observed.html
+said "its late steps are listed" 1 'LATE STEP OF.* control .*Target missed' observe --deadline 1us
+said "50 steps prove no 99.9%" 1 'not proved.* p99.9 takes 1000' \
+	observe --deadline 1ms --percentile 99.9%
+said "a chain that has no such end" 1 "came to a thread 'motor'" observe --deadline control..motor=1ms
+said "or only one end" 2 'is not a deadline' observe --deadline control..=1ms
+said "observing starts no co-runner" 2 'beside' observe --deadline 1ms --beside true
+{ usleep 25000 && kill -STOP $loop; } &
+said "a loop that stops has steps missing" 1 'not proved: steps are missing' observe --deadline 1ms
+memweirctl save after
+check "nothing has changed" cmp before after
+kill -KILL $loop
+
+# A real-time hog that may be neither held nor paced.
+memweirctl set --irq-hold 0
+scene loop -n 100000 &
+loop=$!
+hog -c 2 -s 99 -t 60 >/dev/null &
+usleep 20000
+said "traffic that escapes" 1 'not proved: traffic escaped' observe --deadline 1ms
+kill $loop
+wait
