@@ -15,7 +15,9 @@ export CCACHE_NOHASHDIR := 1
 
 need = @packaging/install-packages
 generator = $(if $(wildcard build/CMakeCache.txt),,$(if $(shell command -v ninja),-G Ninja))
-configure = cmake -S . -B build $(generator) --log-level=WARNING
+# Lint and the tests may run at once, and both set up build/.
+in_turn = flock CMakeLists.txt
+configure = $(in_turn) cmake -S . -B build $(generator) --log-level=WARNING
 kbuild = $(MAKE) -C "$(KDIR)" M="$(CURDIR)/module"
 have_headers = $(wildcard $(KDIR)/Makefile)
 no_headers = no kernel headers in $(KDIR): install linux-headers-$(shell uname -r), or set KDIR
@@ -37,7 +39,7 @@ deps: ## Install the Debian packages that the build needs, the kernel's headers 
 
 tool: ## Build build/memweirctl
 	@$(configure) || { echo "On Debian, 'make deps' installs what is needed." >&2; exit 1; }
-	@cmake --build build -j $(BUILD_JOBS) --target memweirctl control-loop
+	@$(in_turn) cmake --build build -j $(BUILD_JOBS) --target memweirctl control-loop
 
 module: ## Build module/memweir.ko [KDIR= ARCH= CROSS_COMPILE=]
 	$(if $(have_headers),,$(error $(no_headers)))
