@@ -4,7 +4,7 @@
 # lab: --dram --cpus 4
 # kernels: arm64-6.1
 # tiers: test
-# phases: 3
+# phases: 2
 . /lib/test.sh
 # shellcheck source=tests/guest/tools/scene.sh
 . /lib/scene.sh

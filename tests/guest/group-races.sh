@@ -3,7 +3,7 @@
 # Groups and cgroups come and go, tasks move and die, CPUs and the module too, all in real time.
 # lab: --cpus 2
 # kernels: arm64-6.1 arm64-6.1-rt amd64-6.1 arm64-debug
-# tiers: test matrix debug races stress
+# tiers: matrix debug races stress
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 

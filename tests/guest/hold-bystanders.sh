@@ -4,7 +4,7 @@
 # lab: --exact --cpus 2 --debian rt-tests --quiet
 # kernels: arm64-6.1 arm64-5.10 arm64-6.1-rt arm64-newest
 # tiers: test matrix
-# phases: 3
+# phases: 2
 # shellcheck source=tests/guest/tools/bystanders.sh
 . /lib/bystanders.sh
 

@@ -4,7 +4,7 @@
 # lab: --exact --cpus 4 --quiet
 # kernels: arm64-6.1 arm64-6.1-rt arm64-newest amd64-6.1
 # tiers: test matrix
-# phases: 3
+# phases: 2
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 

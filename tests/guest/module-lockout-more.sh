@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Neither real-time hogs nor long windows keep the administrator out, with the tool or by hand.
 # lab: --exact --cpus 2
-# tiers: test
+# kernels: arm64-6.1
+# tiers: matrix
 # shellcheck source=tests/guest/tools/lockout.sh
 . /lib/lockout.sh
 

@@ -3,7 +3,7 @@
 # Loading, unloading, writers, protected sections and hotplug, all at once and in real time.
 # lab: --cpus 2
 # kernels: arm64-6.1 arm64-6.1-rt arm64-newest amd64-6.1 arm64-debug
-# tiers: test matrix debug races stress
+# tiers: matrix debug races stress
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 
