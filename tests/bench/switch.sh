@@ -59,4 +59,5 @@ take wake_up
 figure "ns of a wake-up" "$base"
 figure "ns that protection adds, with three cores bound" $((mean - base))
 check_between "those" 1 3000 $((mean - base))
-check "which it did bind" test "$(get cpu3/nr_throttled)" -ge 40
+# These sections are so brief that a few end before a hog has spent its budget.
+check_between "which it did bind, % of the sections" 75 100 $((100 * $(get cpu3/nr_throttled) / $(get nr_sections)))
