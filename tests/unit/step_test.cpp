@@ -287,6 +287,30 @@ TEST_F(Chain, AMembersLongWaitForALockIsNoCall)
     EXPECT_EQ(find(), Lengths(8, 580));
 }
 
+TEST_F(Chain, NorDoesItsLongWaitForADeviceMakeItALeader)
+{
+    run_chain([&](Nanoseconds at, int) {
+        out(at + 10, planner);
+        interrupt(at + 750);
+        wake(at + 750, planner, idle, hard);
+        return at + 800;
+    });
+    EXPECT_EQ(find(), Lengths(8, 880));
+}
+
+TEST_F(Steps, TwoLongWaitsForDevicesInACycleAreUnclear)
+{
+    for (Nanoseconds at = 1000; at < 8000; at += 1000) {
+        for (const Nanoseconds time : {at, at + 400}) {
+            interrupt(time);
+            wake(time, loop, idle, hard);
+            out(time + 20, loop);
+        }
+    }
+    find();
+    EXPECT_TRUE(found.at(0).unclear);
+}
+
 TEST_F(Steps, ADevicesInterruptReleasesThroughItsThread)
 {
     for (Nanoseconds at = 1000; at < 6000; at += 1000) {

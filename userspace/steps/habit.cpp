@@ -29,11 +29,11 @@ Nanoseconds usual_longest(Times times)
     return times[std::min<std::size_t>(2, (times.size() - 1) / 2)];
 }
 
-Times gaps_of(const Times& times)
+Times gaps_of(const Times& times, std::size_t stride = 1)
 {
     Times gaps;
-    for (std::size_t i = 1; i < times.size(); i++) {
-        gaps.push_back(times[i] - times[i - 1]);
+    for (std::size_t i = stride; i < times.size(); i++) {
+        gaps.push_back(times[i] - times[i - stride]);
     }
     return gaps;
 }
@@ -103,6 +103,17 @@ std::optional<Habit> find_clock(std::span<const Wake> wakes)
     return std::nullopt;
 }
 
+Times releases_of(const std::vector<Wake>& wakes, Source source)
+{
+    Times releases;
+    for (const Wake& wake : wakes) {
+        if (wake.source == source) {
+            releases.push_back(wake.release);
+        }
+    }
+    return releases;
+}
+
 // With no such clock, its wait for work is the kind that takes most of its time.
 Habit find_longest_wait(const std::vector<Wake>& wakes)
 {
@@ -116,7 +127,14 @@ Habit find_longest_wait(const std::vector<Wake>& wakes)
     for (const Wake& wake : wakes) {
         weights.at(static_cast<std::size_t>(wake.source)) += weight(wake);
     }
-    auto* const most = std::ranges::max_element(weights);
+    auto* most = std::ranges::max_element(weights);
+    // A member may wait longer for a device than for its next call, and yet lead nothing.
+    const Times calls = releases_of(wakes, Source::call);
+    if (most == &weights[static_cast<std::size_t>(Source::interrupt)] &&
+        weights.back() >= *most / 16 && calls.size() >= enough_to_doubt &&
+        are_regular(gaps_of(calls))) {
+        most = &weights.back();
+    }
     Habit habit{static_cast<Source>(most - weights.begin())};
 
     std::multimap<Nanoseconds, Nanoseconds> by_length;
@@ -162,8 +180,12 @@ void find_period(Habit& habit, const std::vector<Wake>& wakes)
     if (are_regular(gaps) || (habit.source == Source::timer && are_regular(sleeps))) {
         habit.period = median(gaps);
     } else {
+        // Two or three long waits in each cycle, of which any may be the one for work.
+        const bool cycles =
+            habit.source == Source::interrupt &&
+            (are_regular(gaps_of(releases, 2)) || are_regular(gaps_of(releases, 3)));
         habit.unclear = gaps.size() >= enough_to_doubt &&
-                        (habit.source == Source::timer || 4 * others > wakes.size());
+                        (habit.source == Source::timer || cycles || 4 * others > wakes.size());
     }
 }
 
