@@ -73,13 +73,13 @@ for pattern in read random chase write random-write zero; do
 	# A program starts and ends in the kernel, where it is paced; this one streams from 25 ms on.
 	memweirctl load --cpus 1 --pattern $pattern --size 1M --duration 60ms >/dev/null &
 	usleep 35000
-	waits=$(get cpu1/nr_irq_holds) holds=$(get cpu1/nr_throttled)
+	waits=$(get cpu1/nr_irq_holds) held=$(get cpu1/throttled_usec)
 	for mib in 2000 200 20; do
 		put "cpu1/$direction/limit" ${mib}M
 		usleep 8000
 	done
 	put "cpu1/$direction/limit" max
-	check_between "$pattern in user mode is held" 20 40 $(($(get cpu1/nr_throttled) - holds))
+	check_between "$pattern in user mode is held, us" 15000 30000 $(($(get cpu1/throttled_usec) - held))
 	check_eq "with no wait in interrupt context" $((waits + $(waits_of_kernel_threads))) \
 		"$(get cpu1/nr_irq_holds)"
 	wait
