@@ -6,25 +6,31 @@
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 
+# In the window of an event's trial, a new hog would go ahead by what that took, and repay it later.
+measure_anew() {
+	usleep "$period"
+	measure -w "$period" "$@"
+}
+
 for period in 100 1000 4096 100000; do
 	load period_us=$period read_limit=100M
-	measure -w $period
+	measure_anew
 	check_rate "by insmod at $period us" 100 1
 
 	# The limit comes first: it must survive the change of period.
 	load
 	put cpu0/read/limit 100M
 	put period_us $period
-	measure -w $period
+	measure_anew
 	check_rate "by sysfs at $period us" 100 1
 
 	load period_us=$period
 	memweirctl set --cpus 0 --read 100MiB/s >/dev/null
-	measure -w $period
+	measure_anew
 	check_rate "by memweirctl at $period us" 100 1
 
 	load period_us=$period write_limit=100M
-	measure -w $period -p write
+	measure_anew -p write
 	check_rate "writes at $period us" 100 2
 done
 
