@@ -24,7 +24,8 @@ verdicts() {
 
 # right FIELDS: how many verdicts on standard input agree with what was planted.
 right() {
-	cut -d , -f "$1" | sort -u >given
+	# With no pattern at all, this grep would match every line.
+	{ cut -d , -f "$1" && echo none; } | sort -u >given
 	tail -n +2 planted | cut -d , -f "$1" | grep -cFxf given
 }
 

@@ -140,7 +140,7 @@ void StepFinder::judge(const Act& act, Pupil* pupil)
             // A loop that never sleeps may have done so in its start-up.
             const bool as_usual = pupil->habit && turn.doubt == Turn::Doubt::none &&
                                   thread.scopes.empty() &&
-                                  (pupil->habit->anchor || pupil->learnt || pupil->studied > 4);
+                                  (pupil->learnt || pupil->studied > (turn.period > 0 ? 2U : 4U));
             thread.release = as_usual ? std::optional(act.wake.release) : std::nullopt;
         }
         std::ranges::for_each(chains_, [&](Chains& chains) { chains.wake(act, turn); });
@@ -152,6 +152,14 @@ void StepFinder::judge(const Act& act, Pupil* pupil)
         return;
     case Act::Kind::is_gone:
         std::ranges::for_each(chains_, [&](Chains& chains) { chains.end(act.thread.tid); });
+        // What follows its last wake-up is its exit, but the wait for a CPU is not.
+        if (thread.last_scope && thread.release && thread.active && act.until > *thread.release) {
+            Step starved = *thread.last_scope;
+            starved.begin = *thread.release;
+            starved.end = act.until;
+            starved.finished = false;
+            out_(std::move(starved));
+        }
         // A scope of one that is only stopped goes on.
         thread = {.scopes = std::move(thread.scopes), .gone = act.time};
         if (thread.scopes.empty()) {

@@ -73,7 +73,7 @@ Wakes::Binding Wakes::bind(const Format& format)
         known = {
             {"sched_waking", {&Wakes::woken, {"pid", "comm", "prio"}}},
             {"sched_switch",
-             {&Wakes::switched, {"prev_pid", "prev_comm", "prev_prio", "prev_state"}}},
+             {&Wakes::switched, {"prev_pid", "prev_comm", "prev_prio", "prev_state", "next_pid"}}},
             {"sched_process_exit", {&Wakes::exited, {}}},
             {"sched_pi_setprio", {&Wakes::inherited, {"pid", "oldprio", "newprio"}}},
             {"hrtimer_start", {&Wakes::timer_set, {"hrtimer", "softexpires", "mode", "function"}}},
@@ -149,6 +149,7 @@ void Wakes::wake(Thread& thread, Nanoseconds time, Wake cause)
         thread.callers.clear();
     }
     thread.state = Thread::State::runs;
+    thread.ran.reset();
     thread.turns++;
     thread.wake = cause;
     out_({Act::Kind::wakes, time, thread, cause});
@@ -209,10 +210,14 @@ void Wakes::woken(const Reading& event)
 void Wakes::switched(const Reading& event)
 {
     const std::int64_t state = event[3];
+    if (const auto next = threads_.find(event.integer(4)); next != threads_.end()) {
+        next->second.ran = next->second.ran.value_or(event.time);
+    }
     if (event.integer(0) == 0) {
         return;
     }
     Thread& thread = thread_at(event.integer(0), event.text(1), event[2]);
+    thread.ran = thread.ran.value_or(0);
     if ((state & state_stopped_or_dead) != 0) {
         out_({Act::Kind::is_gone, event.time, thread});
         threads_.erase(event.integer(0));
@@ -231,7 +236,11 @@ void Wakes::switched(const Reading& event)
 // Its parent may hear of that before its last switch.
 void Wakes::exited(const Reading& event)
 {
-    out_({Act::Kind::is_gone, event.time, thread(event.tid)});
+    out_({Act::Kind::is_gone,
+          event.time,
+          thread(event.tid),
+          {},
+          threads_[event.tid].ran.value_or(0)});
 }
 
 void Wakes::inherited(const Reading& event)

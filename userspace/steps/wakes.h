@@ -20,7 +20,9 @@ struct Act {
     Nanoseconds time = 0;
     StepThread thread{};
     Wake wake{};
-    Nanoseconds until = 0; // of a rest: the last timer that it has set, on that timer's clock
+    // Of a rest: the last timer that it has set, on that timer's clock.  Of its going: when it got
+    // a CPU after its last wake-up, if that was seen.
+    Nanoseconds until = 0;
     std::string scope{};
     Nanoseconds deadline = 0;
 };
@@ -53,6 +55,7 @@ private:
         bool in_kernel = false; // a kernel thread
         bool inherits = false;  // a normal thread, whatever priority it shows
         Nanoseconds rested = 0;
+        std::optional<Nanoseconds> ran{}; // nothing while it may still wait for a CPU
         Nanoseconds armed = 0;
         bool armed_to_sleep = false;
         Nanoseconds until = 0;
