@@ -46,6 +46,8 @@ def word_size() -> int:
 
 
 def read(address: int, size: int) -> bytes:
+    # A word that only might be a pointer, plus an offset, can pass the end of the address space.
+    address %= 1 << 8 * word_size()
     return bytes(gdb.selected_inferior().read_memory(address, size))
 
 
