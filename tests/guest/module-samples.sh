@@ -52,8 +52,9 @@ check_eq "each time the hog slept" "$(grep -c 'memweir_task_hold: .*group= comm=
 	"$(grep -c 'hog-.*memweir_task_release' /tmp/trace)"
 check_between "for so long, us" $least_us 100000 $(($(sum held_ns 'hog-.*memweir_task_release') / 1000))
 check_between "its worst window: a budget and one step, events" 1638 $((1639 + 8)) $((worst / 64))
-check_between "max_window, with the first credit and the way into a hold" 1638 \
-	$((1639 + 1638 / 8 + 128)) "$max_window"
+# A new hog has a budget of its own, on top of what a quiet core has charged to that window.
+check_between "max_window, with that and the way into a hold" 1638 \
+	$((1639 + 1638 / 4 + 128)) "$max_window"
 
 traced cpu1/monitor 1
 check_free "a monitored core is not limited"
