@@ -53,7 +53,12 @@ kill $hog
 wait
 check "the writers got through" test -s /tmp/written
 load read_limit=max,70M
-check_holds "afterwards" 1 70
+slow=
+[ "$KERNEL" != arm64-debug ] || slow="under KASAN in real time, the core can stay in debt throughout"
+measure -c 1 -t 200
+check_between "afterwards the hog runs, and at most at the limit, KiB/s" 1 $((70 * 1024 * 102 / 100)) "$rate"
+check_between "it is held" 1 100000 "$(get cpu1/nr_throttled)"
+known_fault "$slow" check_between "again and again" 10 100000 "$(get cpu1/nr_throttled)"
 load read_limit=max,70M hold_thread=1
 check_eq "threads, where they hold the cores" 2 "$(threads)"
 rmmod memweir
