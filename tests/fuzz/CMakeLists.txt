@@ -25,7 +25,7 @@ foreach(source ${fuzzers})
     add_executable(fuzz_${name} ${source} ${extra})
     target_link_libraries(fuzz_${name} PRIVATE memweir_base module_headers memweir::headers found::fmt
                           found::fdt PkgConfig::libelf PkgConfig::traceevent
-                          $<$<STREQUAL:${name},config>:memweir_toml>)
+                          $<$<STREQUAL:${name},config>:memweir_toml> step_policy)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzzers fuzz_${name})
 

@@ -30,7 +30,6 @@ struct Step {
     std::vector<Member> members{}; // the leader first
     Nanoseconds period = 0;        // the leader's; 0 if it has none
     bool unclear = false;          // the leader's sleeps cannot be told from waits in mid-step
-    bool by_interrupt = false;     // it was released by one that is no timer of its own
     bool finished = true;
     std::string scope{};      // empty if it is no deadline scope
     Nanoseconds deadline = 0; // a scope's own
@@ -55,6 +54,12 @@ struct Aim {
 inline std::string thread_name(std::string_view name)
 {
     return std::string(name.substr(0, 15));
+}
+
+// Of a name: whether a request to the module can hold it.
+inline bool fits_a_line(std::string_view name)
+{
+    return name.find_first_of(std::string_view("\n\0", 2)) == std::string_view::npos;
 }
 
 // "sensor..actuator" gives both, and any other name no second.

@@ -145,9 +145,6 @@ const Survey& Bench::place(const CpuList& default_cpus, bool with_helpers, const
     try_settings(ahead);
     if (plan.target.by_steps()) {
         survey_ = survey();
-        if (watcher_ && !survey_.by_devices) {
-            watcher_ = std::make_unique<StepWatcher>(plan.target.deadlines, scopes_, false);
-        }
         // A thread that may run anywhere leaves no CPU for the co-runners to have alone.
         const bool apart = plan.limited_groups.empty();
         CpuList critical = apart && survey_.cpus == online_cpus() ? default_cpus : survey_.cpus;

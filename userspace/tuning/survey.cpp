@@ -49,7 +49,6 @@ void Surveyor::add(const Step& step)
     if (!i) {
         return;
     }
-    by_devices_ |= step.by_interrupt;
     Kind& kind = step.scope.empty() ? found_[*i].threads : found_[*i].scopes;
     const std::size_t before = kind.times.lengths.size();
     kind.times.add(step, plan_.target.deadlines[*i].time);
@@ -109,7 +108,6 @@ Survey Surveyor::survey(const StepWatcher& watcher) const
             }
         }
     }
-    survey.by_devices = by_devices_;
     survey.cpus.assign(cpus.begin(), cpus.end());
     return survey;
 }

@@ -22,7 +22,6 @@ struct Survey {
     std::vector<Helper> helpers{};
     Nanoseconds longest_step = 0;
     Nanoseconds longest_period = 0;
-    bool by_devices = false; // some steps are released by one
 };
 
 // Of the deadline that a step is for, if it has one.  A name is a scope's before it is a thread's.
@@ -55,7 +54,6 @@ private:
 
     const BenchPlan& plan_;
     std::vector<Found> found_;
-    bool by_devices_ = false;
 };
 
 } // namespace memweir
