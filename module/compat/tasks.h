@@ -135,6 +135,12 @@ static inline bool mw_task_polls_ring(const struct task_struct *task)
 #define mw_task_on_cpu(task) ((task) == current)
 #endif
 
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 3, 0)
+#define mw_task_cpus(task) ((task)->cpus_ptr)
+#else
+#define mw_task_cpus(task) (&(task)->cpus_allowed)
+#endif
+
 #define mw_pid_in_use(pid) (!hlist_empty(&(pid)->tasks[PIDTYPE_PID]))
 
 /* Under RCU, as are the next two.  It falls before the process closes its files. */

@@ -10,8 +10,25 @@
 #if LINUX_VERSION_CODE >= KERNEL_VERSION(5, 18, 0)
 #define MW_SWITCH_ARGUMENTS bool preempt, struct task_struct *prev, struct task_struct *next, \
 	unsigned int prev_state
+#define MW_SWITCH_STATE (preempt ? TASK_RUNNING : prev_state)
 #else
 #define MW_SWITCH_ARGUMENTS bool preempt, struct task_struct *prev, struct task_struct *next
+#define MW_SWITCH_STATE (preempt ? TASK_RUNNING : mw_task_state(prev))
+#endif
+
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 16, 0)
+#define MW_EXIT_ARGUMENTS struct task_struct *task, bool group_dead
+#else
+#define MW_EXIT_ARGUMENTS struct task_struct *task
+#endif
+
+/* Before 4.16 a timer's start does not show its mode. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(4, 16, 0)
+#define MW_TIMER_ARGUMENTS struct hrtimer *timer, enum hrtimer_mode mode
+#define MW_TIMER_MODE mode
+#else
+#define MW_TIMER_ARGUMENTS struct hrtimer *timer
+#define MW_TIMER_MODE HRTIMER_MODE_ABS
 #endif
 
 struct mw_tracepoint {

@@ -22,7 +22,9 @@
 #include <linux/vmalloc.h>
 
 #include "control.h"
+#include "deadlines.h"
 #include "device.h"
+#include "enforce.h"
 #include "hooks.h"
 #include "percpu/hold.h"
 #include "percpu/kick.h"
@@ -86,6 +88,31 @@ static int lock_writers(struct descriptor *descriptor)
 	return 0;
 }
 
+static int change(struct descriptor *descriptor, const struct mw_request *request)
+{
+	int err = request->watches ? mw_deadlines_prepare(request->watches) : 0;
+
+	err = err ?: mw_control_change(request, &descriptor->refused_line);
+	if (request->watches)
+		mw_deadlines_finish(err ? NULL : request->watches);
+	return err;
+}
+
+/* @next may be NULL. */
+static int replace_request(struct descriptor *descriptor, struct mw_request *next)
+{
+	const struct mw_watches *watches = next ? next->watches : NULL;
+	bool of_steps = watches || (descriptor->request && descriptor->request->watches);
+	int err = watches ? mw_watch_reserve(watches, false) : 0;
+
+	err = err ?: mw_control_request(descriptor->request, next);
+	if (of_steps && !err)
+		mw_watch_experiment(watches);
+	if (of_steps)
+		mw_watch_trim();
+	return err;
+}
+
 static int take_request(struct descriptor *descriptor, char *text, enum mw_request_kind kind)
 {
 	struct mw_request *request;
@@ -96,9 +123,9 @@ static int take_request(struct descriptor *descriptor, char *text, enum mw_reque
 	if (IS_ERR(request))
 		return PTR_ERR(request);
 	if (kind == MW_CHANGE)
-		err = mw_control_change(request, &descriptor->refused_line);
+		err = change(descriptor, request);
 	else
-		err = mw_control_request(descriptor->request, request);
+		err = replace_request(descriptor, request);
 	if (!err && kind != MW_CHANGE)
 		swap(descriptor->request, request);
 	mw_request_free(request);
@@ -174,8 +201,11 @@ static noinline long administer(struct file *file, unsigned int command)
 	}
 }
 
-static noinline long enter_family(struct descriptor *descriptor, unsigned long scope)
+static noinline long enter_other(struct descriptor *descriptor, unsigned long scope)
 {
+	if (scope == MEMWEIR_SCOPE_STEP)
+		return !READ_ONCE(mw_in_force()->value[MEMWEIR_PROTECT_SCOPES]) ? -ENODATA :
+		       mw_section_open(descriptor->section, task_pid(current), false);
 	if (scope != MEMWEIR_SCOPE_FAMILY)
 		return -EINVAL;
 	return mw_section_enter_family(descriptor->section, !mw_hooks_attach(MW_HOOK_FORKS));
@@ -190,7 +220,7 @@ static long device_ioctl(struct file *file, unsigned int command, unsigned long 
 	switch (command) {
 	case MEMWEIR_IOC_ENTER:
 		if (argument != MEMWEIR_SCOPE_THREAD)
-			return enter_family(descriptor, argument);
+			return enter_other(descriptor, argument);
 		return mw_section_open(descriptor->section, task_pid(current), false);
 	case MEMWEIR_IOC_LEAVE:
 		return mw_section_leave(descriptor->section);
@@ -228,6 +258,15 @@ static ssize_t device_write(struct file *file, const char __user *from, size_t s
 	return err ?: size;
 }
 
+static ssize_t device_read(struct file *file, char __user *to, size_t size, loff_t *position)
+{
+	struct descriptor *descriptor = file->private_data;
+
+	if (!has_rights(file) || READ_ONCE(descriptor->sealed))
+		return -EPERM;
+	return READ_ONCE(descriptor->kind) == MW_EXPERIMENT ? mw_watch_read(to, size) : -EINVAL;
+}
+
 static int device_open(struct inode *inode, struct file *file)
 {
 	struct descriptor *descriptor = kzalloc(sizeof(*descriptor), GFP_KERNEL);
@@ -257,7 +296,7 @@ static int device_release(struct inode *inode, struct file *file)
 	mw_section_destroy(descriptor->section);
 	if (descriptor->request) {
 		mutex_lock(&requests_mutex);
-		mw_control_request(descriptor->request, NULL);
+		replace_request(descriptor, NULL);
 		mw_request_free(descriptor->request);
 		if (experiment == descriptor)
 			experiment = NULL;
@@ -276,6 +315,7 @@ static const struct file_operations device_fops = {
 	.open = device_open,
 	.flush = device_flush,
 	.release = device_release,
+	.read = device_read,
 	.write = device_write,
 	.unlocked_ioctl = device_ioctl,
 	.compat_ioctl = device_ioctl,

@@ -39,7 +39,7 @@ static struct mw_module_settings in_force;
 /**
  * mw_in_force() - look up what all CPUs share
  *
- * Context: Under the control mutex.
+ * Context: Under the control mutex, unless one value that may be stale will do.
  * Return: the settings in force.
  */
 const struct mw_module_settings *mw_in_force(void)
@@ -347,7 +347,7 @@ int mw_enforce(const struct mw_manner *manner, struct mw_cpu **refuser)
 		memcpy(&cpu->settings, &settings, sizeof(settings));
 		set_fault(cpu, err);
 	}
-	mw_hooks_keep_only(hooks);
+	mw_hooks_release((MW_HOOK_SWITCHES | MW_HOOK_BOOSTS | MW_HOOK_CGROUPS) & ~hooks);
 	return 0;
 }
 

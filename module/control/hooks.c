@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Probes on the kernel's tracepoints, each attached only when something needs it. */
 #include <linux/err.h>
+#include <linux/interrupt.h>
 #include <linux/mutex.h>
 #include <linux/sched/signal.h>
 #include <linux/smp.h>
@@ -9,8 +10,10 @@
 #include "compat/tasks.h"
 #include "compat/tracepoints.h"
 #include "hooks.h"
+#include "percpu/follow.h"
 #include "percpu/group.h"
 #include "percpu/kick.h"
+#include "percpu/loan.h"
 #include "percpu/regulator.h"
 #include "percpu/section.h"
 
@@ -99,6 +102,45 @@ static void on_fork(void *data, struct task_struct *parent, struct task_struct *
 	mw_sections_fork(parent, child);
 }
 
+static void on_waking(void *data, struct task_struct *task)
+{
+	if (!hardirq_count())
+		mw_regulator_call(task);
+	mw_follow_waking(task);
+}
+
+static void on_leaving(void *data, MW_SWITCH_ARGUMENTS)
+{
+	unsigned int state = MW_SWITCH_STATE;
+
+	if (READ_ONCE(mw_nr_loans))
+		mw_loan_switch(state);
+	mw_follow_switch(state);
+}
+
+static void on_exit(void *data, MW_EXIT_ARGUMENTS)
+{
+	mw_follow_exit();
+}
+
+static void on_timer_set(void *data, MW_TIMER_ARGUMENTS)
+{
+	if (!(MW_TIMER_MODE & HRTIMER_MODE_PINNED))
+		mw_follow_timer_set(timer, !(MW_TIMER_MODE & HRTIMER_MODE_REL));
+}
+
+static void on_timer_expired(void *data, struct hrtimer *timer, ktime_t *now)
+{
+	mw_follow_timer_expired(timer);
+}
+
+/* The timer's, the PMU's and those between CPUs are no device's. */
+static void on_interrupt(void *data, int irq, struct irqaction *action)
+{
+	if (!(action->flags & (IRQF_PERCPU | __IRQF_TIMER)))
+		mw_follow_device();
+}
+
 /* Detaching a probe, or attaching it again soon, can take a grace period. */
 #define DETACH_DELAY HZ
 
@@ -120,6 +162,12 @@ static struct hook {
 	{ MW_HOOK_CGROUPS, { "cgroup_rmdir", on_rmdir } },
 	{ MW_HOOK_CGROUPS, { "cgroup_mkdir", on_mkdir } },
 	{ MW_HOOK_CGROUPS, { "cgroup_attach_task", on_attach } },
+	{ MW_HOOK_STEPS, { "sched_process_exit", on_exit } },
+	{ MW_HOOK_STEPS, { "sched_switch", on_leaving } },
+	{ MW_HOOK_STEPS, { "sched_waking", on_waking } },
+	{ MW_HOOK_STEPS, { "hrtimer_start", on_timer_set } },
+	{ MW_HOOK_STEPS, { "hrtimer_expire_entry", on_timer_expired } },
+	{ MW_HOOK_STEPS, { "irq_handler_entry", on_interrupt } },
 };
 
 /**
@@ -165,24 +213,23 @@ static void detach_unwanted(struct work_struct *work)
 }
 
 /**
- * mw_hooks_keep_only() - detach the other hooks soon, but for that on fork
+ * mw_hooks_release() - detach some hooks soon
  * @kinds: MW_HOOK_ bits
  *
  * Context: May sleep.
  */
-void mw_hooks_keep_only(unsigned int kinds)
+void mw_hooks_release(unsigned int kinds)
 {
 	/* The next change of settings might wait for ever. */
 	if (MW_RCU_CAN_STARVE)
 		return;
 	mutex_lock(&hooks_mutex);
-	kinds |= wanted & MW_HOOK_FORKS;
-	if (wanted & ~kinds) {
+	if (wanted & kinds) {
 		/* An earlier change's timer would detach these too soon. */
 		cancel_delayed_work(&detach_work);
 		schedule_delayed_work(&detach_work, DETACH_DELAY);
 	}
-	wanted = kinds;
+	wanted &= ~kinds;
 	mutex_unlock(&hooks_mutex);
 }
 

@@ -8,9 +8,10 @@
 #define MW_HOOK_SWITCHES BIT(1)
 #define MW_HOOK_CGROUPS BIT(2)
 #define MW_HOOK_FORKS BIT(3)	/* stays once attached, or each "protect" would patch code */
+#define MW_HOOK_STEPS BIT(4)
 
 int mw_hooks_attach(unsigned int hooks);
-void mw_hooks_keep_only(unsigned int hooks);
+void mw_hooks_release(unsigned int hooks);
 int mw_hooks_find_cgroup(const char *path);
 void mw_hooks_exit(void);
 

@@ -399,7 +399,7 @@ const char *mw_reason(int err)
 	case -EINVAL:
 		return "not a valid value";
 	case -E2BIG:
-		return "the value is too long";
+		return "the value or the list is too long";
 	case -ERANGE:
 		return "out of range, or a limit is below the smallest workable budget";
 	case -ENXIO:
@@ -422,6 +422,8 @@ const char *mw_reason(int err)
 		return "groups cannot be added from inside a cgroup namespace";
 	case -EPERM:
 		return "only an experiment may ask for that";
+	case -EEXIST:
+		return "a deadline is given twice";
 	case -EINTR:
 		return "interrupted";
 	case -ENOMEM:

@@ -5,6 +5,7 @@
 #include <linux/module.h>
 #include <linux/string.h>
 
+#include "deadlines.h"
 #include "device.h"
 #include "enforce.h"
 #include "groups.h"
@@ -141,15 +142,20 @@ static int __init memweir_init(void)
 	err = mw_groups_init();
 	if (err)
 		goto remove_sysfs;
+	err = mw_deadlines_init();
+	if (err)
+		goto remove_groups;
 	/* Last, since an open file must not outlive a failed load. */
 	err = mw_device_init();
 	if (err)
-		goto remove_groups;
+		goto remove_deadlines;
 
 	if (hrtimer_resolution > NSEC_PER_USEC)
 		pr_warn("no high-resolution timers: held cores get less than their limit\n");
 	return 0;
 
+remove_deadlines:
+	mw_deadlines_exit();
 remove_groups:
 	mw_groups_exit();
 remove_sysfs:
@@ -163,6 +169,7 @@ module_init(memweir_init);
 static void __exit memweir_exit(void)
 {
 	mw_device_exit();
+	mw_deadlines_exit();
 	mw_groups_exit();
 	mw_sysfs_exit();
 	mw_enforce_exit();

@@ -4,11 +4,13 @@
 #include <linux/pid.h>
 #include <linux/printk.h>
 #include <linux/sched/signal.h>
+#include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/vmalloc.h>
 
 #include "groups.h"
 #include "request.h"
+#include "watch.h"
 
 static int choose_group(struct mw_request *request, const char *path)
 {
@@ -18,6 +20,70 @@ static int choose_group(struct mw_request *request, const char *path)
 	if (number >= 0 && __test_and_set_bit(number, request->groups))
 		mw_groups_put(number);
 	return number;
+}
+
+/* It is taken as it stands, as a thread's name may begin or end with a space. */
+static int take_name(char *name, const char *text)
+{
+	if (!*text || strlen(text) >= MW_NAME_SIZE)
+		return -EINVAL;
+	memset(name, 0, MW_NAME_SIZE);
+	memcpy(name, text, strlen(text));
+	return 0;
+}
+
+static int take_deadline(struct mw_watches *watches, char *text)
+{
+	struct mw_deadline_spec *spec = &watches->deadlines[watches->nr_deadlines];
+
+	if (watches->nr_deadlines == MW_DEADLINES_MAX)
+		return -E2BIG;
+	watches->nr_deadlines++;
+	return kstrtoll(strim(text), 10, &spec->time_ns) ?:
+	       spec->time_ns < 1 || spec->time_ns > MW_DEADLINE_MAX_NS ? -ERANGE : 0;
+}
+
+static int take_watch(struct mw_request *request, const char *name, char *text)
+{
+	struct mw_deadline_spec *spec;
+	struct mw_watches *watches;
+
+	if (request->kind == MW_ADDITION)
+		return -EPERM;
+	request->watches = request->watches ?: kzalloc(sizeof(*watches), GFP_KERNEL);
+	watches = request->watches;
+	if (!watches)
+		return -ENOMEM;
+
+	if (!strcmp(name, "deadlines"))
+		return strcmp(strim(text), "none") ? -EINVAL : 0;
+	if (!strcmp(name, "deadlines/helper"))
+		return watches->helpers.count == MW_HELPERS_MAX ? -E2BIG :
+		       take_name(watches->helpers.names[watches->helpers.count++], text);
+	if (!strcmp(name, "deadline"))
+		return take_deadline(watches, text);
+	if (!watches->nr_deadlines)
+		return -EINVAL;
+	spec = &watches->deadlines[watches->nr_deadlines - 1];
+	if (!strcmp(name, "deadline/first"))
+		return take_name(spec->first.name, text);
+	if (!strcmp(name, "deadline/last"))
+		return take_name(spec->last, text);
+	if (strcmp(name, "deadline/real_time") || strcmp(strim(text), "1"))
+		return -EINVAL;
+	spec->first.real_time = true;
+	return 0;
+}
+
+/* With no name and no class, every thread of the machine would be followed. */
+static bool names_leaders(const struct mw_watches *watches)
+{
+	unsigned int i;
+
+	for (i = 0; watches && i < watches->nr_deadlines; i++)
+		if (!*watches->deadlines[i].first.name && !watches->deadlines[i].first.real_time)
+			return false;
+	return true;
 }
 
 /* @group is the one that was chosen last, or negative. */
@@ -37,6 +103,9 @@ static int take_line(struct mw_request *request, char *line, unsigned int number
 		request->clears_groups = true;
 		return strcmp(strim(line), "none") ? -EINVAL : 0;
 	}
+
+	if (strstarts(name, "deadline"))
+		return take_watch(request, name, line);
 
 	item->line = number;
 	err = mw_address_parse(name, &item->address) ?:
@@ -82,6 +151,8 @@ struct mw_request *mw_request_parse(char *text, enum mw_request_kind kind, unsig
 
 	while (text && !err)
 		err = take_line(request, strsep(&text, "\n"), ++number, &group);
+	if (!err && !names_leaders(request->watches))
+		err = -EINVAL;
 	if (!err)
 		return request;
 	*line = number;
@@ -107,5 +178,6 @@ void mw_request_free(struct mw_request *request)
 	if (request->clears_groups)
 		mw_groups_sweep();
 	put_pid(request->pid);
+	kfree(request->watches);
 	vfree(request);
 }

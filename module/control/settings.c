@@ -204,7 +204,8 @@ bool mw_item_lifts(const struct mw_item *item)
 {
 	enum memweir_key key = item->address.key;
 
-	if (key == MEMWEIR_MONITOR || key == MEMWEIR_PROTECT || key == MEMWEIR_PROTECT_PRIORITY)
+	if (key == MEMWEIR_MONITOR || key == MEMWEIR_PROTECT || key == MEMWEIR_PROTECT_PRIORITY ||
+	    key == MEMWEIR_PROTECT_SCOPES)
 		return !item->value;
 	return item->value == MW_NO_LIMIT;
 }

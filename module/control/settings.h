@@ -9,6 +9,7 @@
 #include "keys.h"
 
 struct mw_group_config;
+struct mw_watches;
 struct pid;
 
 /* Each takes in the one before it. */
@@ -36,6 +37,7 @@ struct mw_request {
 	struct pid *pid;
 	enum mw_request_kind kind;
 	bool clears_groups;
+	struct mw_watches *watches;	/* NULL: it says nothing of steps */
 	DECLARE_BITMAP(groups, MW_GROUP_SLOTS);	/* that it keeps in being */
 	unsigned int nr_items;
 	struct mw_item items[];

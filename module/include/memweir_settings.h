@@ -21,6 +21,8 @@
 	    100, 1000000000, 1000000, \
 	    "longest life of a section, past which it binds no one until its task blocks or " \
 	    "leaves", ": 100us to 1000s, or max") \
+	ROW(MEMWEIR_PROTECT_SCOPES, protect_scopes, "protect_scopes", SWITCH, 0, 1, 0, \
+	    "protect the deadline scopes of programs that start from now on", "") \
 	ROW(MEMWEIR_PERIOD_US, period_us, "period", MICROSECONDS, 100, 1000000, 1000, \
 	    "length of a window", ", 100us to 1s") \
 	ROW(MEMWEIR_RECLAIM, reclaim, "reclaim", SWITCH, 0, 1, 0, \

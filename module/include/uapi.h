@@ -10,6 +10,7 @@
 /* Scopes: whose cores keep their normal limit while a section is open. */
 #define MEMWEIR_SCOPE_THREAD 0	/* the calling thread's */
 #define MEMWEIR_SCOPE_FAMILY 1	/* those of its process and all it goes on to fork */
+#define MEMWEIR_SCOPE_STEP 2	/* as the first, if protect_scopes is on (else ENODATA) */
 
 /*
  * ENTER takes a scope as its argument.  Sections nest on one descriptor, which

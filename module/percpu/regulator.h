@@ -51,6 +51,7 @@ void mw_regulator_totals(unsigned int cpu, enum mw_dir dir, struct mw_core_total
 
 /* From the scheduler, under a run-queue lock. */
 void mw_regulator_switch(struct task_struct *next);
+void mw_regulator_call(struct task_struct *task);
 void mw_regulator_boost(struct task_struct *task);
 
 #endif /* MEMWEIR_REGULATOR_H */

@@ -114,6 +114,21 @@ void mw_regulator_switch(struct task_struct *next)
 }
 
 /**
+ * mw_regulator_call() - follow a wake-up that the current task makes
+ * @task: the one that is woken
+ *
+ * Context: Under that task's pi_lock, or it is the current one.  Not in a hard interrupt.
+ */
+void mw_regulator_call(struct task_struct *task)
+{
+	struct mw_core *core = this_cpu_ptr(&mw_cores);
+
+	/* Most helpers go to sleep at once.  The others are not to go on protected. */
+	if (core->watches && mw_loan_waking(task, __this_cpu_read(mw_presences.standing)))
+		mw_core_look_at(core, ktime_get_mono_fast_ns() + HANDOVER_NS);
+}
+
+/**
  * mw_regulator_boost() - follow a change of inherited priority
  * @task: is about to inherit one, or to lose one
  *

@@ -5,6 +5,7 @@
 #include "compat/tasks.h"
 #include "group.h"
 #include "hold.h"
+#include "loan.h"
 
 /* What one core knows of the task that it runs.  Only that core touches it, with interrupts off. */
 struct mw_tenant {
@@ -28,7 +29,7 @@ static inline bool mw_task_outranks(const struct task_struct *task, int protecte
 static inline bool mw_tenant_stays(const struct mw_tenant *tenant, struct task_struct *next)
 {
 	return mw_task_cgroup(next) == tenant->cgroup && !tenant->is_protected &&
-	       !mw_task_outranks(next, tenant->protected_below);
+	       !mw_task_outranks(next, tenant->protected_below) && !READ_ONCE(mw_nr_loans);
 }
 
 void mw_tenant_identify(struct mw_tenant *tenant, struct task_struct *task);

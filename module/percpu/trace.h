@@ -134,6 +134,27 @@ TRACE_EVENT(memweir_section_leave,
 	    TP_printk("cpu=%u pid=%d open_ns=%llu", __entry->cpu, __entry->pid, __entry->open_ns)
 );
 
+TRACE_EVENT(memweir_miss,
+	    TP_PROTO(pid_t pid, const char *comm, s64 release_ns, s64 took_ns, s64 deadline_ns,
+		     bool finished),
+	    TP_ARGS(pid, comm, release_ns, took_ns, deadline_ns, finished),
+	    TP_STRUCT__entry(__field(s64, release_ns)
+			     __field(s64, took_ns)
+			     __field(s64, deadline_ns)
+			     __field(pid_t, pid)
+			     __array(char, comm, TASK_COMM_LEN)
+			     __field(u8, finished)),
+	    TP_fast_assign(__entry->release_ns = release_ns;
+			   __entry->took_ns = took_ns;
+			   __entry->deadline_ns = deadline_ns;
+			   __entry->pid = pid;
+			   memcpy(__entry->comm, comm, TASK_COMM_LEN);
+			   __entry->finished = finished;),
+	    TP_printk("pid=%d release_ns=%lld took_ns=%lld deadline_ns=%lld finished=%u comm=%s",
+		      __entry->pid, __entry->release_ns, __entry->took_ns, __entry->deadline_ns,
+		      __entry->finished, __entry->comm)
+);
+
 TRACE_EVENT(memweir_log,
 	    TP_PROTO(u32 id, s64 a, s64 b),
 	    TP_ARGS(id, a, b),
