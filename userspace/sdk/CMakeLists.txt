@@ -13,7 +13,7 @@ install(DIRECTORY include/memweir TYPE INCLUDE PATTERN uapi.h EXCLUDE)
 file(REAL_PATH include/memweir/uapi.h uapi) # a link to the module's copy
 install(FILES ${uapi} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/memweir)
 
-add_library(trace_objects OBJECT clock.c objects.c start.c state.c text.c writer.c)
+add_library(trace_objects OBJECT clock.c objects.c protect.c start.c state.c text.c writer.c)
 set_target_properties(trace_objects PROPERTIES POSITION_INDEPENDENT_CODE ON C_STANDARD 11
                       C_VISIBILITY_PRESET hidden)
 target_compile_definitions(trace_objects PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)

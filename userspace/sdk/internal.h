@@ -37,6 +37,9 @@ void memweir_forget_writers(void);
 void memweir_enable(int level);
 int memweir_parse_level(void);
 void memweir_publish_objects(struct memweir_header *header);
+void memweir_start_protection(void);
+void memweir_open_device(void);
+void memweir_forget_device(void);
 void memweir_lock(void);
 void memweir_unlock(void);
 

@@ -91,6 +91,7 @@ static void in_child(void)
 		munmap(memweir_rings, file_size);
 		store(memweir_rings, NULL);
 		memweir_forget_writers();
+		memweir_forget_device();
 	}
 	memweir_unlock();
 }
@@ -240,9 +241,11 @@ static int start(const struct memweir_trace_options *options)
 		error = include_in_core();
 	if (!error)
 		error = make_rings(rings, kib / BLOCK_KIB);
-	if (!error)
-		memweir_enable(level);
-	return error;
+	if (error)
+		return error;
+	memweir_start_protection();
+	memweir_enable(level);
+	return 0;
 }
 
 int memweir_trace_start(const struct memweir_trace_options *options)

@@ -294,6 +294,7 @@ void memweir_thread_name(const char *name)
 	struct writer *writer = writer_at(0);
 
 	prctl(PR_SET_NAME, name);
+	memweir_open_device();
 	if (memweir_self_.depth)
 		return;
 	memweir_set_depth_(1);

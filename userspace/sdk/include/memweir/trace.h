@@ -28,8 +28,8 @@
 
 /* From here to the end of the block. */
 #define MEMWEIR_SCOPE(name) MW_SCOPE_(__COUNTER__, name, 0, 0)
-/* The same, and the block should take at most this long. */
-#define MEMWEIR_SCOPE_DEADLINE(name, ns) MW_SCOPE_(__COUNTER__, name, 1, ns)
+/* The same, and the block should take at most this long.  With protect_scopes it is a section. */
+#define MEMWEIR_SCOPE_DEADLINE(name, ns) MW_STEP_(__COUNTER__, name, ns)
 
 #define MEMWEIR_INSTANT(name) MW_EVENT_("I", 1, "", 0, name)
 /* A number that is drawn as a graph. */

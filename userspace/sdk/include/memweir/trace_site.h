@@ -25,6 +25,9 @@
 MW_API_ int memweir_level_;
 MW_API_ void memweir_write_(uint32_t id, const struct memweir_arg_* args, unsigned int count);
 MW_API_ void memweir_write_pair_(uint64_t head, uint64_t first, uint64_t second);
+MW_API_ int memweir_protects_;
+MW_API_ int memweir_enter_scope_(void);
+MW_API_ void memweir_leave_scope_(void);
 MW_API_ void memweir_add_object_(void (*function)(void));
 MW_API_ void memweir_text_(const char* kind, const char* name, const struct memweir_arg_* args,
                            unsigned int count);
@@ -96,16 +99,18 @@ constexpr uint32_t memweir_site_id_(const char* text, size_t size)
 
 /* A scope that was not begun is not ended, however the level changes meanwhile. */
 #define MW_SCOPE_(unique, name, count, ns)                                                         \
-    __attribute__((cleanup(memweir_end_scope_), unused)) const memweir_scope_ MW_JOIN_(            \
-        mw_scope_, unique) = !MW_ENABLED_(1) ? MW_NO_SCOPE_ : __extension__({                      \
-        const struct memweir_arg_ mw_args_[] = {memweir_signed_(ns)};                              \
-        MW_BEGIN_(name, mw_args_, count);                                                          \
-    })
+    const memweir_scope_ MW_JOIN_(mw_scope_, unique)                                               \
+        __attribute__((cleanup(memweir_end_scope_), unused)) =                                     \
+            !MW_ENABLED_(1) ? MW_NO_SCOPE_ : __extension__({                                       \
+                const struct memweir_arg_ mw_args_[] = {memweir_signed_(ns)};                      \
+                MW_BEGIN_(name, mw_args_, count);                                                  \
+            })
 
 #if defined(MEMWEIR_TRACE_OFF) || defined(MEMWEIR_TRACE_TEXT)
 
 typedef const char* memweir_scope_;
 #define MW_NO_SCOPE_ MW_NULL_
+#define MW_STEP_(unique, name, ns) MW_SCOPE_(unique, name, 1, ns)
 
 #define MW_EMIT_(kind, level, tag, text, args, count) memweir_text_(kind, "" text, args, count)
 #define MW_BEGIN_(name, args, count)                                                               \
@@ -133,6 +138,12 @@ MW_INLINE_ void memweir_end_scope_(const memweir_scope_* scope)
 
 typedef uint64_t memweir_scope_; /* the head of its end record */
 #define MW_NO_SCOPE_ 0
+
+/* One declaration, as any scope is.  Its section does not depend on the level. */
+#define MW_STEP_(unique, name, ns)                                                                 \
+    MW_SCOPE_(unique, name, 1, ns),                                                                \
+        MW_JOIN_(mw_section_, unique) __attribute__((cleanup(memweir_end_section_), unused)) =     \
+            __atomic_load_n(&memweir_protects_, __ATOMIC_RELAXED) && memweir_enter_scope_()
 
 #define MW_EMIT_(kind, level, tag, text, args, count)                                              \
     MW_SITE_(mw_id_, kind, level, tag, text);                                                      \
@@ -178,6 +189,13 @@ MW_INLINE_ void memweir_end_scope_(const memweir_scope_* scope)
 {
     if (*scope) {
         memweir_pair_(*scope, 0, 0);
+    }
+}
+
+MW_INLINE_ void memweir_end_section_(const memweir_scope_* entered)
+{
+    if (*entered) {
+        memweir_leave_scope_();
     }
 }
 
