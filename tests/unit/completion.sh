@@ -16,7 +16,8 @@ offers() {
 
 offers 'top tune trace' t
 offers 'record report' trace re
-offers '--protected-read --protected-write --protect --protect-priority --protect-max' set --pro
+offers '--protected-read --protected-write --protect --protect-priority --protect-max --protect-scopes' \
+	set --pro
 offers max set --protect-max ''
 offers spare set --sharing s
 offers 'on off' set --reclaim ''

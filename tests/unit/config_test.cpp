@@ -87,6 +87,9 @@ TEST(Configuration, VersionTwoStaysReadable)
 TEST(Configuration, VersionThreeStaysReadable)
 {
     EXPECT_EQ(files_after(sample("3")).at("protect_max_us"), "10000");
+    EXPECT_EQ(files_after(sample("3")).at("protect_scopes"), "1");
+    EXPECT_EQ(watches_of(parse_configuration(sample("3"), "f").findings),
+              (Watches{{{"sensor", "", true, 200 * microsecond}}, {"planner", "fieldbus"}}));
 }
 
 TEST(Configuration, ProtectMaxIsSavedAndGoesBackUnlessItIsNamed)

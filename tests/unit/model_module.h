@@ -17,10 +17,11 @@ class ModelModule : public Module {
 public:
     using Files = std::map<std::string, std::string>;
 
-    Files files = {{"period_us", "1000"}, {"throttle_priority", "50"},  {"irq_hold_us", "50"},
-                   {"poll_us", "100"},    {"sample_events", "16384"},   {"reclaim", "0"},
-                   {"sharing", "none"},   {"protectors", "0"},          {"protect_priority", "0"},
-                   {"hold", "task"},      {"protect_max_us", "1000000"}};
+    Files files = {
+        {"period_us", "1000"}, {"throttle_priority", "50"}, {"irq_hold_us", "50"},
+        {"poll_us", "100"},    {"sample_events", "16384"},  {"reclaim", "0"},
+        {"sharing", "none"},   {"protectors", "0"},         {"protect_priority", "0"},
+        {"hold", "task"},      {"protect_scopes", "0"},     {"protect_max_us", "1000000"}};
     std::optional<Refusal> refusal; // of every change
 
     ModelModule()
@@ -59,6 +60,11 @@ public:
         const auto found =
             files.find(files.contains(file) ? file : replace_all(file, "effective_", ""));
         return found != files.end() ? found->second : file.starts_with("../") ? "(null)" : "0";
+    }
+
+    [[nodiscard]] std::vector<std::string> lines(const std::string& /*file*/) const override
+    {
+        return {};
     }
 
     std::optional<Refusal> change(const std::string& request) override
@@ -111,7 +117,7 @@ private:
                 folder = add(value);
             } else if (name.starts_with("group/") || files.contains(name)) {
                 files[name.starts_with("group/") ? folder + name.substr(6) : name] = value;
-            } else if (!name.empty() && name != "groups") {
+            } else if (!name.empty() && name != "groups" && !name.starts_with("deadline")) {
                 return EINVAL;
             }
         }

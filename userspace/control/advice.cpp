@@ -65,7 +65,8 @@ void advise_on_protection(const Settings& settings, std::vector<std::string>& wa
     }
     const bool protecting = std::ranges::any_of(settings.all(), [](const auto& entry) {
         const Knob* given = entry.second.knob;
-        return (given == &knob("protect") || given == &knob("protect_priority")) &&
+        return (given == &knob("protect") || given == &knob("protect_priority") ||
+                given == &knob("protect_scopes")) &&
                entry.second.value != "0";
     });
     if (protecting && !any) {

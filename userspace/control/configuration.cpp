@@ -44,7 +44,10 @@ std::string lines_for(const Findings& findings)
     for (const auto& [key, value] : spell_findings(findings)) {
         text += value.empty() ? "" : fmt::format("{} = {}\n", key, value);
     }
-    return text.empty() ? "" : "\n# From calibrate and tune, for warnings and for verify.\n" + text;
+    return text.empty() ? ""
+                        : "\n# From calibrate and tune, for warnings, for verify, and for the "
+                          "module to watch.\n" +
+                              text;
 }
 
 Group group_of(const Configuration::Subject& subject, std::vector<std::string>* warnings,
@@ -99,14 +102,18 @@ std::vector<std::pair<std::string, std::string>> spell_findings(const Findings& 
         return finding ? spell_string(format(*finding)) : "";
     };
     const auto percent = [](double fraction) { return format_percent(fraction, 6); };
+    const auto list = [](std::vector<std::string> texts) {
+        std::ranges::transform(texts, texts.begin(), spell_string);
+        return texts.empty() ? "" : '[' + join(texts, ", ") + ']';
+    };
     std::vector<std::string> deadlines(findings.deadlines.size());
-    std::ranges::transform(findings.deadlines, deadlines.begin(), [](const Deadline& deadline) {
-        return spell_string(format_deadline(deadline));
-    });
+    std::ranges::transform(findings.deadlines, deadlines.begin(), format_deadline);
     return {{"bandwidth", spell(findings.bandwidth, format_limit_exactly)},
             {"critical_cpus", spell(findings.critical_cpus, format_cpu_list)},
             {"max_slowdown", spell(findings.max_slowdown, percent)},
-            {"deadlines", deadlines.empty() ? "" : '[' + join(deadlines, ", ") + ']'},
+            {"deadlines", list(deadlines)},
+            {"leaders", list(findings.leaders)},
+            {"helpers", list(findings.helpers)},
             {"percentile", spell(findings.percentile, percent)}};
 }
 

@@ -22,13 +22,16 @@ struct Deadline {
 Deadline parse_deadline(std::string_view text);
 std::string format_deadline(const Deadline& deadline);
 
-// What "calibrate" and "tune" note for later commands.  None of it goes to the module.
+// What "calibrate" and "tune" note for later commands.  The module gets only the deadlines, with
+// their leaders, and the helpers.
 struct Findings {
     std::optional<Rate> bandwidth;
     std::optional<CpuList> critical_cpus;
     std::optional<double> max_slowdown;
     std::vector<Deadline> deadlines{};
     std::optional<double> percentile{}; // 0.999; nothing: the worst step
+    std::vector<std::string> leaders{}; // the threads that the deadline with no name is for
+    std::vector<std::string> helpers{}; // that protection follows a step to
 };
 
 struct Configuration {

@@ -4,17 +4,22 @@
 #include "base/format.h"
 #include "base/text.h"
 #include "control/configuration_text.h"
+#include "steps/step.h"
 
 #include <algorithm>
 #include <toml++/toml.h>
+#include <watch_ranges.h>
 
 namespace memweir {
 namespace {
 
-constexpr std::string_view file_keys[] = {"version",      "cpu",   "bandwidth", "critical_cpus",
-                                          "max_slowdown", "group", "deadlines", "percentile"};
+constexpr std::string_view file_keys[] = {"version",      "cpu",    "bandwidth", "critical_cpus",
+                                          "max_slowdown", "group",  "deadlines", "percentile",
+                                          "leaders",      "helpers"};
 constexpr std::string_view keys_of_version_2[] = {"group", "protect_priority", "deadlines",
                                                   "percentile"};
+constexpr std::string_view keys_of_version_3[] = {"protect_max", "protect_scopes", "leaders",
+                                                  "helpers"};
 
 // What toml++ is given.  Version 3.3 has undefined behaviour on some characters outside ASCII, so
 // it sees each such byte as ?xNN.  This way a comment may also be in any encoding.  Each dot in a
@@ -257,6 +262,27 @@ double parse_percentile(std::string_view text)
     return fraction;
 }
 
+// As the kernel keeps them.
+std::vector<std::string> threads_of(const toml::node& node, std::size_t most)
+{
+    std::vector<std::string> names;
+    for (const toml::node* element : elements_of(node)) {
+        const std::string name = thread_name(trim(text_of(*element)));
+        if (name.empty() || !fits_a_line(name)) {
+            throw UsageError(quote(name) + " is not a thread's name",
+                             "'ps -eLo tid,comm' lists the names");
+        }
+        if (std::ranges::count(names, name) == 0) {
+            names.push_back(name);
+        }
+        if (names.size() > most) {
+            throw UsageError(fmt::format("there are more than {} names", most),
+                             "give threads of one kind the same name");
+        }
+    }
+    return names;
+}
+
 void read_item(const Item& item, const std::string& name, Configuration& configuration)
 {
     Findings& findings = configuration.findings;
@@ -275,6 +301,10 @@ void read_item(const Item& item, const std::string& name, Configuration& configu
         for (const toml::node* element : elements_of(*item.node)) {
             findings.deadlines.push_back(parse_deadline(text_of(*element)));
         }
+    } else if (item.key == "leaders") {
+        findings.leaders = threads_of(*item.node, MW_DEADLINES_MAX);
+    } else if (item.key == "helpers") {
+        findings.helpers = threads_of(*item.node, MW_HELPERS_MAX);
     } else if (item.key == "percentile") {
         findings.percentile = parse_percentile(text_of(*item.node));
     } else if (item.key != "version") {
@@ -336,7 +366,9 @@ SectionPlace place_of(const toml::table& table, Knob::Owner owner, const Ascii& 
 
 std::uint64_t version_for(std::string_view key)
 {
-    return key == "protect_max" ? 3 : std::ranges::count(keys_of_version_2, key) > 0 ? 2 : 1;
+    return std::ranges::count(keys_of_version_3, key) > 0   ? 3
+           : std::ranges::count(keys_of_version_2, key) > 0 ? 2
+                                                            : 1;
 }
 
 std::vector<SectionPlace> places_in(std::string_view text, const std::string& name)

@@ -49,6 +49,7 @@ struct Frame {
     std::uint64_t period_us = 0;
     std::vector<CoreUsage> cores;
     std::vector<GroupUsage> groups;
+    Deadlines deadlines;                 // since they were applied
     std::vector<ProcessUsage> processes; // heaviest first
     std::vector<CgroupUsage> cgroups;    // likewise
     std::uint64_t lost_samples = 0;

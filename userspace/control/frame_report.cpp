@@ -123,12 +123,13 @@ std::string as_text(const Frame& frame)
         "cpu:>CPU, state:STATE, read_bytes_per_second:>READ, read_limit:>LIMIT, "
         "read_worst_window_bytes:>WORST, write_bytes_per_second:>WRITE, write_limit:>LIMIT, "
         "write_worst_window_bytes:>WORST, held:>HELD");
-    return fmt::format("at {:.2f} s{}\n{}\n{}", to_seconds(frame.time),
-                       frame.lost_samples > 0 ? fmt::format(", {} samples lost", frame.lost_samples)
-                                              : "",
-                       cores.text() + (frame.dram ? frame.dram->text() + '\n' : ""),
-                       (frame.groups.empty() ? "" : group_table(frame).text() + '\n') +
-                           (frame.processes.empty() ? "" : ranking_table(frame).text() + '\n'));
+    return fmt::format(
+        "at {:.2f} s{}\n{}\n{}", to_seconds(frame.time),
+        frame.lost_samples > 0 ? fmt::format(", {} samples lost", frame.lost_samples) : "",
+        cores.text() + (frame.dram ? frame.dram->text() + '\n' : ""),
+        (frame.deadlines.empty() ? "" : deadline_table(frame.deadlines).text() + '\n') +
+            (frame.groups.empty() ? "" : group_table(frame).text() + '\n') +
+            (frame.processes.empty() ? "" : ranking_table(frame).text() + '\n'));
 }
 
 } // namespace
@@ -159,6 +160,7 @@ std::string render(const Frame& frame, Form form, bool first)
         .set("period_us", frame.period_us)
         .set("cpus", core_sheet(frame).json())
         .set("groups", group_sheet(frame).json())
+        .set("deadlines", deadline_sheet(frame.deadlines).json())
         .set("processes", process_sheet(frame).json())
         .set("cgroups", cgroup_sheet(frame).json())
         .set("dram", frame.dram ? frame.dram->sheet().object() : Json())

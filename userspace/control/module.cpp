@@ -45,10 +45,17 @@ bool Module::loaded() const
 
 std::string Module::read(const std::string& file) const
 {
+    const std::vector<std::string> all = lines(file);
+    return all.empty() ? "" : all.front();
+}
+
+std::vector<std::string> Module::lines(const std::string& file) const
+{
     try {
         // A cgroup's path may end with spaces.
         const std::string text = read_file(root + file);
-        return text.substr(0, text.find('\n'));
+        const auto all = split(text, '\n');
+        return {all.begin(), all.end() - (!all.empty() && all.back().empty() ? 1 : 0)};
     } catch (const SystemError& error) {
         require_loaded();
         if (error.code() == ENOENT) {
@@ -87,13 +94,13 @@ std::vector<std::string> Module::list(const std::string& folder) const
     return names;
 }
 
-void Module::for_each_group(
-    const std::function<void(const Group&, const std::string&)>& visit) const
+void Module::for_each_folder(const std::string& parent,
+                             const std::function<void(const std::string&)>& visit) const
 {
-    for (const std::string& name : list("groups")) {
+    for (const std::string& name : list(parent)) {
         try {
-            if (const std::string folder = "groups/" + name + '/'; to_unsigned(name)) {
-                visit(Group(read(folder + "path")), folder);
+            if (to_unsigned(name)) {
+                visit(fmt::format("{}/{}/", parent, name));
             }
         } catch (const SystemError& error) {
             if (error.code() != ENOENT && error.code() != ENODEV) {
@@ -101,6 +108,13 @@ void Module::for_each_group(
             }
         }
     }
+}
+
+void Module::for_each_group(
+    const std::function<void(const Group&, const std::string&)>& visit) const
+{
+    for_each_folder(
+        "groups", [&](const std::string& folder) { visit(Group(read(folder + "path")), folder); });
 }
 
 std::vector<Group> Module::own_groups() const

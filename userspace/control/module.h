@@ -21,10 +21,11 @@ public:
 
     virtual ~Module() = default;
 
-    // These four are virtual so that tests can put a model in the kernel's place.
+    // These five are virtual so that tests can put a model in the kernel's place.
     [[nodiscard]] virtual bool loaded() const;
-    // These two throw SystemError, or an Error that says that the module is not loaded.
+    // These three throw SystemError, or an Error that says that the module is not loaded.
     [[nodiscard]] virtual std::string read(const std::string& file) const;
+    [[nodiscard]] virtual std::vector<std::string> lines(const std::string& file) const;
     virtual std::optional<Refusal> change(const std::string& request);
     [[nodiscard]] virtual std::vector<std::string> list(const std::string& folder) const;
 
@@ -33,8 +34,10 @@ public:
 
     // Every possible CPU, offline ones too.
     [[nodiscard]] CpuList cpus() const;
-    // Calls `visit` with each group and its folder, "groups/N/".  If the group goes meanwhile, the
-    // error from reading its files ends only that call.
+    // Calls `visit` with each "PARENT/N/".  If that goes meanwhile, the error from reading its
+    // files ends only that call.
+    void for_each_folder(const std::string& parent,
+                         const std::function<void(const std::string&)>& visit) const;
     void for_each_group(const std::function<void(const Group&, const std::string&)>& visit) const;
     // The administrator's: not those that only a request keeps.
     [[nodiscard]] std::vector<Group> own_groups() const;

@@ -59,6 +59,7 @@ Frame Monitor::next_frame()
     frame.period_us = status.effective_period_us;
     frame.cores = core_usage(last_.cpus.empty() ? status : last_, status);
     frame.groups = group_usage(last_.cpus.empty() ? status : last_, status);
+    frame.deadlines = status.deadlines;
     frame.processes = tally_.take(time - last_time_);
     if (tally_.find_cgroup != nullptr) {
         frame.cgroups = cgroup_usage(frame.processes);

@@ -30,10 +30,10 @@ Request::Request(const Module& module, Kind kind) : module_(module), device_(ope
                 "wait for it, or end it: two at once would measure each other");
 }
 
-void Request::ask(const Settings& settings)
+void Request::ask(const Settings& settings, const std::optional<Watches>& watches)
 {
     const Settings after = settings.all().empty() ? settings : check_settings(module_, settings);
-    const std::string text = format_request(settings);
+    const std::string text = format_request(settings) + (watches ? format_watches(*watches) : "");
     if (TEMP_FAILURE_RETRY(write(fd(), text.data(), text.size())) < 0) {
         throw explain_refusal(nullptr, after, SystemError("cannot write " MEMWEIR_DEVICE, errno));
     }

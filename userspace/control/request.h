@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "control/settings.h"
+#include "control/watches.h"
 
 namespace memweir {
 
@@ -18,7 +18,9 @@ public:
     Request(const Module& module, Kind kind);
 
     // Takes the place of all that was asked before.  If it throws, that stays in force.
-    void ask(const Settings& settings);
+    // An experiment's `watches` have the threads of the deadlines followed, for it to read their
+    // acts from fd(), and replace the helpers.
+    void ask(const Settings& settings, const std::optional<Watches>& watches = {});
     void withdraw() { ask({}); }
 
     // Close-on-exec.  The request lasts until its last copy is closed.

@@ -205,6 +205,7 @@ Settings unregulated(const Settings& present)
     Settings changes;
     changes.put_unlimited(present.cpus());
     changes.put(knob("protect_priority"), {}, "0");
+    changes.put(knob("protect_scopes"), {}, "0");
     for (const Group& group : present.groups()) {
         changes.put_idle(group);
         changes.put(knob("monitor"), group, present.value(knob("monitor"), group));

@@ -169,6 +169,8 @@ Status read_status(const Module& module, const CpuList& cpus)
         status.groups.push_back(read_group(module, group, folder));
     });
     std::ranges::sort(status.groups, {}, &GroupStatus::group);
+    status.deadlines = read_deadlines(module);
+    status.helpers = module.lines("deadlines/helpers");
     return status;
 }
 

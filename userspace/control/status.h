@@ -2,7 +2,7 @@
 // What the module has counted, at one moment.
 #pragma once
 
-#include "control/settings.h"
+#include "control/deadline_status.h"
 
 namespace memweir {
 
@@ -86,6 +86,8 @@ struct Status {
     std::uint64_t section_us = 0;
     std::vector<CpuStatus> cpus;
     std::vector<GroupStatus> groups; // by path
+    Deadlines deadlines;
+    std::vector<std::string> helpers;
 
     // The most that a limit lets through at once: the budgets on both sides of a window's end.
     [[nodiscard]] std::optional<Bytes> burst(const Limits& limits) const;

@@ -335,6 +335,15 @@ void note_uncharged(const Status& status, Lines& notes)
     }
 }
 
+void note_deadlines(const Status& status, Lines& notes)
+{
+    for (const DeadlineStatus& deadline : status.deadlines) {
+        if (const auto lapse = lapse_of(deadline)) {
+            notes.push_back(*lapse);
+        }
+    }
+}
+
 void note_processes(const Status& status, Lines& notes)
 {
     for (const ProcessStatus& process : status.requests) {
@@ -371,6 +380,12 @@ std::string summary(const Status& status)
     if (const std::uint64_t priority = global.number(knob("protect_priority"))) {
         text += fmt::format("tasks are protected from real-time priority {}\n", priority);
     }
+    if (global.number(knob("protect_scopes")) != 0) {
+        text += "deadline scopes are protected\n";
+    }
+    if (!status.helpers.empty()) {
+        text += "protection follows a step to " + printable(join(status.helpers, ", ")) + '\n';
+    }
     if (status.nr_sections > 0) {
         text += fmt::format("sections so far: {}, for {} in all{}\n", status.nr_sections,
                             duration(status.section_us),
@@ -390,6 +405,7 @@ std::string notes_on(const Status& status)
     for (const GroupStatus& group : status.groups) {
         note(group, notes);
     }
+    note_deadlines(status, notes);
     note_uncharged(status, notes);
     if (status.escaping) {
         notes.emplace_back(escaping_now);
@@ -407,7 +423,12 @@ std::string render(const Status& status, Form form)
     const Sheet cpus = cpu_sheet(status);
     const Sheet groups = group_sheet(status);
     if (form == Form::json) {
-        return machine.object().set("cpus", cpus.json()).set("groups", groups.json()).pretty();
+        return machine.object()
+            .set("cpus", cpus.json())
+            .set("groups", groups.json())
+            .set("deadlines", deadline_sheet(status.deadlines).json())
+            .set("helpers", status.helpers)
+            .pretty();
     }
     if (form == Form::metrics) {
         Sheet sharing;
@@ -416,10 +437,13 @@ std::string render(const Status& status, Form form)
             .put("", 1, {"sharing_info", "How spare bandwidth is shared."});
         return machine.metrics("memweir_") + sharing.metrics("memweir_", "mode") +
                cpus.metrics("memweir_", "cpu", "direction") +
-               groups.metrics("memweir_group_", "cgroup", "direction");
+               groups.metrics("memweir_group_", "cgroup", "direction") +
+               deadline_metrics(status.deadlines);
     }
     return summary(status) + table_of(cpus, "cpu:>CPU", status.cpus) +
-           table_of(groups, "path:GROUP", status.groups) + notes_on(status);
+           table_of(groups, "path:GROUP", status.groups) +
+           (status.deadlines.empty() ? "" : '\n' + deadline_table(status.deadlines).text()) +
+           notes_on(status);
 }
 
 // Nothing runs on an offline CPU.  A group that waits looks just like one whose name is misspelt.
@@ -445,6 +469,7 @@ std::vector<std::string> lapses(const Status& status)
         lines.emplace_back(escaping_now);
     }
     std::ranges::transform(status.overdue, std::back_inserter(lines), overdue);
+    note_deadlines(status, lines);
     return lines;
 }
 

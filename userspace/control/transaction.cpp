@@ -36,12 +36,14 @@ Settings idle_cpus(const CpuList& cpus)
 
 } // namespace
 
-void apply_settings(Module& module, const Settings& changes, OtherGroups others)
+void apply_settings(Module& module, const Settings& changes, OtherGroups others,
+                    const std::optional<Watches>& watches)
 {
     const Settings needed = without_needless_groups(module, changes, others);
     std::vector<const Setting*> lines;
-    const std::string text =
-        format_request(needed, &lines) + (others == OtherGroups::go ? "groups=none\n" : "");
+    const std::string text = format_request(needed, &lines) +
+                             (watches ? format_watches(*watches) : "") +
+                             (others == OtherGroups::go ? "groups=none\n" : "");
     if (const auto refused = module.change(text)) {
         // Where we can find the cause ourselves, we can say more than an errno does.
         const Settings after = check_settings(module, changes);
@@ -67,8 +69,9 @@ void clear_all(Module& module)
 {
     Settings changes = idle_cpus(module.cpus());
     changes.put(knob("protect_priority"), {}, "0");
+    changes.put(knob("protect_scopes"), {}, "0");
     changes.put(as_loaded(knob("protect_max"), module));
-    apply_settings(module, changes, OtherGroups::go);
+    apply_settings(module, changes, OtherGroups::go, Watches());
 }
 
 Rate lowest_limit(std::uint64_t period_us, std::uint64_t bytes_per_event)

@@ -3,15 +3,16 @@
 // at all, so writers need no lock among them.
 #pragma once
 
-#include "control/settings.h"
+#include "control/watches.h"
 
 namespace memweir {
 
 enum class OtherGroups { stay, go };
 
 // Throws with the cause and the cure if the module refuses.  A group that is left idle is removed.
-void apply_settings(Module& module, const Settings& changes,
-                    OtherGroups others = OtherGroups::stay);
+// `watches` replace those that there are.
+void apply_settings(Module& module, const Settings& changes, OtherGroups others = OtherGroups::stay,
+                    const std::optional<Watches>& watches = {});
 
 // Throws if the module, as it is set now, is sure to refuse `changes`.  Writes nothing.
 // Returns all settings as they would be afterwards.
@@ -19,7 +20,8 @@ Settings check_settings(const Module& module, const Settings& changes);
 
 // These remove limits and monitors.
 void clear_cpus(Module& module, const CpuList& cpus);
-// Those of all CPUs, and every group and protect_priority; protect_max is as loaded again.
+// Those of all CPUs, and every group, deadline and kind of protection; protect_max is as loaded
+// again.
 void clear_all(Module& module);
 
 // The lowest limit that the module accepts.

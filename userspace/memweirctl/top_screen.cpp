@@ -185,6 +185,9 @@ void TopScreen::draw()
     if (frame_.lost_samples > 0) {
         put(row, 0, fmt::format("{} samples were lost", frame_.lost_samples), COLOR_PAIR(at_limit));
     }
+    if (!frame_.deadlines.empty()) {
+        row = put_table(row + 1, deadline_table(frame_.deadlines), std::max((LINES - row) / 3, 1));
+    }
     if (!frame_.groups.empty()) {
         row = put_table(row + 1, group_table(frame_), std::max((LINES - row) / 2 - 2, 1));
     }

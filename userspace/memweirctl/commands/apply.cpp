@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "control/advice.h"
 #include "control/configuration.h"
+#include "control/deadline_status.h"
 #include "control/module.h"
 #include "control/transaction.h"
 #include "memweirctl/commands/shared.h"
@@ -45,11 +46,19 @@ int run(const Arguments& arguments)
     const std::optional<Rate> bandwidth = configuration.findings.bandwidth;
     Module module;
     std::vector<std::string> warnings;
+    std::vector<std::string> unwatched;
+    const Watches watches = watches_of(configuration.findings, &unwatched);
     if (!arguments.has("check")) {
         module.begin_changes();
         const Settings settings = settings_of(configuration, module, &warnings);
-        apply_settings(module, settings, OtherGroups::go);
+        apply_settings(module, settings, OtherGroups::go, watches);
         std::ranges::for_each(warnings, warn);
+        std::ranges::for_each(unwatched, remark);
+        for (const DeadlineStatus& deadline : read_deadlines(module)) {
+            if (deadline.state == "fault") {
+                warn(lapse_of(deadline).value_or(""));
+            }
+        }
         std::ranges::for_each(waiting_groups(module, settings.groups()), remark);
         warn_of_settings(module, bandwidth);
         return exit_done;
@@ -62,6 +71,7 @@ int run(const Arguments& arguments)
     } else {
         remark("the module is not loaded, so CPUs, events and lowest limits were not checked");
     }
+    std::ranges::for_each(unwatched, remark);
     list_entries(configuration, arguments.has("json"));
     return exit_done;
 }
@@ -75,8 +85,10 @@ extern const Command apply_command{
     "Give the module the settings in FILE, all or nothing; - is standard input. Limits and "
     "groups that the file does not name are removed. Sharing, reclaim and protect_max go back to "
     "their defaults or module parameters unless it names them, and other settings that it does not "
-    "name "
-    "stay.\n\n"
+    "name stay.\n\n"
+    "The module watches the file's deadlines that name a thread, present or to come: 'status' "
+    "shows their steps and misses. A deadline that it has already keeps its counts, and its misses "
+    "so far are acknowledged.\n\n"
     "Errors give the line and the key. There is a warning if the limits add up to more than the "
     "calibrated bandwidth, or if SMT siblings differ. --check cannot tell whether an event "
     "counts: only the module can, when it is applied.",

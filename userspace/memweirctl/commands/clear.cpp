@@ -65,8 +65,9 @@ extern const Command clear_command{
     "clear",
     "",
     "remove limits",
-    "Remove the limits of all CPUs and groups, protected ones too, and turn off monitors and "
-    "--protect-priority, so that no counter, timer or probe is left. --protect-max goes back to "
+    "Remove the limits of all CPUs and groups, protected ones too, and turn off monitors, "
+    "--protect-priority, --protect-scopes and the watch on deadlines, so that no counter, timer or "
+    "probe is left. --protect-max goes back to "
     "its default or module parameter. Events, the period and the "
     "other settings stay, and so does what a running command such as 'run' has asked for.\n\n"
     "Each option narrows it to those CPUs, or to that group.",

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "control/configuration.h"
 #include "control/module.h"
+#include "control/watches.h"
 #include "memweirctl/commands/shared.h"
 
 namespace memweir::cli {
@@ -11,7 +12,8 @@ int run(const Arguments& arguments)
     const std::string& path = arguments.operands()[0];
     const Module module;
     const Settings settings = read_whole_settings(module);
-    const Findings findings = path == "-" ? Findings() : findings_in(path);
+    Findings findings = path == "-" ? Findings() : findings_in(path);
+    note_watches(findings, read_watches(module));
     const std::string text = format_configuration(settings, findings);
     if (path == "-") {
         print(text);

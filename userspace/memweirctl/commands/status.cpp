@@ -37,11 +37,15 @@ extern const Command status_command{
     "Show the limits that are in force on each CPU and group, and what each has read, written and "
     "been held since the module was loaded. Traffic is counted only under a limit or a monitor. "
     "A burst is two budgets back to back, across the end of a window.\n\n"
+    "For each deadline that was applied it shows the steps, the misses, the worst step, and how "
+    "the steps are spread: in tenths of the deadline, and then up to 1.2, 1.5, 2, 5 and 10 times "
+    "it.\n\n"
     "Noted below the tables are faults, polling, reclaimed budget, traffic that escaped, who "
     "overrides the settings, and who holds a section. It does not need root.\n\n"
     "--check fails for a CPU or a group in fault, a limited or protected group whose cgroup does "
-    "not exist, an experiment, traffic that has escaped in the last 10 s, and a section that has "
-    "outlived protect_max. It names each on standard error. An offline CPU is no failure.",
+    "not exist, an experiment, traffic that has escaped in the last 10 s, a section that has "
+    "outlived protect_max, and a deadline that cannot be judged or was missed since it was "
+    "applied. It names each on standard error. An offline CPU is no failure.",
     options,
     "memweirctl status\n"
     "memweirctl status --cpus 1 --json\n"

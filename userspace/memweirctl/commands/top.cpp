@@ -106,7 +106,8 @@ extern const Command top_command{
     "",
     "show live bandwidth by core, group and process",
     "Show each core's read and write bandwidth against its limits, the part of the time that it "
-    "was held, and its worst window since the module was loaded. Below are the groups, with how "
+    "was held, and its worst window since the module was loaded. Below are the deadlines, as in "
+    "status, the groups, with how "
     "many of their tasks were held on average, and then the processes or cgroups that use the "
     "most, from the module's overflow samples. Where the kernel has a DDR controller's counters, "
     "it also shows their total, and the part of it that no core accounts for.\n\n"

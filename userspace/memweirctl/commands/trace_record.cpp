@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/format.h"
 #include "base/interrupt.h"
+#include "control/module.h"
 #include "memweirctl/commands/trace_capture.h"
 #include "trace/record/flight.h"
 
@@ -50,9 +51,14 @@ Triggers triggers_of(const Arguments& arguments)
         std::count(events.begin(), events.end(), "sched") == 0) {
         throw UsageError("--threshold and --deadline need the sched events", "add --add sched");
     }
+    if (const Module module; triggers.misses && !triggers.steps.deadline && !triggers.steps.task &&
+                             std::ranges::count(events, "holds") > 0 && module.loaded()) {
+        triggers.in_service = read_watches(module).deadlines;
+    }
     if (triggers.misses && !triggers.threshold && !triggers.steps.deadline &&
-        !wants_applications(arguments)) {
-        throw UsageError("--on-miss has no deadline to watch", "add --deadline, or --add app");
+        triggers.in_service.empty() && !wants_applications(arguments)) {
+        throw UsageError("--on-miss has no deadline to watch",
+                         "add --deadline or --add app, or apply a file with deadlines");
     }
     return triggers;
 }
@@ -99,7 +105,8 @@ extern const Command trace_record_command{
     "root, except with --events app, for instrumented programs alone. Without the module there are "
     "no samples and no holds, and the rest works.\n\n"
     "With --last and --on-miss it waits for missed deadlines: those of MEMWEIR_SCOPE_DEADLINE, and "
-    "that of --deadline. For each it saves the time before it and a little after, as "
+    "that of --deadline or else those that the module watches. For each it saves the time before "
+    "it and a little after, as "
     "memweir.1.trace, memweir.2.trace and so on. A step that never ends or never gets to run "
     "counts too.\n\n"
     "It uses a tracefs instance of its own, and has the module sample on all CPUs meanwhile. It "

@@ -14,6 +14,15 @@ namespace {
 
 constexpr Nanoseconds longest_sequel = 100 * millisecond;
 
+// So that the file is read as it was watched.
+void note_steps(Sink& sink, const StepChoice& steps)
+{
+    if (steps.deadline) {
+        sink.write_texts(Chunk::info, {"deadline", std::to_string(*steps.deadline)});
+        sink.write_texts(Chunk::info, {"task", steps.task.value_or("")});
+    }
+}
+
 // Keeps the last seconds in memory.
 class FlightSink : public Sink {
 public:
@@ -95,12 +104,13 @@ public:
         }
     }
 
-    void save(const FlightSink& flight, const std::vector<Incident>& incidents)
+    void save(FlightSink& flight, const std::vector<Incident>& incidents)
     {
         const auto first = std::ranges::min_element(incidents, {}, &Incident::time);
         const std::string path = fmt::format("{}{}{}", stem_, ++number_, extension_);
         Output output(path);
         FileSink file(output);
+        note_steps(flight, first->steps);
         flight.dump(file, first->time);
         output.commit();
         filing_.remark(fmt::format(
@@ -128,12 +138,8 @@ private:
 std::optional<int> record_watched(Plan& plan, const Filing& filing, Watch& watch,
                                   const std::function<bool(Nanoseconds)>& look)
 {
-    const auto& [deadline, task] = filing.triggers.steps;
-    // So that the file is read as it was watched.
-    if (deadline) {
-        watch.write_texts(Chunk::info, {"deadline", std::to_string(*deadline)});
-        watch.write_texts(Chunk::info, {"task", task.value_or("")});
-    }
+    const auto& task = filing.triggers.steps.task;
+    note_steps(watch, filing.triggers.steps);
     auto check_task = [&, unchecked = task]() mutable {
         if (const auto name = std::exchange(unchecked, {});
             name && !watch.knows_task(ends_of(*name).first)) {

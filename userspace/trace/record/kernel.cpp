@@ -21,7 +21,8 @@ namespace {
 const std::map<std::string, std::string_view> groups = {
     {"samples", "memweir/memweir_sample"},
     {"holds", "memweir/memweir_hold memweir/memweir_release memweir/memweir_irq_hold "
-              "memweir/memweir_task_hold memweir/memweir_task_release memweir/memweir_log"},
+              "memweir/memweir_task_hold memweir/memweir_task_release memweir/memweir_log "
+              "memweir/memweir_miss"},
     {"sched", "sched/sched_switch sched/sched_waking sched/sched_migrate_task task/task_rename "
               "sched/sched_process_fork sched/sched_process_exec sched/sched_process_exit "
               "sched/sched_pi_setprio"},

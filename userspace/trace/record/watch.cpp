@@ -14,8 +14,11 @@ Watch::Watch(Sink& next, const Triggers& triggers)
       steps_(reader_, triggers.steps, 0, [this](Step&& step) { note(step, true); })
 {
     // It only has to notice a miss, and it runs for hours.  A latency starts at an interrupt.
+    if (triggers.in_service.empty()) {
+        reader_.pass_over(Kind::other);
+    }
     for (const Kind kind :
-         {Kind::other, Kind::sample, Kind::counts, Kind::user_time, Kind::hold, Kind::release}) {
+         {Kind::sample, Kind::counts, Kind::user_time, Kind::hold, Kind::release}) {
         reader_.pass_over(kind);
     }
     if (triggers.threshold) {
@@ -50,6 +53,9 @@ std::vector<Incident> Watch::look(Nanoseconds complete)
         if (triggers_.misses) {
             steps_.take(*event);
         }
+        if (!triggers_.in_service.empty() && event->type->name == "memweir_miss") {
+            note_miss(*event);
+        }
     }
     if (triggers_.threshold) {
         for (const Wakeup& wakeup : timeline_.waiting(complete - *triggers_.threshold)) {
@@ -60,6 +66,20 @@ std::vector<Incident> Watch::look(Nanoseconds complete)
         note(step, false);
     }
     return std::exchange(found_, {});
+}
+
+void Watch::note_miss(const Event& event)
+{
+    const std::string leader(event.type->at("comm").text(event.data));
+    const Nanoseconds deadline = event.number("deadline_ns");
+    std::string task = leader;
+    for (const Watched& watched : triggers_.in_service) {
+        task = watched.first == leader && watched.time == deadline ? watched.name() : task;
+    }
+    found_.push_back(
+        {event.number("release_ns"),
+         fmt::format("{} missed its deadline of {}", quote(task), format_duration(deadline)),
+         {deadline, task}});
 }
 
 bool Watch::is_new(int tid, Nanoseconds start, std::string_view scope, bool over)

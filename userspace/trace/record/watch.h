@@ -2,6 +2,7 @@
 // Looks at a recording while it is made, for what a flight recorder should save.
 #pragma once
 
+#include "control/watches.h"
 #include "trace/analyse/step_search.h"
 #include "trace/analyse/timeline.h"
 
@@ -10,12 +11,14 @@ namespace memweir::trace {
 struct Triggers {
     std::optional<Nanoseconds> threshold; // for the wait of a woken task
     bool misses = false;
-    StepChoice steps; // its task is the threshold's too
+    StepChoice steps;                  // its task is the threshold's too
+    std::vector<Watched> in_service{}; // the module's deadlines, whose misses it reports itself
 };
 
 struct Incident {
     Nanoseconds time = 0;
     std::string what;
+    StepChoice steps{}; // of a miss that the module has reported
 };
 
 class Watch : public Sink {
@@ -35,6 +38,7 @@ public:
 private:
     void note(const Wakeup& wakeup, Nanoseconds length, bool over);
     void note(const Step& step, bool over);
+    void note_miss(const Event& event);
     bool is_new(int tid, Nanoseconds start, std::string_view scope, bool over);
 
     Sink& next_;
