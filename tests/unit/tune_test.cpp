@@ -38,6 +38,7 @@ public:
 
 private:
     void try_settings(const Settings& /*changes*/) override {}
+    void follow_steps(const Settings& /*settings*/) override {}
     Survey survey() override { return {{0}, {{80, {0}}}, {false}}; }
 
     Trial measure(std::optional<CoRunner> hog, const Settings& changes,

@@ -12,15 +12,14 @@
 #include "tuning/choice.h"
 
 #include <algorithm>
+#include <watch_ranges.h>
 
 namespace memweir {
 namespace {
 
 constexpr Nanoseconds default_duration = 2 * second;
-constexpr Nanoseconds poll_interval = 20 * millisecond;
 // The kernel frees what the last run left a few ticks later, in an interrupt on the critical CPU.
 constexpr Nanoseconds settling_time = 40 * millisecond;
-constexpr std::size_t most_probes = 4;
 // What we need to keep up with the events.
 constexpr Rate own_need = 32 * MiB;
 
@@ -74,66 +73,13 @@ Trial Bench::observe()
     for (std::size_t i = 0; i < trial.steps.size(); i++) {
         for (const auto& [name, leader] : trial.steps[i].leaders) {
             // Not each step need come to a last thread.
-            if (leader.period > 0 && ends_of(plan.target.deadlines[i].name).second.empty()) {
-                trial.steps[i].due += static_cast<std::size_t>(duration / leader.period);
+            const bool all_count = ends_of(plan.target.deadlines[i].name).second.empty();
+            for (const auto& [tid, period] : leader.periods) {
+                trial.steps[i].due += all_count ? static_cast<std::size_t>(duration / period) : 0;
             }
         }
     }
     return trial;
-}
-
-// A step that spins for a helper shows that only when the helper is slow.
-bool Bench::slows_the_steps(const CpuList& cpus)
-{
-    const Settings present = read_settings(module);
-    const Settings free = unregulated(present);
-    Settings held = free;
-    BenchPlan limited = plan;
-    limited.co_runner_cpus = cpus;
-    held.put_limit(knob("read"), cpus,
-                   lowest_co_runner_limit(present.number(knob("period")), limited, present));
-    const Nanoseconds usual = 2 * survey_.longest_step;
-    bool slowed = false;
-    Trial trial;
-    stage().set(std::nullopt, free);
-    watch_run(trial, plan.critical_cpus,
-              {[&](const Step& step) {
-                   slowed |= deadline_of(step, plan.target) && step.length() > usual;
-                   return !slowed;
-               },
-               false,
-               [&] {
-                   stage().ask(held);
-                   return std::max({4 * survey_.longest_period, 2 * usual, poll_interval});
-               }});
-    return slowed;
-}
-
-CpuList Bench::helpers_cpus(const CpuList& critical)
-{
-    std::set<unsigned> cpus(critical.begin(), critical.end());
-    std::set<CpuList> tried;
-    for (const bool awaited : {true, false}) {
-        for (const Survey::Helper& helper : survey_.helpers) {
-            const CpuList more = without(helper.cpus, {cpus.begin(), cpus.end()});
-            const bool leaves_none = cpus.size() + more.size() == online_cpus().size();
-            if (helper.awaited != awaited || more.empty()) {
-                continue;
-            }
-            if (leaves_none && awaited) {
-                progress.warn(fmt::format("the steps wait for {}, which runs among the co-runners "
-                                          "and under their limits; pin it to a CPU of its own",
-                                          quote(helper.name)));
-            } else if (!leaves_none &&
-                       (awaited || (tried.size() < most_probes && tried.insert(more).second &&
-                                    slows_the_steps(more)))) {
-                progress.remark(fmt::format("the steps wait for {}, so {} is critical too",
-                                            quote(helper.name), name_cpus(more)));
-                cpus.insert(more.begin(), more.end());
-            }
-        }
-    }
-    return {cpus.begin(), cpus.end()};
 }
 
 const Survey& Bench::place(const CpuList& default_cpus, bool with_helpers, const Settings& ahead)
@@ -145,6 +91,11 @@ const Survey& Bench::place(const CpuList& default_cpus, bool with_helpers, const
     try_settings(ahead);
     if (plan.target.by_steps()) {
         survey_ = survey();
+        plan.leaders.assign(survey_.leaders.begin(), survey_.leaders.end());
+        plan.leaders.resize(std::min<std::size_t>(plan.leaders.size(), MW_DEADLINES_MAX));
+        if (with_helpers) {
+            name_helpers();
+        }
         // A thread that may run anywhere leaves no CPU for the co-runners to have alone.
         const bool apart = plan.limited_groups.empty();
         CpuList critical = apart && survey_.cpus == online_cpus() ? default_cpus : survey_.cpus;
@@ -156,6 +107,7 @@ const Survey& Bench::place(const CpuList& default_cpus, bool with_helpers, const
         plan.co_runner_cpus = given.co_runner_cpus;
         plan.place(critical);
     }
+    follow_steps(ahead);
     if (const CpuList outside = without(survey_.cpus, plan.critical_cpus);
         !outside.empty() && plan.limited_groups.empty()) {
         progress.warn(fmt::format("a thread with a deadline may also run on {}, among the "
@@ -211,6 +163,27 @@ Trial Bench::run(std::string_view label, std::optional<CoRunner> co_runner, Sett
     progress.trial(fmt::format("  {:39} {:13}{}", label, co_runner ? name_of(*co_runner) : "",
                                plan.target.summary(trial, co_runner ? alone_ : trial)));
     return trial;
+}
+
+// From here on the module follows the steps where it can, as it will in service.
+void Bench::follow_steps(const Settings& settings)
+{
+    Watches watches{{}, plan.helpers ? *plan.helpers : read_watches(module).helpers};
+    for (const Deadline& deadline : plan.target.deadlines) {
+        if (const auto watched = watched_of(deadline)) {
+            watches.deadlines.push_back(*watched);
+        }
+    }
+    if (!watcher_ || !watcher_->same_ids() || std::ranges::count(survey_.by_scope, true) > 0 ||
+        watches.deadlines.size() != plan.target.deadlines.size() ||
+        watches.deadlines.size() > MW_DEADLINES_MAX) {
+        watches.deadlines.clear();
+    }
+    stage().follow(watches);
+    stage().ask(settings);
+    if (!watches.deadlines.empty() && gives_acts(stage().acts())) {
+        watcher_ = std::make_unique<StepWatcher>(plan.target.deadlines, nullptr, stage().acts());
+    }
 }
 
 Survey Bench::survey()

@@ -45,6 +45,7 @@ public:
 protected:
     // Throws if a deadline has no step.
     virtual Survey survey();
+    virtual void follow_steps(const Settings& settings);
     virtual Trial measure(std::optional<CoRunner> co_runner, const Settings& changes,
                           const Target* cut_off);
 
@@ -57,7 +58,10 @@ private:
         std::function<Nanoseconds()> on_begun{};
     };
 
+    static constexpr Nanoseconds poll_interval = 20 * millisecond;
+
     Stage& stage();
+    void name_helpers();
     CpuList helpers_cpus(const CpuList& critical);
     bool slows_the_steps(const CpuList& cpus);
     [[nodiscard]] CpuList own_cpus(const Settings& changes) const;

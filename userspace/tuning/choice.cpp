@@ -86,6 +86,8 @@ Settings settings_for(const Choice& choice, const BenchPlan& plan, const Setting
         put_co_runner_limit(changes, true, choice.protected_limit, plan, present);
         changes.put_limit(knob("protected_read"), choice.opener->yielding, choice.protected_limit);
         changes.put(knob("protect_priority"), {}, std::to_string(choice.opener->priority));
+        changes.put(knob("protect_scopes"), {},
+                    choice.opener->kind == Opener::Kind::scopes ? "1" : "0");
         if (const std::uint64_t most = choice.opener->protect_max_us; most != 0) {
             changes.put(knob("protect_max"), {}, most == UINT64_MAX ? "max" : std::to_string(most));
         }
@@ -104,6 +106,7 @@ std::string describe(const Choice& choice)
     if (opener.kind != Opener::Kind::none) {
         parts.push_back(format_rate(choice.protected_limit) +
                         (opener.kind == Opener::Kind::own_sections ? " in its own sections"
+                         : opener.kind == Opener::Kind::scopes     ? " in its deadline scopes"
                          : opener.kind == Opener::Kind::group
                              ? " while its cgroup runs"
                              : " while priority " + std::to_string(opener.priority) + " runs"));

@@ -8,7 +8,7 @@ namespace memweir {
 
 // What opens a section.
 struct Opener {
-    enum class Kind { none, own_sections, priority, group };
+    enum class Kind { none, own_sections, scopes, priority, group };
 
     Kind kind = Kind::none;
     int priority = 0;

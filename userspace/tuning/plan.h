@@ -25,6 +25,9 @@ struct BenchPlan {
     std::string reset{};                   // for the shell, between runs
     bool disturb = false;                  // live work, the subject included
     bool roams = false; // the command starts on all CPUs, as SCHED_DEADLINE demands
+    // That protection follows a step to.  Nothing: as the administrator has them.
+    std::optional<std::vector<std::string>> helpers{};
+    std::vector<std::string> leaders{}; // of the steps that the deadline with no name is for
 
     // For people; not yet printable.
     [[nodiscard]] std::string subject() const;

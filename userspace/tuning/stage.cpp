@@ -74,7 +74,7 @@ void Stage::set(std::optional<CoRunner> co_runner, Settings changes)
         // We want the counts, and not the interrupts of sampling.
         changes.put(knob("sample_events"), {}, std::to_string(knob("sample_events").most));
     }
-    experiment_.ask(changes);
+    ask(changes);
     // Past the first window, which starts with a whole budget.
     pause_for(2 * static_cast<Nanoseconds>(module_.number("effective_period_us")) * microsecond);
     if (light_) {
@@ -102,7 +102,7 @@ std::optional<Nanoseconds> Stage::light_hold()
 void Stage::change_co_runners(std::optional<CoRunner> co_runner)
 {
     // Warming a buffer under a low limit would take minutes.
-    experiment_.ask(unregulated(read_settings(module_)));
+    ask(unregulated(read_settings(module_)));
     hogs_.reset();
     beside_.reset();
     present_.reset();

@@ -19,7 +19,11 @@ public:
     Stage(const Module& module, const BenchPlan& plan);
 
     // `changes` lie on top of the administrator's settings.
-    void ask(const Settings& changes) { experiment_.ask(changes); }
+    void ask(const Settings& changes) { experiment_.ask(changes, watches_); }
+    // With all that is asked from now on.
+    void follow(Watches watches) { watches_ = std::move(watches); }
+    // Gives the acts of those who are followed.
+    [[nodiscard]] int acts() const { return experiment_.fd(); }
     void set(std::optional<CoRunner> co_runner, Settings changes);
     // By the co-runners so far: the hogs' own count, or else the module's.
     [[nodiscard]] Bytes moved() const;
@@ -37,6 +41,7 @@ private:
     const Module& module_;
     const BenchPlan& plan_;
     Request experiment_;
+    std::optional<Watches> watches_;
     std::optional<CoRunner> present_;
     std::unique_ptr<LightTask> light_;
     std::unique_ptr<LoadGroup> hogs_;

@@ -8,6 +8,8 @@
 #include "steps/finder.h"
 
 #include <algorithm>
+#include <array>
+#include <cerrno>
 #include <unistd.h>
 
 namespace memweir {
@@ -20,7 +22,7 @@ constexpr std::size_t common_pid = 4;
 
 // Held hogs switch and set timers ten thousand times a second, so the kernel is to leave ours out,
 // and the timers that it sets for itself: those that are pinned, or set in an interrupt.
-std::vector<EventStream::Source> find_sources(bool devices)
+std::vector<EventStream::Source> find_sources(bool only_births)
 {
     const std::string us = read_value("/proc/self/comm").value_or("");
     // Its filters have no escapes.
@@ -29,29 +31,59 @@ std::vector<EventStream::Source> find_sources(bool devices)
         return plain ? prefix + "comm != \"" + us + '"' : prefix + "pid != 0";
     };
     try {
-        const Format timer = read_format("timer/hrtimer_start");
-        std::vector<EventStream::Source> sources{
-            {read_format("task/task_newtask"), ""},
-            {read_format("sched/sched_waking"), not_us("")},
-            {read_format("sched/sched_switch"),
-             "prev_prio < 0 || (prev_state & 255 && " + not_us("prev_") + ')'},
-            {read_format("sched/sched_pi_setprio"), ""},
-            {read_format("sched/sched_process_exit"), ""},
-            {timer, std::string("!(common_flags & 24)") +
-                        (timer.find("mode") != nullptr ? " && !(mode & 2)" : "")},
-            {read_format("timer/hrtimer_expire_entry"), ""}};
-        if (devices) {
-            sources.push_back({read_format("irq/irq_handler_entry"),
-                               R"(name != "arch_timer" && name != "IPI" && name != "arm-pmu")"});
+        const EventStream::Source births{read_format("task/task_newtask"), ""};
+        if (only_births) {
+            return {births};
         }
-        return sources;
+        const Format timer = read_format("timer/hrtimer_start");
+        return {births,
+                {read_format("sched/sched_waking"), not_us("")},
+                {read_format("sched/sched_switch"),
+                 "prev_prio < 0 || (prev_state & 255 && " + not_us("prev_") + ')'},
+                {read_format("sched/sched_pi_setprio"), ""},
+                {read_format("sched/sched_process_exit"), ""},
+                {timer, std::string("!(common_flags & 24)") +
+                            (timer.find("mode") != nullptr ? " && !(mode & 2)" : "")},
+                {read_format("timer/hrtimer_expire_entry"), ""},
+                {read_format("irq/irq_handler_entry"),
+                 R"(name != "arch_timer" && name != "IPI" && name != "arm-pmu")"}};
     } catch (const Error& error) {
         throw Error(error.what(), "steps need root, tracefs, and Linux 4.3 or later with its "
                                   "tracepoints; --max-slowdown needs none of that");
     }
 }
 
+Error too_fast()
+{
+    return Error("the scheduler's events came faster than they were read, so steps are missing",
+                 "leave a CPU on which memweirctl is not crowded out by real-time tasks");
+}
+
+// False if some were lost.
+bool read_acts(int experiment, std::deque<mw_act>& acts)
+{
+    std::array<mw_act, 64> some{};
+    for (std::size_t count = some.size(); count == some.size();) {
+        const ssize_t size = TEMP_FAILURE_RETRY(read(experiment, some.data(), sizeof(some)));
+        if (size < 0 && errno == EOVERFLOW) {
+            return false;
+        }
+        if (size < 0) {
+            throw SystemError("cannot read the steps from the module", errno);
+        }
+        count = static_cast<std::size_t>(size) / sizeof(mw_act);
+        acts.insert(acts.end(), some.begin(), some.begin() + static_cast<std::ptrdiff_t>(count));
+    }
+    return true;
+}
+
 } // namespace
+
+bool gives_acts(int experiment)
+{
+    mw_act act{};
+    return read(experiment, &act, sizeof(act)) >= 0 || errno == EOVERFLOW;
+}
 
 // The kernel's events have the machine's thread ids, which need not be those of our namespace.
 struct StepWatcher::State {
@@ -76,7 +108,10 @@ struct StepWatcher::State {
     std::set<std::string> scope_names{};
     std::vector<Step> found{};
     bool has_begun = false;
+    bool same_ids = true;
     int own_pid = getpid();
+    int experiment = -1;
+    std::deque<mw_act> acts{};
 
     explicit State(std::vector<EventStream::Source> wanted) : sources(std::move(wanted)) {}
 
@@ -114,11 +149,13 @@ struct StepWatcher::State {
         Thread& running = threads[by];
         if (event.own_tid != 0 && std::exchange(running.own_tid, event.own_tid) == 0) {
             by_own_tid[event.own_tid] = by;
+            same_ids &= event.own_tid == by;
             running.ours |= roots.erase(event.own_tid) > 0;
         }
         if (event.source == new_task) {
             // A number that is given out again is another's.
-            threads[static_cast<int>(format.at("pid").number(event.raw))] = {0, running.ours};
+            const auto tid = static_cast<int>(format.at("pid").number(event.raw));
+            threads[tid] = {0, running.ours || (experiment >= 0 && roots.contains(tid))};
         } else if (event.source == switching) {
             running.seen_on.insert(event.cpu);
         } else if (event.source == waking && !has_begun) {
@@ -132,6 +169,19 @@ struct StepWatcher::State {
         }
         finder->take({format, event.raw, event.time, static_cast<int>(event.cpu), by,
                       event.own_tid == own_pid});
+    }
+
+    void take_acts(Nanoseconds until)
+    {
+        for (; !acts.empty() && acts.front().time_ns <= until; acts.pop_front()) {
+            const mw_act& act = acts.front();
+            if (act.kind == MW_ACT_ALL_LOST) {
+                throw Error("the steps wake more threads than the module can follow");
+            }
+            has_begun |= act.kind == MW_ACT_WAKES && is_ours(act.who.tid) &&
+                         (act.who.priority > 0 || named.contains(act.who.name));
+            finder->take(act);
+        }
     }
 
     void take(const ScopeEvent& event)
@@ -164,9 +214,10 @@ struct StepWatcher::State {
     }
 };
 
-StepWatcher::StepWatcher(const std::vector<Deadline>& deadlines, ScopeSource scopes, bool devices)
-    : state_(std::make_unique<State>(find_sources(devices)))
+StepWatcher::StepWatcher(const std::vector<Deadline>& deadlines, ScopeSource scopes, int acts)
+    : state_(std::make_unique<State>(find_sources(acts >= 0)))
 {
+    state_->experiment = acts;
     state_->scopes = std::move(scopes);
     for (const Deadline& deadline : deadlines) {
         state_->aims.push_back(state_->aim_for(deadline));
@@ -182,6 +233,10 @@ void StepWatcher::restart()
         state.scopes();
     }
     state.stream.discard();
+    if (state.experiment >= 0) {
+        read_acts(state.experiment, state.acts);
+        state.acts.clear();
+    }
     state.finder.emplace(state.aims, StepFinder::usual_patience,
                          [&state](Step&& step) { state.found.push_back(std::move(step)); });
     state.threads.clear();
@@ -194,6 +249,9 @@ void StepWatcher::restart()
 void StepWatcher::follow(int tid)
 {
     state_->roots.insert(tid);
+    if (state_->experiment >= 0) {
+        state_->threads[tid].ours = true;
+    }
 }
 
 std::vector<Step> StepWatcher::take(bool last)
@@ -208,10 +266,11 @@ std::vector<Step> StepWatcher::take(bool last)
         state.take_scopes(event.time);
         state.take(event);
     }
-    if (state.stream.lost()) {
-        throw Error("the scheduler's events came faster than they were read, so steps are missing",
-                    "leave a CPU on which memweirctl is not crowded out by real-time tasks");
+    if (state.stream.lost() ||
+        (state.experiment >= 0 && !read_acts(state.experiment, state.acts))) {
+        throw too_fast();
     }
+    state.take_acts(horizon);
     state.take_scopes(horizon);
     if (last) {
         state.finder->finish(horizon);
@@ -222,6 +281,11 @@ std::vector<Step> StepWatcher::take(bool last)
 bool StepWatcher::has_begun() const
 {
     return state_->has_begun;
+}
+
+bool StepWatcher::same_ids() const
+{
+    return state_->same_ids;
 }
 
 std::set<std::string> StepWatcher::names() const

@@ -24,11 +24,15 @@ struct ScopeEvent {
 // What instrumented programs have written since the last call.  Empty in a build without tracing.
 using ScopeSource = std::function<std::vector<ScopeEvent>()>;
 
+// Whether the module can give them on this kernel.
+bool gives_acts(int experiment);
+
 class StepWatcher {
 public:
     // A step's aim is the place of its deadline in `deadlines`, unless it is a scope.
-    // Watching the devices slows each interrupt, and only steps that they release need it.
-    StepWatcher(const std::vector<Deadline>& deadlines, ScopeSource scopes, bool devices = true);
+    // `acts` is the descriptor of an experiment that has the module follow their threads.  That
+    // slows a step far less, but needs same_ids(), and knows neither scopes nor CPUs.
+    StepWatcher(const std::vector<Deadline>& deadlines, ScopeSource scopes, int acts = -1);
     ~StepWatcher();
 
     // Forgets all threads, and all that has happened.
@@ -40,6 +44,8 @@ public:
     std::vector<Step> take(bool last);
     // Whether the start-up seems to be over.
     [[nodiscard]] bool has_begun() const;
+    // Whether threads have had the same numbers for us as for the kernel.
+    [[nodiscard]] bool same_ids() const;
     // Of the real-time threads and the scopes that were seen.
     [[nodiscard]] std::set<std::string> names() const;
 

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/format.h"
 #include "base/text.h"
+#include "steps/wakes.h"
 
 #include <algorithm>
 
@@ -80,6 +81,7 @@ Survey Surveyor::survey(const StepWatcher& watcher) const
 {
     Survey survey;
     std::set<unsigned> cpus;
+    std::set<std::string> bystanders;
     for (std::size_t i = 0; i < found_.size(); i++) {
         const Kind& kind = found_[i].chosen();
         if (kind.members.empty()) {
@@ -89,11 +91,25 @@ Survey Surveyor::survey(const StepWatcher& watcher) const
         survey.longest_step = std::max(survey.longest_step, kind.times.quantile(1));
         for (const auto& [name, leader] : kind.times.leaders) {
             survey.longest_period = std::max(survey.longest_period, leader.period);
+            survey.polls |= leader.by_scope && leader.period == 0;
+            if (plan_.target.deadlines[i].name.empty() && !leader.by_scope && fits_a_line(name) &&
+                !name.empty()) {
+                survey.leaders.insert(name);
+            }
         }
         // A scope has no members, but its thread's steps show whom it calls.
         std::map<int, Member> members = kind.members;
         members.insert(found_[i].threads.members.begin(), found_[i].threads.members.end());
+        int highest = 0;
         for (const auto& [tid, member] : members) {
+            highest = std::max(highest, member.caller == 0 ? member.priority : 0);
+        }
+        survey.polls |= found_[i].by_scope() && highest == 0;
+        for (const auto& [tid, member] : members) {
+            if (member.caller != 0 && member.priority < highest && fits_a_line(member.name) &&
+                !member.name.empty() && !is_kernel_thread(member.name)) {
+                (member.awaited ? survey.borrowers : bystanders).insert(member.name);
+            }
             const CpuList allowed = watcher.cpus_of(tid);
             const CpuList& known = allowed.empty() ? plan_.critical_cpus : allowed;
             const bool counts =
@@ -107,6 +123,9 @@ Survey Surveyor::survey(const StepWatcher& watcher) const
                 survey.helpers.push_back({member.name, known, member.awaited});
             }
         }
+    }
+    for (const std::string& name : bystanders) {
+        survey.namesakes.insert(survey.borrowers.extract(name));
     }
     survey.cpus.assign(cpus.begin(), cpus.end());
     return survey;

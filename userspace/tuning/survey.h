@@ -22,6 +22,12 @@ struct Survey {
     std::vector<Helper> helpers{};
     Nanoseconds longest_step = 0;
     Nanoseconds longest_period = 0;
+    // The names of the members that a step waits for, and that its leader's priority would not
+    // protect.  Those that other members have too are left out.
+    std::set<std::string> borrowers{};
+    std::set<std::string> namesakes{}; // those
+    std::set<std::string> leaders{};   // for the deadline with no name, unless its steps are scopes
+    bool polls = false;                // some scope has no release, or no priority to protect it by
 };
 
 // Of the deadline that a step is for, if it has one.  A name is a scope's before it is a thread's.

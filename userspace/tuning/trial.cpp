@@ -62,6 +62,9 @@ void StepTimes::add(const Step& step, Nanoseconds deadline)
     add(step.begin, step.length());
     Leader& leader = leaders[step.leader().name];
     leader.period = leader.period != 0 ? leader.period : step.period;
+    if (step.period > 0) {
+        leader.periods.emplace(step.leader().tid, step.period);
+    }
     leader.by_scope = !step.scope.empty();
     leader.unclear |= step.unclear;
     for (const Member& member : step.members) {

@@ -35,7 +35,8 @@ struct StepTimes {
 
     struct Leader {
         Nanoseconds period = 0;
-        std::set<std::string> members{}; // those that its steps waited for
+        std::map<int, Nanoseconds> periods{}; // of each thread of that name
+        std::set<std::string> members{};      // those that its steps waited for
         bool unclear = false;
         bool by_scope = false;
     };

@@ -43,6 +43,11 @@ std::vector<Opener> openers_for(const Bench& bench, const Survey& survey, bool o
     if (own_sections) {
         openers.push_back({Opener::Kind::own_sections});
     }
+    // A program reads that setting when it starts.
+    if (survey.polls &&
+        (!bench.plan.command.empty() || bench.module.number("protect_scopes") != 0)) {
+        openers.push_back({Opener::Kind::scopes});
+    }
     if (!bench.module.holds_tasks()) {
         return openers;
     }
@@ -233,6 +238,7 @@ void heed_file(Bench& bench, const std::string& path, bool forget)
 {
     const Configuration earlier = read_for_revision(path);
     keep_earlier(bench.plan.target, earlier.findings, path, forget, bench.progress);
+    bench.plan.helpers = forget ? std::vector<std::string>() : earlier.findings.helpers;
     if (bench.module.loaded() && counts_otherwise(earlier, bench.module)) {
         bench.progress.warn(fmt::format("{0} has other events or sizes than those in force, for "
                                         "which the limits are found; 'memweirctl apply {0}' first",
@@ -255,10 +261,13 @@ std::string tuned_configuration(const Bench& bench, const Choice& choice, const 
             bench.progress.warn(fmt::format("{}, critical in {} until now, may be limited",
                                             name_cpus(lost), printable(path)));
         }
-        findings = {findings.bandwidth, plan.critical_cpus,
+        findings = {findings.bandwidth,
+                    plan.critical_cpus,
                     target.by_steps() ? std::nullopt : std::optional(target.max_slowdown),
                     target.deadlines,
-                    target.percentile < 1 ? std::optional(target.percentile) : std::nullopt};
+                    target.percentile < 1 ? std::optional(target.percentile) : std::nullopt,
+                    plan.leaders,
+                    plan.helpers.value_or(findings.helpers)};
     });
 }
 

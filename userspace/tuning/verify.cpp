@@ -61,6 +61,9 @@ Verification verify(Bench& bench, const std::optional<Configuration>& configurat
         plan.critical_cpus =
             without(configuration->findings.critical_cpus.value_or(CpuList()), plan.co_runner_cpus);
     }
+    if (configuration) {
+        plan.helpers = configuration->findings.helpers;
+    }
     bench.place(follow_settings(plan, settings), false, changes);
 
     Verification result{plan, settings, bench.run_alone(), bench.run_contended()};
