@@ -19,6 +19,7 @@ run_usage() {
 		  --quiet          keep the kernel's chores away: see docs/lab.md
 		  --add FILE       put FILE on the guest's PATH; may be repeated
 		  --debian NAME    unpack this Debian package and its libraries; may be repeated
+		  --bare NAME      the same with no libraries, for one that would bring a whole desktop
 		  --env NAME=TEXT  set a variable for SCRIPT; may be repeated
 		  --out DIR        copy what SCRIPT leaves in /out to DIR
 		  --append TEXT    add to the kernel command line
@@ -93,9 +94,9 @@ set_option() {
 		OPT_SKID_NS=2000 OPT_NOISE=4 OPT_PREFETCH=on
 		;;
 	--add) need_file "$@" && OPT_ADD+=("$2") ;;
-	--debian)
-		[[ $2 =~ ^[a-z0-9][a-z0-9.+-]+$ ]] || usage_error "--debian takes a package's name, not '$2'"
-		OPT_DEBIAN+=("$2")
+	--debian | --bare)
+		[[ $2 =~ ^[a-z0-9][a-z0-9.+-]+$ ]] || usage_error "$1 takes a package's name, not '$2'"
+		OPT_DEBIAN+=("${1#--}-$2")
 		;;
 	--module) need_file "$@" && OPT_MODULES+=("$2") ;;
 	--image) need_file "$@" && OPT_IMAGE=$2 ;;

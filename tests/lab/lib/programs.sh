@@ -14,10 +14,11 @@ provide_busybox() {
 	BUSYBOX=$CACHE/busybox/$GUEST_ARCH/bin/busybox
 }
 
-unpack_with_libraries() {
-	local packages=("$1") i library
+unpack_debian() {
+	local packages=("${1#*-}") i library
 
 	for ((i = 0; i < ${#packages[@]}; i++)); do
+		[[ $1 != bare-* ]] || break
 		for library in $(apt_libraries bookworm "${packages[i]}:$GUEST_ARCH"); do
 			[[ " ${packages[*]} " == *" $library "* ]] || packages+=("$library")
 		done
@@ -26,9 +27,9 @@ unpack_with_libraries() {
 	rm -rf "${2:?}"/usr/share "$2"/usr/lib/*/gconv
 }
 
-# provide_debian PACKAGE DIR: the only programs in the guest that are not static.
+# provide_debian debian-PACKAGE|bare-PACKAGE DIR: the only programs in the guest that are not static.
 provide_debian() {
-	cached "$CACHE/debian/$GUEST_ARCH-$1" unpack_with_libraries "$1"
+	cached "$CACHE/debian/$GUEST_ARCH-$1" unpack_debian "$1"
 	cp -a "$CACHE/debian/$GUEST_ARCH-$1"/* "$2/"
 }
 
