@@ -46,6 +46,7 @@ refused period_us "$ERANGE" 0 99 1000001 100
 refused throttle_priority "$ERANGE" 0 100
 refused irq_hold_us "$ERANGE" 1001
 refused reclaim "$ERANGE" 2
+refused protect_scopes "$ERANGE" 2
 refused sharing "$EINVAL" "" 1 fair
 refused cpu1/read/limit "$ERANGE" 0 1 1048575 1025G 17179869184G
 refused cpu1/read/budget "$ERANGE" 0 15 1099511627776

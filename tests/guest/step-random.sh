@@ -20,13 +20,19 @@ compare() {
 }
 
 insmod /lib/memweir.ko
+printf 'version = 3\ndeadlines = ["%sus"]\nleaders = ["first"]\n' $DEADLINE_US >watch.toml
 taskset -p 8 $$ >/dev/null
 for seed in ${SEEDS:-$(seq $((4 * PHASE)) $((4 * PHASE + 3)))}; do
 	echo "seed $seed"
+	memweirctl apply watch.toml
 	relay "$seed" $DEADLINE_US >own &
 	memweirctl verify --observe --pid $! --deadline ${DEADLINE_US}us --duration 190ms --json >report
 	wait
 	compare verify "$(field steps report)" "$(field missed report)" "$(field worst_ns report)"
+	usleep 30000
+	memweirctl status --json >report
+	compare "the module" "$(field nr_steps report)" "$(field nr_missed report)" "$(field worst_ns report)"
+	memweirctl clear
 done
 
 memweirctl trace record --deadline ${DEADLINE_US}us --events sched,irq,timers -- \

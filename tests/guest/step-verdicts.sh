@@ -27,6 +27,8 @@ for helper in reply pool nap; do
 		"$([ $helper = nap ] && echo 0 || echo 0-1)" \
 		"$(sed -n 's/^critical_cpus = "\(.*\)".*/\1/p' $helper.toml)"
 done
+check_eq "tune notes who leads, and whom it sleeps for" 'leaders = ["first"] helpers = ["helper"]' \
+	"$(grep -e ^leaders -e ^helpers reply.toml | tr '\n' ' ' | sed 's/ $//')"
 
 said "a SCHED_DEADLINE loop that yields, in a PID namespace" 0 'worst .* of 1[89]' \
 	unshare -pf --mount-proc memweirctl tune --deadline 1ms --beside 'sleep 100' --size 512K -- \
@@ -51,6 +53,14 @@ said "50 steps prove no 99.9%" 1 'not proved.* p99.9 takes 1000' \
 said "a chain that has no such end" 1 "came to a thread 'motor'" observe --deadline control..motor=1ms
 said "or only one end" 2 'is not a deadline' observe --deadline control..=1ms
 said "observing starts no co-runner" 2 'beside' observe --deadline 1ms --beside true
+scene loop -n 100000 &
+twin=$!
+mount -t cgroup2 none /sys/fs/cgroup && mkdir /sys/fs/cgroup/twins
+printf '%s\n' $loop $twin | while read -r pid; do echo "$pid" >/sys/fs/cgroup/twins/cgroup.procs; done
+{ usleep 25000 && kill -STOP $twin; } &
+said "one of two like-named loops that stops has steps missing" 1 'not proved: steps are missing' \
+	memweirctl verify --observe --cgroup /twins --duration 50ms --deadline 1ms
+kill -KILL $twin
 { usleep 25000 && kill -STOP $loop; } &
 said "a loop that stops has steps missing" 1 'not proved: steps are missing' observe --deadline 1ms
 memweirctl save after

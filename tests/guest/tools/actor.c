@@ -7,6 +7,7 @@
  *   at MS                   sleeps until then, on the clock of "hog now"
  *   nap MS
  *   await FIFO              until that is opened for writing
+ *   poll FILE MS            waits that long for a file in sysfs; changed: whether it did
  *   spin MS                 with no traffic; gaps: how often it lost its CPU for 1 ms or more
  *   yield MS                the same, with sched_yield() after each 200 us
  *   sections MS OPEN SHUT   sleeps in and out of sections of those lengths, in ms
@@ -24,6 +25,7 @@
 #include <linux/io_uring.h>
 #include <memweir/protect.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -356,6 +358,16 @@ static void run(void)
 		words++;
 }
 
+static void await_change(void)
+{
+	struct pollfd watched = { open(word(), O_RDONLY), POLLPRI, 0 };
+	char text[32];
+
+	if (read(watched.fd, text, sizeof(text)) < 0)
+		err(1, "poll");
+	printf("changed=%d\n", poll(&watched, 1, number()));
+}
+
 static void play(const char *step)
 {
 	if (!strcmp(step, "cpu")) {
@@ -379,6 +391,8 @@ static void play(const char *step)
 		if (close(open(word(), O_RDONLY)))
 			err(1, "await");
 		clock_ns = now_ns();
+	} else if (!strcmp(step, "poll")) {
+		await_change();
 	} else if (!strcmp(step, "spin") || !strcmp(step, "yield")) {
 		spin(*step == 'y');
 	} else if (!strcmp(step, "sections")) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * relay SEED DEADLINE_US [reply|pool|nap]
+ * relay SEED DEADLINE_US [nothing|nap|reply|pool]
  *
  * A periodic program that is drawn from SEED, and times itself.  With a third word it has one
  * stage, on CPU 0, that waits for that on CPU 1.
@@ -11,6 +11,7 @@
  * waits.  It starts 100 ms from now, says what it is on standard error, and prints
  *
  *   steps, misses, worst   from each release to the end of its last stage; ns
+ *   least                  the shortest of them
  */
 #define _GNU_SOURCE
 #include <poll.h>
@@ -49,6 +50,7 @@ static struct stage {
 } stages[MOST_STAGES];
 
 static uint64_t start_ns, period_ns, deadline_ns, worst_ns, releases_ns[STEPS];
+static uint64_t least_ns = UINT64_MAX;
 static unsigned int nr_stages, misses;
 static enum timer timer;
 static sem_t finished, lines;
@@ -161,6 +163,7 @@ static void do_stage(struct stage *stage, unsigned int step)
 	if (next == stages + nr_stages) {
 		took_ns = now_ns() - releases_ns[step];
 		worst_ns = took_ns > worst_ns ? took_ns : worst_ns;
+		least_ns = took_ns < least_ns ? took_ns : least_ns;
 		misses += took_ns > deadline_ns;
 	} else if (next->link == SEMAPHORE) {
 		sem_post(&next->semaphore);
@@ -273,7 +276,7 @@ int main(int argc, char **argv)
 	sigset_t alarm;
 
 	if (argc < 3)
-		errx(2, "usage: relay SEED DEADLINE_US [reply|pool|nap]");
+		errx(2, "usage: relay SEED DEADLINE_US [nothing|nap|reply|pool]");
 	draw_program(argv[1], argv[3]);
 	deadline_ns = atoi(argv[2]) * US;
 	start_ns = now_ns() + LEAD_NS;
@@ -294,6 +297,7 @@ int main(int argc, char **argv)
 	}
 	for (unsigned int i = 0; i < nr_stages; i++)
 		sem_wait(&finished);
-	printf("steps=%u misses=%u worst=%llu\n", STEPS, misses, (unsigned long long)worst_ns);
+	printf("steps=%u misses=%u worst=%llu least=%llu\n", STEPS, misses,
+	       (unsigned long long)worst_ns, (unsigned long long)least_ns);
 	return 0;
 }
