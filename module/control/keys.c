@@ -57,6 +57,7 @@ static const struct key_info keys[MEMWEIR_NR_KEYS] = {
 	MW_DIRECTED_SETTINGS(DIRECTED)
 	[MEMWEIR_BUDGET] = { "budget", CPU_DIR, BUDGET, 1, MW_LIMIT_MAX },
 	[MEMWEIR_EFFECTIVE_PERIOD_US] = { "effective_period_us", TOP },
+	[MEMWEIR_EFFECTIVE_PROTECT_SCOPES] = { "effective_protect_scopes", TOP },
 	[MEMWEIR_EFFECTIVE_LIMIT] = { "effective_limit", ANY_DIR, RATE },
 	[MEMWEIR_EFFECTIVE_PROTECTED_LIMIT] = { "effective_protected_limit", ANY_DIR, RATE },
 	[MEMWEIR_MIN_LIMIT] = { "min_limit", ANY_DIR },

@@ -147,6 +147,8 @@ static pid_t experimenter(void)
 static u64 setting_of(const struct mw_address *address)
 {
 	switch (address->key) {
+	case MEMWEIR_EFFECTIVE_PROTECT_SCOPES:
+		return sibling(address, MEMWEIR_PROTECT_SCOPES, MW_LAYER_ALL);
 	case MEMWEIR_EFFECTIVE_PERIOD_US:
 		return sibling(address, MEMWEIR_PERIOD_US, MW_LAYER_ALL);
 	case MEMWEIR_EFFECTIVE_LIMIT:

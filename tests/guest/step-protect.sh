@@ -59,3 +59,9 @@ before=$(get section_usec)
 take poller 20 1000
 check_eq "but with protect_scopes each is one" 20 "$(events section_enter poller)"
 check_between "which ends with it: us in all" 1 $((20 * (worst / 1000 + 20))) $(($(get section_usec) - before))
+
+# The setting that tune tries must reach a program that it starts.
+memweirctl clear
+printf 'version = 3\nprotect_scopes = true\n[[cpu]]\ncpus = "1"\nprotected_read = "1M"\n' >scopes.toml
+memweirctl verify --config scopes.toml --deadline 1ms --patterns read --size 512K -- poller 5 1000 >report 2>&1
+check_eq "an experiment's protect_scopes counts too" 25 "$(events section_enter poller)"

@@ -10,7 +10,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#define SETTING "/sys/kernel/memweir/protect_scopes"
+#define SETTING "/sys/kernel/memweir/effective_protect_scopes"
 
 int memweir_protects_;
 
