@@ -21,7 +21,7 @@ Error no_steps(const Deadline& deadline, const BenchPlan& plan, const std::set<s
             : fmt::format("no step of a thread {} came to a thread {}", quote(first), quote(last));
     const char* const hidden = "; scopes in a container are seen only from inside it";
     return Error(fmt::format("{} in {}", what, quote(plan.subject())),
-                 (!seen.empty()
+                 (!seen.empty() && !deadline.name.empty()
                       ? "these did: " + printable(join({seen.begin(), seen.end()}, ", "))
                       : "a step begins when a thread wakes; name a normal thread with --deadline "
                         "NAME=TIME, and give a loop that never sleeps a MEMWEIR_SCOPE_DEADLINE") +
