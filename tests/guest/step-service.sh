@@ -74,8 +74,8 @@ check "until the file is applied again" memweirctl status --check
 
 memweirctl trace record --last 50ms --on-miss -o miss.trace -- \
 	sh -c 'actor cpu 0 class fifo:80 steps 20 2000 1 spin 8 steps 20 2000 1 class normal; usleep 50000' >/dev/null
-memweirctl trace report miss.1.trace --only deadlines --json >report
-check_eq "the flight recorder saves a miss, and its deadline" 1 "$(field missed report)"
+memweirctl trace report miss.1.trace --only deadlines --json >found
+check_eq "the flight recorder saves a miss, and its deadline" 1 "$(field missed found)"
 
 actor cpu 0 class fifo:80 steps 140 2000 1 spin 100 >/dev/null &
 usleep 200000
