@@ -39,7 +39,8 @@ writer cpu1/read/limit=100M cpu1/read/limit=max cpu1/monitor=1 cpu1/monitor=0 &
 writer period_us=5000 reclaim=1 sharing=proportional cpu1/read/protected_limit=70M \
 	period_us=1000 sharing=spare reclaim=0 &
 printf 'version = 3\ndeadlines = ["holder=1ms", "sh=1ms"]\nhelpers = ["sh"]\n' >watch.toml
-while [ ! -e /tmp/stop ]; do
+# Under KASAN it would keep the device open for so long that rmmod never got its turn.
+while [ ! -e /tmp/stop ] && [ "$KERNEL" != arm64-debug ]; do
 	memweirctl apply watch.toml && memweirctl status
 	usleep 200000
 done >/dev/null 2>&1 &
@@ -57,13 +58,11 @@ touch /tmp/stop
 kill $hog
 wait
 check "the writers got through" test -s /tmp/written
-load read_limit=max,70M
-slow=
-[ "$KERNEL" != arm64-debug ] || slow="under KASAN in real time, the core can stay in debt throughout"
-measure -c 1 -t 200
-check_between "afterwards the hog runs, and at most at the limit, KiB/s" 1 $((70 * 1024 * 102 / 100)) "$rate"
-check_between "it is held" 1 100000 "$(get cpu1/nr_throttled)"
-known_fault "$slow" check_between "again and again" 10 100000 "$(get cpu1/nr_throttled)"
+# Under KASAN in real time the hog makes about 13 MiB/s, so the limit is well below that.
+load period_us=10000 read_limit=max,4M
+measure -c 1 -t 1500
+check_between "afterwards the hog runs, and at most at the limit, KiB/s" 1 $((4 * 1024 * 102 / 100)) "$rate"
+check_between "it is held again and again" 10 100000 "$(get cpu1/nr_throttled)"
 load read_limit=max,70M hold_thread=1
 check_eq "threads, where they hold the cores" 2 "$(threads)"
 rmmod memweir
