@@ -87,7 +87,7 @@ rmmod memweir
 load
 cat >robot.toml <<'EOF'
 # The arm's controller.
-version = 2
+version = 3
 irq_hold = "20us" # measured
 
 [[group]]
