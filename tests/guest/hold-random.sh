@@ -63,8 +63,10 @@ check_scene() {
 	check_between "all keep to ${limit}M, KiB/s" $((protected * 1024 * 3 / 4)) \
 		$((limit * 1024 * 105 / 100)) "$usual"
 	check_between "a hung section binds to ${protected}M, KiB/s" 0 "$(most "$protected" 7 1)" "$bound"
+	figure "in a hung section, % of the limit" $((bound * 100 / 1024 / protected))
 	# What the kernel misses on its way is not in the tasks' own count.
 	check_between "until protect_max, KiB/s" $((limit * 1024 * 3 / 4)) "$(most "$limit" 20 2)" "$freed"
+	figure "in the 20 ms after it, % of the limit" $((freed * 100 / 1024 / limit))
 }
 
 taskset -p 1 $$ >/dev/null
