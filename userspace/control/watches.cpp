@@ -20,9 +20,10 @@ auto order_of(const Watched& watched)
 // One name has one series of metrics, so of two the tighter stays.
 void put_in_order(Watches& watches)
 {
-    std::ranges::sort(watches.deadlines, {}, order_of);
-    const auto repeats = std::ranges::unique(watches.deadlines, {}, &Watched::name);
-    watches.deadlines.erase(repeats.begin(), repeats.end());
+    std::vector<Watched>& all = watches.deadlines;
+    std::ranges::sort(all, {}, order_of);
+    const auto alike = [](const Watched& a, const Watched& b) { return a.name() == b.name(); };
+    all.erase(std::unique(all.begin(), all.end(), alike), all.end());
 }
 
 } // namespace
