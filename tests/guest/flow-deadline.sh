@@ -50,7 +50,7 @@ insmod /lib/memweir.ko
 	check_between "and counts them as the loop does" $((misses - close)) $((misses + close)) \
 		"$(field missed report)"
 	# The loop's clock stops before its way into sleep, whose misses queue behind the hogs' too.
-	check_between "its worst step is the loop's, ns" $((worst - 1000)) $((worst + 20000)) \
+	check_between "its worst step is the loop's, ns" $((worst - 1000)) $((worst + 5000)) \
 		"$(field worst_ns report)"
 	memweirctl clear
 
