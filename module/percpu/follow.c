@@ -22,6 +22,7 @@
 
 #include "compat/tasks.h"
 #include "follow.h"
+#include "loan.h"
 #include "policy/wakes.h"
 
 #define WAYS 8
@@ -29,7 +30,7 @@
 #define TIMER_SLOTS 1024
 #define RING_SIZE 8192
 
-/* How many threads lie between one and a leader or a real-time member. */
+/* How many threads lie between one and a leader, a real-time member or a helper. */
 #define DEPTH_NEAR 1
 #define DEPTH_MAX 4
 /* Deeper ones leave this much room in their set. */
@@ -219,7 +220,7 @@ static void follow_wake(struct task_struct *task, struct mw_origin *origin)
 	static struct mw_waker stranger;
 	int slot;
 
-	if (depth <= DEPTH_MAX && priority_of(task))
+	if (depth > DEPTH_NEAR && depth <= DEPTH_MAX && (priority_of(task) || mw_is_helper(task)))
 		depth = DEPTH_NEAR;
 	thread = follower_of(task, depth);
 	if (!thread)

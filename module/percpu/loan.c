@@ -42,7 +42,13 @@ static void remove(struct loan *loan)
 	WRITE_ONCE(mw_nr_loans, mw_nr_loans - 1);
 }
 
-static bool is_helper(const struct task_struct *task)
+/**
+ * mw_is_helper() - whether a task has a helper's name
+ * @task: any
+ *
+ * Context: Any.
+ */
+bool mw_is_helper(const struct task_struct *task)
 {
 	unsigned int i = READ_ONCE(helpers.count);
 
@@ -86,7 +92,8 @@ bool mw_loan_has(const struct task_struct *task)
  */
 bool mw_loan_waking(struct task_struct *task, bool by_protected)
 {
-	bool lends = by_protected && task != current && !mw_task_is_held(task) && is_helper(task);
+	bool lends = by_protected && task != current && !mw_task_is_held(task) &&
+		     mw_is_helper(task);
 	struct loan *own;
 	unsigned long flags;
 

@@ -17,6 +17,7 @@ struct mw_helpers {
 extern unsigned int mw_nr_loans;
 
 void mw_loans_set_helpers(const struct mw_helpers *list);
+bool mw_is_helper(const struct task_struct *task);
 bool mw_loan_has(const struct task_struct *task);
 bool mw_loan_waking(struct task_struct *task, bool by_protected);
 void mw_loan_switch(unsigned int state);

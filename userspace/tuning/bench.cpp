@@ -174,7 +174,13 @@ void Bench::follow_steps(const Settings& settings)
             watches.deadlines.push_back(*watched);
         }
     }
-    if (!watcher_ || !watcher_->same_ids() || std::ranges::count(survey_.by_scope, true) > 0 ||
+    // Far down a chain, it is sure to follow only those that are named.
+    const bool all_named = survey_.namesakes.empty() &&
+                           std::ranges::all_of(survey_.borrowers, [&](const std::string& name) {
+                               return std::ranges::count(watches.helpers, name) > 0;
+                           });
+    if (!watcher_ || !watcher_->same_ids() || !all_named ||
+        std::ranges::count(survey_.by_scope, true) > 0 ||
         watches.deadlines.size() != plan.target.deadlines.size() ||
         watches.deadlines.size() > MW_DEADLINES_MAX) {
         watches.deadlines.clear();
