@@ -22,8 +22,17 @@
 #define MW_EXIT_ARGUMENTS struct task_struct *task
 #endif
 
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(7, 1, 0)
+#define MW_EXPIRY_ARGUMENTS struct hrtimer *timer, ktime_t now
+#else
+#define MW_EXPIRY_ARGUMENTS struct hrtimer *timer, ktime_t *now
+#endif
+
 /* Before 4.16 a timer's start does not show its mode. */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(4, 16, 0)
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(7, 1, 0)
+#define MW_TIMER_ARGUMENTS struct hrtimer *timer, enum hrtimer_mode mode, bool was_armed
+#define MW_TIMER_MODE mode
+#elif LINUX_VERSION_CODE >= KERNEL_VERSION(4, 16, 0)
 #define MW_TIMER_ARGUMENTS struct hrtimer *timer, enum hrtimer_mode mode
 #define MW_TIMER_MODE mode
 #else

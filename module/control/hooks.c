@@ -129,7 +129,7 @@ static void on_timer_set(void *data, MW_TIMER_ARGUMENTS)
 		mw_follow_timer_set(timer, !(MW_TIMER_MODE & HRTIMER_MODE_REL));
 }
 
-static void on_timer_expired(void *data, struct hrtimer *timer, ktime_t *now)
+static void on_timer_expired(void *data, MW_EXPIRY_ARGUMENTS)
 {
 	mw_follow_timer_expired(timer);
 }
