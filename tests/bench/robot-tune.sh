@@ -9,6 +9,6 @@
 
 load
 start_batch
-# Being watched slows a step that waits for the mutex, and tune keeps a tenth of the slack.
-check "tune" memweirctl tune --deadline control=185us --deadline vision=33ms --limit-cgroup /batch \
+# A tenth above the worst step that the loop measures as tuned.
+check "tune" memweirctl tune --deadline control=165us --deadline vision=33ms --limit-cgroup /batch \
 	-o /out/robot.toml -- scene loop -n 200 -d 150 -v 33000 -l
