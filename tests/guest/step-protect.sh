@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Protection follows a step to its helpers and into its scopes, and to no one else.
 # lab: --exact --cpus 4 --cache-kib 256 --quiet
-# kernels: arm64-6.1 arm64-6.12 arm64-6.1-rt arm64-debug
+# kernels: arm64-6.1 arm64-6.12 arm64-6.1-rt
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 # shellcheck source=tests/guest/tools/scene.sh

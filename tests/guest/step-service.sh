@@ -72,8 +72,11 @@ check "  which says why" grep "'actor' has missed 1.5 ms in 1 of" said
 memweirctl apply saved.toml
 check "until the file is applied again" memweirctl status --check
 
-memweirctl trace record --last 50ms --on-miss -o miss.trace -- \
-	sh -c 'actor cpu 0 class fifo:80 steps 20 2000 1 spin 8 steps 20 2000 1 class normal; usleep 50000' >/dev/null
+memweirctl trace record --last 50ms --on-miss -o miss.trace 2>said &
+until grep -q 'recording until' said || ! kill -0 $!; do usleep 10000; done
+settled late_loop
+kill -INT $!
+wait
 memweirctl trace report miss.1.trace --only deadlines --json >found
 check_eq "the flight recorder saves a miss, and its deadline" 1 "$(field missed found)"
 
@@ -88,6 +91,10 @@ check_eq "17 helpers are refused" "1 1" "$? $(grep -c 'more than 16 names' said)
 printf 'version = 3\ndeadlines = ["x=1ms"]\n[[cpu]]\ncpus = "1"\nread = "100M"\nread_event = "r7777"\n' >bad.toml
 memweirctl apply bad.toml 2>said
 check_eq "a file that the module refuses changes no deadline" "1 actor" "$? $(cat $M/deadlines/*/first)"
+
+watch 'protect_priority = 50' 'helpers = ["helper"]' 'deadlines = ["first=1s"]'
+take relay 0 1000000 reply
+check_between "a step and its helper have three sections: all of them" 120 200 "$(get nr_sections)"
 
 check_eq "one thread does the counting" 1 "$(watchers)"
 memweirctl clear
