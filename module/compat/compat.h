@@ -112,11 +112,4 @@ static inline void compat_smpboot_unregister(struct smp_hotplug_thread *threads)
 #define sbi_get_mvendorid() 0
 #endif
 
-/* For the offset of a timer's clock. */
-#if LINUX_VERSION_CODE >= KERNEL_VERSION(7, 0, 0)
-#if __has_include(<linux/hrtimer_bases.h>)
-#include <linux/hrtimer_bases.h>
-#endif
-#endif
-
 #endif /* MEMWEIR_COMPAT_H */

@@ -13,6 +13,7 @@
  */
 #include <linux/hash.h>
 #include <linux/hrtimer.h>
+#include <linux/hrtimer_bases.h>
 #include <linux/log2.h>
 #include <linux/percpu.h>
 #include <linux/sched/task_stack.h>
