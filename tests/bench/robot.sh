@@ -21,5 +21,5 @@ memweirctl apply /usr/local/bin/robot.toml
 robot "as tuned" 100
 check_eq "misses of the job" 0 "$late"
 check_between "the loop keeps the deadline that tune was given, ns" 1 165000 "$worst"
-known_fault "a step that waits for the mutex can take over 150 us at any setting" \
+known_fault "a step that waits for the mutex can take over 150 us" \
 	check_eq "misses of the loop" 0 "$misses"
