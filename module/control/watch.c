@@ -14,6 +14,7 @@
 
 #include "compat/tasks.h"
 #include "hooks.h"
+#include "percpu/acts.h"
 #include "watch.h"
 
 #define ROUND_MS 20
@@ -50,13 +51,13 @@ static void catch_up(void)
 {
 	/* The time first: a step that ends between the two is not to seem under way after that. */
 	s64 now_ns = ktime_get_ns();
-	unsigned long head = mw_follow_head();
+	unsigned long head = mw_acts_head();
 	struct mw_act act;
 	unsigned int i;
 
 	lockdep_assert_held(&mw_watch.mutex);
 	while (mw_watch.nr_deadlines && (long)(head - own_cursor) > 0) {
-		if (mw_follow_read(&own_cursor, &act) < 0)
+		if (mw_acts_read(&own_cursor, &act) < 0)
 			act = (struct mw_act){ .time_ns = now_ns, .kind = MW_ACT_ALL_LOST };
 		for (i = 0; i < mw_watch.nr_deadlines; i++)
 			mw_deadline_take(mw_watch.deadlines[i], &act);
@@ -174,7 +175,7 @@ void mw_watch_set(struct mw_deadline *const *deadlines, unsigned int count,
 	if (mw_watch.nr_deadlines)
 		catch_up();
 	else
-		own_cursor = mw_follow_head();
+		own_cursor = mw_acts_head();
 	for (i = 0; i < count; i++) {
 		mw_watch.deadlines[i] = deadlines[i];
 		deadlines[i]->acknowledged = deadlines[i]->nr_missed + deadlines[i]->nr_lost;
@@ -194,7 +195,7 @@ void mw_watch_experiment(const struct mw_watches *watches)
 {
 	mutex_lock(&mw_watch.mutex);
 	if (!experiment.nr_deadlines)
-		experiments_cursor = mw_follow_head();
+		experiments_cursor = mw_acts_head();
 	experiment_has_helpers = watches;
 	if (watches)
 		experiment = *watches;
@@ -238,7 +239,7 @@ ssize_t mw_watch_read(char __user *to, size_t size)
 		if (err)
 			return err;
 		err = !experiment.nr_deadlines ? -EINVAL :
-		      mw_watch.fault ?: mw_follow_read(&experiments_cursor, &act);
+		      mw_watch.fault ?: mw_acts_read(&experiments_cursor, &act);
 		mutex_unlock(&mw_watch.mutex);
 		if (err <= 0)
 			return err ?: done;

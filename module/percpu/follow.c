@@ -21,6 +21,7 @@
 #include <linux/string.h>
 #include <linux/vmalloc.h>
 
+#include "acts.h"
 #include "compat/tasks.h"
 #include "follow.h"
 #include "loan.h"
@@ -29,7 +30,6 @@
 #define WAYS 8
 #define THREAD_SLOTS 512
 #define TIMER_SLOTS 1024
-#define RING_SIZE 8192
 
 /* How many threads lie between one and a leader, a real-time member or a helper. */
 #define DEPTH_NEAR 1
@@ -48,15 +48,11 @@ struct follower {
 struct book {
 	struct follower followers[THREAD_SLOTS];
 	struct mw_timer timers[TIMER_SLOTS];
-	struct mw_act ring[RING_SIZE];
 };
 
-static void publish(void *user, const struct mw_act *act);
-
 static DEFINE_RAW_SPINLOCK(follow_lock);
-static struct mw_wakes wakes = { .out = publish };
+static struct mw_wakes wakes = { .out = mw_acts_write };
 static struct book *book;
-static unsigned long head;
 
 /* What the hooks read without the lock.  A torn name costs a look under it, or one event. */
 static unsigned int nr_leaders __read_mostly;
@@ -69,14 +65,6 @@ static const struct hrtimer *addresses[TIMER_SLOTS];	/* only compared */
 
 static DEFINE_PER_CPU(struct mw_trail, trails);
 static struct cpumask step_cpus;
-
-static void publish(void *user, const struct mw_act *act)
-{
-	book->ring[head % RING_SIZE] = *act;
-	smp_wmb();	/* whoever sees the head sees the act */
-	WRITE_ONCE(head, head + 1);
-	smp_wmb();	/* and whoever sees the next act sees this head */
-}
 
 static int priority_of(const struct task_struct *task)
 {
@@ -164,7 +152,7 @@ static void say(enum mw_act_kind kind, int slot)
 		act.who = book->followers[slot].waker.who;
 		WRITE_ONCE(tids[slot], 0);
 	}
-	publish(NULL, &act);
+	mw_acts_write(NULL, &act);
 }
 
 static int add_thread(pid_t tid, unsigned int depth)
@@ -402,7 +390,7 @@ void mw_follow_device(void)
 int mw_follow_reserve(void)
 {
 	book = book ?: vzalloc(sizeof(*book));
-	return book ? 0 : -ENOMEM;
+	return book ? mw_acts_reserve() : -ENOMEM;
 }
 
 /**
@@ -435,42 +423,10 @@ void mw_follow(const struct mw_leader *list, unsigned int count)
 	}
 	end_event(flags);
 	if (!count) {
+		mw_acts_release();
 		vfree(book);
 		book = NULL;
 	}
-}
-
-/**
- * mw_follow_head() - find where the next act will be written
- *
- * Context: Any.
- */
-unsigned long mw_follow_head(void)
-{
-	return READ_ONCE(head);
-}
-
-/**
- * mw_follow_read() - read one act
- * @cursor: where; it was mw_follow_head() at some time since following began, and moves on
- * @act: gets it
- *
- * Context: Process context.
- * Return: 1, 0 if there is none, or -EOVERFLOW.  Then the cursor has skipped all that is lost.
- */
-int mw_follow_read(unsigned long *cursor, struct mw_act *act)
-{
-	if (*cursor == READ_ONCE(head))
-		return 0;
-	smp_rmb();	/* pairs with the first barrier in publish() */
-	*act = book->ring[*cursor % RING_SIZE];
-	smp_rmb();	/* and with the second */
-	if (READ_ONCE(head) - *cursor >= RING_SIZE) {
-		*cursor = READ_ONCE(head);
-		return -EOVERFLOW;
-	}
-	++*cursor;
-	return 1;
 }
 
 /**

@@ -19,8 +19,6 @@ struct mw_leader {
 /* The caller keeps these apart.  They may sleep. */
 int mw_follow_reserve(void);
 void mw_follow(const struct mw_leader *list, unsigned int count);
-unsigned long mw_follow_head(void);
-int mw_follow_read(unsigned long *cursor, struct mw_act *act);
 void mw_follow_sweep(void);
 const struct cpumask *mw_follow_cpus(void);
 
