@@ -113,7 +113,7 @@ static void on_leaving(void *data, MW_SWITCH_ARGUMENTS)
 {
 	unsigned int state = MW_SWITCH_STATE;
 
-	if (READ_ONCE(mw_nr_loans))
+	if (READ_ONCE(mw_loans.count))
 		mw_loan_switch(state);
 	mw_follow_switch(state);
 }

@@ -12,35 +12,12 @@
 #include "compat/tasks.h"
 #include "loan.h"
 
-#define LOANS_MAX 64
 /* One that is woken on its way to sleep may yet leave its CPU, for a moment. */
 #define CROSSING_NS 5000
 
 static DEFINE_RAW_SPINLOCK(loans_lock);
 static struct mw_helpers helpers;
-unsigned int mw_nr_loans __read_mostly;
-static struct loan {
-	const struct task_struct *borrower, *lender;	/* only compared */
-	u64 crossing_ns;
-} loans[LOANS_MAX];
-
-/* Needs no lock.  A removal moves the last one down, so going down meets it either way. */
-static struct loan *find(const struct task_struct *task)
-{
-	unsigned int i = READ_ONCE(mw_nr_loans);
-
-	while (i--)
-		if (READ_ONCE(loans[i].borrower) == task)
-			return &loans[i];
-	return NULL;
-}
-
-static void remove(struct loan *loan)
-{
-	*loan = loans[mw_nr_loans - 1];
-	smp_wmb();	/* it is in its new place before the old one can be reused */
-	WRITE_ONCE(mw_nr_loans, mw_nr_loans - 1);
-}
+struct mw_roster mw_loans;	/* borrowers, with the lender and the end of the crossing */
 
 /**
  * mw_is_helper() - whether a task has a helper's name
@@ -60,26 +37,8 @@ bool mw_is_helper(const struct task_struct *task)
 
 static void lend(const struct task_struct *task)
 {
-	struct loan *loan = find(task) ?: &loans[mw_nr_loans];
-
-	if (loan == loans + LOANS_MAX)
-		return;
-	loan->lender = current;
-	loan->crossing_ns = mw_task_on_cpu(task) ? ktime_get_mono_fast_ns() + CROSSING_NS : 0;
-	WRITE_ONCE(loan->borrower, task);
-	if (loan == loans + mw_nr_loans)
-		WRITE_ONCE(mw_nr_loans, mw_nr_loans + 1);
-}
-
-/**
- * mw_loan_has() - whether a task has protection on loan
- * @task: only compared
- *
- * Context: Any.
- */
-bool mw_loan_has(const struct task_struct *task)
-{
-	return find(task);
+	mw_roster_put(&mw_loans, task, current,
+		      mw_task_on_cpu(task) ? ktime_get_mono_fast_ns() + CROSSING_NS : 0);
 }
 
 /**
@@ -94,19 +53,19 @@ bool mw_loan_waking(struct task_struct *task, bool by_protected)
 {
 	bool lends = by_protected && task != current && !mw_task_is_held(task) &&
 		     mw_is_helper(task);
-	struct loan *own;
+	struct mw_entry *own;
 	unsigned long flags;
 
-	if (!lends && !find(current))
+	if (!lends && !mw_roster_find(&mw_loans, current))
 		return false;
 	raw_spin_lock_irqsave(&loans_lock, flags);
 	if (lends && helpers.count)
 		lend(task);
 	/* The owner of a kernel lock wakes it too. */
-	own = mw_task_state(task) & TASK_INTERRUPTIBLE ? find(current) : NULL;
-	own = own && own->lender == task ? own : NULL;
+	own = mw_task_state(task) & TASK_INTERRUPTIBLE ? mw_roster_find(&mw_loans, current) : NULL;
+	own = own && own->partner == task ? own : NULL;
 	if (own)
-		remove(own);
+		mw_roster_remove(&mw_loans, own);
 	raw_spin_unlock_irqrestore(&loans_lock, flags);
 	return own;
 }
@@ -119,15 +78,15 @@ bool mw_loan_waking(struct task_struct *task, bool by_protected)
  */
 void mw_loan_switch(unsigned int state)
 {
-	struct loan *loan;
+	struct mw_entry *loan;
 
 	if (!(state & (TASK_INTERRUPTIBLE | __TASK_STOPPED | __TASK_TRACED | TASK_DEAD)) ||
-	    !find(current))
+	    !mw_roster_find(&mw_loans, current))
 		return;
 	raw_spin_lock(&loans_lock);
-	loan = find(current);
-	if (loan && (!(state & TASK_INTERRUPTIBLE) || ktime_get_mono_fast_ns() > loan->crossing_ns))
-		remove(loan);
+	loan = mw_roster_find(&mw_loans, current);
+	if (loan && (!(state & TASK_INTERRUPTIBLE) || ktime_get_mono_fast_ns() > loan->time_ns))
+		mw_roster_remove(&mw_loans, loan);
 	raw_spin_unlock(&loans_lock);
 }
 
@@ -143,6 +102,6 @@ void mw_loans_set_helpers(const struct mw_helpers *list)
 		return;
 	raw_spin_lock_irq(&loans_lock);
 	helpers = *list;
-	WRITE_ONCE(mw_nr_loans, 0);
+	WRITE_ONCE(mw_loans.count, 0);
 	raw_spin_unlock_irq(&loans_lock);
 }

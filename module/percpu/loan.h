@@ -2,23 +2,19 @@
 #ifndef MEMWEIR_LOAN_H
 #define MEMWEIR_LOAN_H
 
-#include <linux/compiler.h>
-
 #include "policy/act.h"
+#include "roster.h"
 #include "watch_ranges.h"
-
-struct task_struct;
 
 struct mw_helpers {
 	unsigned int count;
 	char names[MW_HELPERS_MAX][MW_NAME_SIZE];
 };
 
-extern unsigned int mw_nr_loans;
+extern struct mw_roster mw_loans;
 
 void mw_loans_set_helpers(const struct mw_helpers *list);
 bool mw_is_helper(const struct task_struct *task);
-bool mw_loan_has(const struct task_struct *task);
 bool mw_loan_waking(struct task_struct *task, bool by_protected);
 void mw_loan_switch(unsigned int state);
 

@@ -29,8 +29,6 @@
 /* A core that takes longer has its interrupts off, so it is in the kernel. */
 #define ANSWER_NS 15000
 
-#define WAITERS_MAX 16
-
 /* Nothing tells when a running task's priority is set. */
 #define SURVEY_GAP_NS 10000000
 
@@ -48,11 +46,7 @@ static bool following;
 static u32 surveyed_ns;
 
 static DEFINE_RAW_SPINLOCK(waiters_lock);
-unsigned int mw_nr_waiters __read_mostly;
-static struct waiter {
-	const struct task_struct *task;	/* only compared */
-	u64 since_ns;
-} waiters[WAITERS_MAX];
+struct mw_roster mw_waiters;	/* with since when */
 
 static void answer(void *data)
 {
@@ -92,37 +86,18 @@ void mw_presence_set(enum mw_standing standing)
 static void add_waiter(const struct task_struct *task)
 {
 	raw_spin_lock(&waiters_lock);
-	if (mw_nr_waiters < WAITERS_MAX) {
-		waiters[mw_nr_waiters].since_ns = ktime_get_mono_fast_ns();
-		WRITE_ONCE(waiters[mw_nr_waiters].task, task);
-		WRITE_ONCE(mw_nr_waiters, mw_nr_waiters + 1);
-	}
+	mw_roster_put(&mw_waiters, task, NULL, ktime_get_mono_fast_ns());
 	raw_spin_unlock(&waiters_lock);
-}
-
-/* Needs no lock. */
-static struct waiter *find_waiter(const struct task_struct *task)
-{
-	unsigned int i = READ_ONCE(mw_nr_waiters);
-
-	/* A removal moves the last entry down, so going down meets it one way or the other. */
-	while (i--)
-		if (READ_ONCE(waiters[i].task) == task)
-			return &waiters[i];
-	return NULL;
 }
 
 static void remove_waiter(const struct task_struct *task)
 {
-	struct waiter *waiter;
+	struct mw_entry *waiter;
 
 	raw_spin_lock(&waiters_lock);
-	waiter = find_waiter(task);
-	if (waiter) {
-		*waiter = waiters[mw_nr_waiters - 1];
-		smp_wmb();	/* it is in its new place before the old one can be reused */
-		WRITE_ONCE(mw_nr_waiters, mw_nr_waiters - 1);
-	}
+	waiter = mw_roster_find(&mw_waiters, task);
+	if (waiter)
+		mw_roster_remove(&mw_waiters, waiter);
 	raw_spin_unlock(&waiters_lock);
 }
 
@@ -140,7 +115,7 @@ void mw_presence_switch(struct task_struct *next, enum mw_standing standing)
 	/* What a section's own task sleeps for, such as a GPU, may need a kernel thread. */
 	if (was && mw_task_sleeps(current) && (was == MW_IN_SECTION || mw_task_blocked(current)))
 		add_waiter(current);
-	if (find_waiter(next))
+	if (mw_roster_find(&mw_waiters, next))
 		remove_waiter(next);
 	mw_presence_set(standing);
 }
@@ -168,7 +143,7 @@ bool mw_presence_has(const struct task_struct *task)
 	for_each_cpu(cpu, &occupied)
 		if (READ_ONCE(per_cpu(mw_presences, cpu).task) == task)
 			return true;
-	return task && find_waiter(task);
+	return task && mw_roster_find(&mw_waiters, task);
 }
 
 static bool is_in_kernel(unsigned int cpu, u32 now_ns)
@@ -196,11 +171,11 @@ static bool is_in_kernel(unsigned int cpu, u32 now_ns)
  */
 bool mw_presence_stalled(u64 now_ns, u64 patience_ns, bool ask)
 {
-	unsigned int cpu, i = READ_ONCE(mw_nr_waiters);
+	unsigned int cpu, i = READ_ONCE(mw_waiters.count);
 	bool stalled = false;
 
 	while (i--)
-		if (mw_max(now_ns - READ_ONCE(waiters[i].since_ns), 0) < patience_ns)
+		if (mw_max(now_ns - READ_ONCE(mw_waiters.entries[i].time_ns), 0) < patience_ns)
 			return true;
 	for_each_cpu(cpu, &occupied)
 		if (ask && cpu != smp_processor_id())
@@ -244,7 +219,7 @@ void mw_presence_follow(bool follow)
 
 	WRITE_ONCE(following, false);
 	raw_spin_lock_irq(&waiters_lock);
-	WRITE_ONCE(mw_nr_waiters, 0);
+	WRITE_ONCE(mw_waiters.count, 0);
 	raw_spin_unlock_irq(&waiters_lock);
 	for_each_possible_cpu(cpu) {
 		WRITE_ONCE(per_cpu(mw_presences, cpu).task, NULL);

@@ -5,6 +5,8 @@
 #include <linux/percpu.h>
 #include <linux/sched.h>
 
+#include "roster.h"
+
 /* What a task is to the sections. */
 enum mw_standing {
 	MW_UNPROTECTED,
@@ -20,7 +22,7 @@ struct mw_presence {
 };
 
 DECLARE_PER_CPU_ALIGNED(struct mw_presence, mw_presences);
-extern unsigned int mw_nr_waiters;
+extern struct mw_roster mw_waiters;
 
 void mw_presence_init(void);
 void mw_presence_follow(bool follow);
@@ -41,7 +43,7 @@ static inline bool mw_presence_note(struct task_struct *task)
 
 	WRITE_ONCE(here->task, task);
 	WRITE_ONCE(here->prio, task->prio);
-	return here->standing || READ_ONCE(mw_nr_waiters);
+	return here->standing || READ_ONCE(mw_waiters.count);
 }
 
 #endif /* MEMWEIR_PRESENCE_H */

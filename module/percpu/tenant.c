@@ -32,7 +32,7 @@ void mw_tenant_identify(struct mw_tenant *tenant, struct task_struct *task)
 	}
 
 	is_protected = tenant->group_protects || mw_task_outranks(task, tenant->protected_below) ||
-		       (READ_ONCE(mw_nr_loans) && mw_loan_has(task));
+		       mw_roster_find(&mw_loans, task);
 	if (is_protected != tenant->is_protected || (is_protected && task != current))
 		mw_sections_automatic(is_protected ? task : NULL);
 	tenant->is_protected = is_protected;

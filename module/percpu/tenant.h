@@ -29,7 +29,7 @@ static inline bool mw_task_outranks(const struct task_struct *task, int protecte
 static inline bool mw_tenant_stays(const struct mw_tenant *tenant, struct task_struct *next)
 {
 	return mw_task_cgroup(next) == tenant->cgroup && !tenant->is_protected &&
-	       !mw_task_outranks(next, tenant->protected_below) && !READ_ONCE(mw_nr_loans);
+	       !mw_task_outranks(next, tenant->protected_below) && !READ_ONCE(mw_loans.count);
 }
 
 void mw_tenant_identify(struct mw_tenant *tenant, struct task_struct *task);
