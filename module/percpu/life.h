@@ -14,13 +14,9 @@ struct mw_life {
 	unsigned long naps;	/* of an automatic one's task, when it was born */
 };
 
-void mw_life_init(void);
-void mw_life_exit(void);
-
 /* All under the sections' lock. */
 void mw_life_begin(struct mw_life *life, struct task_struct *task, u64 now_ns);
 void mw_life_suspend(const struct mw_life *life);
 void mw_life_resume(struct mw_life *life, struct task_struct *task, u64 now_ns);
-void mw_life_report(pid_t pid);
 
 #endif /* MEMWEIR_LIFE_H */

@@ -11,6 +11,7 @@
 
 #include "compat/tasks.h"
 #include "loan.h"
+#include "notice.h"
 
 /* One that is woken on its way to sleep may yet leave its CPU, for a moment. */
 #define CROSSING_NS 5000
@@ -37,8 +38,10 @@ bool mw_is_helper(const struct task_struct *task)
 
 static void lend(const struct task_struct *task)
 {
-	mw_roster_put(&mw_loans, task, current,
-		      mw_task_on_cpu(task) ? ktime_get_mono_fast_ns() + CROSSING_NS : 0);
+	u64 crossing_ns = mw_task_on_cpu(task) ? ktime_get_mono_fast_ns() + CROSSING_NS : 0;
+
+	if (!mw_roster_put(&mw_loans, task, current, crossing_ns))
+		mw_notice(MW_NOTICE_NO_LOAN, task->pid);
 }
 
 /**

@@ -12,8 +12,8 @@
 
 #include "counter.h"
 #include "kick.h"
-#include "life.h"
 #include "look.h"
+#include "notice.h"
 #include "trace.h"
 
 /* On some SoCs a clock read is a bus access, so leave a gap between two. */
@@ -272,7 +272,7 @@ int mw_regulator_init(void (*alarm)(unsigned int cpu, enum mw_alarm alarm), bool
 	if (!ledgers)
 		return -ENOMEM;
 	mw_core_init(alarm);
-	mw_life_init();
+	mw_notice_init();
 	mw_presence_init();
 	mw_kick_init(mw_core_look);
 	for_each_possible_cpu(cpu) {
@@ -309,7 +309,7 @@ void mw_regulator_exit(void)
 	mw_presence_exit();
 	mw_kick_exit();
 	mw_group_exit();
-	mw_life_exit();
+	mw_notice_exit();
 	mw_sections_exit();
 	free_percpu(ledgers);
 }

@@ -24,6 +24,7 @@
 
 #include "compat/tasks.h"
 #include "kick.h"
+#include "notice.h"
 #include "section_book.h"
 #include "trace.h"
 #include "types.h"
@@ -205,7 +206,7 @@ static bool ends(struct mw_life *life, u64 now_ns, u64 *first_ns)
 	WRITE_ONCE(life->overdue, true);
 	nr_binding--;
 	mw_section_book.nr_overdue++;
-	mw_life_report(life->pid);
+	mw_notice(MW_NOTICE_OVERDUE, life->pid);
 	return true;
 }
 
