@@ -274,8 +274,8 @@ void mw_follow_switch(unsigned int state)
 	else if (thread)
 		mw_wakes_left(&wakes, &thread->waker, state & TASK_INTERRUPTIBLE ? MW_SLEEPS :
 						      state ? MW_BLOCKS : MW_STAYS_READY);
-	if (thread && (!thread->depth || thread->waker.who.priority) &&
-	    !cpumask_test_cpu(smp_processor_id(), &step_cpus))
+	if (thread && !cpumask_test_cpu(smp_processor_id(), &step_cpus) &&
+	    (!thread->depth || thread->waker.who.priority || mw_is_helper(current)))
 		cpumask_set_cpu(smp_processor_id(), &step_cpus);
 	end_event(flags);
 }
@@ -453,7 +453,7 @@ void mw_follow_sweep(void)
 }
 
 /**
- * mw_follow_cpus() - find where leaders and real-time members have run
+ * mw_follow_cpus() - find where leaders, helpers and real-time members have run
  *
  * Context: Any.
  */
