@@ -71,14 +71,26 @@ static struct attribute *files[] = {
 
 static const struct attribute_group file_group = { .attrs = files };
 
+static bool is_watched(const struct mw_deadline *deadline)
+{
+	unsigned int i;
+
+	for (i = 0; i < mw_watch.nr_deadlines; i++)
+		if (mw_watch.deadlines[i] == deadline)
+			return true;
+	return false;
+}
+
 static ssize_t show(struct kobject *kobj, struct attribute *attr, char *text)
 {
 	const struct deadline_file *file = container_of(attr, struct deadline_file, attr);
+	const struct mw_deadline *deadline = container_of(kobj, struct mw_deadline, kobj);
 	int length = mw_watch_lock();
 
 	if (length)
 		return length;
-	length = file->print(container_of(kobj, struct mw_deadline, kobj), text);
+	/* So that a reader during a change does not take the old and the new for one set. */
+	length = is_watched(deadline) ? file->print(deadline, text) : -ENODEV;
 	mutex_unlock(&mw_watch.mutex);
 	return length;
 }
@@ -155,18 +167,14 @@ int mw_deadlines_prepare(const struct mw_watches *watches)
  */
 void mw_deadlines_finish(const struct mw_watches *watches)
 {
-	unsigned int number, i;
+	unsigned int number;
 
 	if (watches)
 		mw_watch_set(next, watches->nr_deadlines, &watches->helpers);
 	mw_watch_trim();
-	for (number = 0; number < ARRAY_SIZE(numbered); number++) {
-		for (i = 0; i < mw_watch.nr_deadlines; i++)
-			if (mw_watch.deadlines[i] == numbered[number])
-				break;
-		if (numbered[number] && i == mw_watch.nr_deadlines)
+	for (number = 0; number < ARRAY_SIZE(numbered); number++)
+		if (numbered[number] && !is_watched(numbered[number]))
 			destroy(number);
-	}
 }
 
 static ssize_t nr_missed_show(struct kobject *kobj, struct kobj_attribute *attr, char *text)

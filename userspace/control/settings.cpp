@@ -184,17 +184,6 @@ Settings read_settings(const Module& module)
     return settings;
 }
 
-Settings read_whole_settings(const Module& module)
-{
-    for (;;) {
-        const std::uint64_t changes = module.number("nr_changes");
-        const Settings settings = read_settings(module);
-        if (module.number("nr_changes") == changes) {
-            return settings;
-        }
-    }
-}
-
 Setting as_loaded(const Knob& knob, const Module& module)
 {
     return {&knob, 0, loaded_value(knob, module.parameter(knob.file)), {}};

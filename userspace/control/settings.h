@@ -72,8 +72,6 @@ private:
 
 // The administrator's: every knob of every CPU and group, whatever requests lie over them.
 Settings read_settings(const Module& module);
-// The same, read again until no change has come between the first file and the last.
-Settings read_whole_settings(const Module& module);
 
 // A knob of the machine, with its module parameter or else its default.
 Setting as_loaded(const Knob& knob, const Module& module);

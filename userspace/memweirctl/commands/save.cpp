@@ -7,13 +7,25 @@
 namespace memweir::cli {
 namespace {
 
+// Again and again, until no change has come between the first file and the last.
+std::pair<Settings, Watches> read_whole(const Module& module)
+{
+    for (;;) {
+        const std::uint64_t changes = module.number("nr_changes");
+        std::pair whole{read_settings(module), read_watches(module)};
+        if (module.number("nr_changes") == changes) {
+            return whole;
+        }
+    }
+}
+
 int run(const Arguments& arguments)
 {
     const std::string& path = arguments.operands()[0];
     const Module module;
-    const Settings settings = read_whole_settings(module);
+    const auto [settings, watches] = read_whole(module);
     Findings findings = path == "-" ? Findings() : findings_in(path);
-    note_watches(findings, read_watches(module));
+    note_watches(findings, watches);
     const std::string text = format_configuration(settings, findings);
     if (path == "-") {
         print(text);
