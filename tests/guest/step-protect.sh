@@ -3,6 +3,7 @@
 # Protection follows a step to its helpers and into its scopes, and to no one else.
 # lab: --exact --cpus 4 --cache-kib 256 --quiet
 # kernels: arm64-6.1 arm64-6.12 arm64-6.1-rt
+# tiers: test matrix
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 # shellcheck source=tests/guest/tools/scene.sh

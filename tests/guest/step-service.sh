@@ -3,6 +3,7 @@
 # The module watches the deadlines of a file with no process running, and tells of each miss.
 # lab: --exact --cpus 3 --cache-kib 256
 # kernels: arm64-* armhf-6.1 amd64-6.1
+# tiers: test matrix debug
 # shellcheck source=tests/guest/tools/module.sh
 . /lib/module.sh
 # shellcheck source=tests/guest/tools/scene.sh
@@ -80,10 +81,11 @@ wait
 memweirctl trace report miss.1.trace --only deadlines --json >found
 check_eq "the flight recorder saves a miss, and its deadline" 1 "$(field missed found)"
 
-actor cpu 0 class fifo:80 steps 140 2000 1 spin 100 >/dev/null &
-usleep 200000
-check_eq "a step that does not end is a miss already" 3 "$(get $D/nr_missed)"
-wait
+missed=$(actor cpu 0 class fifo:80 steps 140 2000 1 say spin 100 | {
+	read -r _ && usleep 60000 && get $D/nr_missed
+	cat >/dev/null
+})
+check_eq "a step that does not end is a miss already" 3 "$missed"
 
 printf 'version = 3\nhelpers = [%s]\n' "$(seq -s , 17)" >many.toml
 memweirctl apply many.toml 2>said
@@ -93,8 +95,10 @@ memweirctl apply bad.toml 2>said
 check_eq "a file that the module refuses changes no deadline" "1 actor" "$? $(cat $M/deadlines/*/first)"
 
 watch 'protect_priority = 50' 'helpers = ["helper"]' 'deadlines = ["first=1s"]'
+echo 1 >$T/events/memweir/memweir_section_enter/enable
 take relay 0 1000000 reply
-check_between "a step and its helper have three sections: all of them" 120 200 "$(get nr_sections)"
+check_between "a helper has a section for each call" 40 80 "$(grep -c 'section_enter: .*comm=helper$' $T/trace)"
+echo 0 >$T/events/memweir/memweir_section_enter/enable
 
 check_eq "one thread does the counting" 1 "$(watchers)"
 memweirctl clear
