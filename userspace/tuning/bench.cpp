@@ -92,7 +92,11 @@ const Survey& Bench::place(const CpuList& default_cpus, bool with_helpers, const
     if (plan.target.by_steps()) {
         survey_ = survey();
         plan.leaders.assign(survey_.leaders.begin(), survey_.leaders.end());
-        plan.leaders.resize(std::min<std::size_t>(plan.leaders.size(), MW_DEADLINES_MAX));
+        for (; plan.leaders.size() > MW_DEADLINES_MAX; plan.leaders.pop_back()) {
+            progress.warn(fmt::format("{} will not be watched in service: the module has room "
+                                      "for {} leaders",
+                                      quote(plan.leaders.back()), MW_DEADLINES_MAX));
+        }
         if (with_helpers) {
             name_helpers();
         }
