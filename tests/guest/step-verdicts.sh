@@ -36,6 +36,15 @@ said "a SCHED_DEADLINE loop that yields, in a PID namespace" 0 'worst .* of 1[89
 said "co-runners that do nothing prove nothing" 1 'not proved: the co-runners moved' \
 	memweirctl verify --config nap.toml --beside 'sleep 100' --size 512K -- scene loop -n 50
 
+# A normal thread leads, six more pass its line on, and a real-time one takes 2 ms over it.
+ln -s "$(which actor)" sensor
+cat >chain <<END
+./sensor nap 60 $(printf 'nap 5 say %.0s' $(seq 8)) nap 5 | cat | cat | cat | cat | cat | cat |
+	actor class fifo:50 run awk '{ for (i = 0; i < 1000; i++); }'
+END
+said "the end of a long chain counts" 1 'Target missed.* 8 of 9 steps' \
+	memweirctl verify --deadline sensor=1ms --critical-cpus 0-2 --patterns read --size 512K -- sh chain
+
 taskset -p 8 $$ >/dev/null
 memweirctl set --cpus 2 --read 500M
 memweirctl save before

@@ -178,11 +178,10 @@ void Bench::follow_steps(const Settings& settings)
             watches.deadlines.push_back(*watched);
         }
     }
-    // Far down a chain, it is sure to follow only those that are named.
-    const bool all_named = survey_.namesakes.empty() &&
-                           std::ranges::all_of(survey_.borrowers, [&](const std::string& name) {
-                               return std::ranges::count(watches.helpers, name) > 0;
-                           });
+    // Far down a chain, it is sure to follow only the normal threads that are named.
+    const bool all_named = std::ranges::all_of(survey_.awaited, [&](const std::string& name) {
+        return std::ranges::count(watches.helpers, name) > 0;
+    });
     if (!watcher_ || !watcher_->same_ids() || !all_named ||
         std::ranges::count(survey_.by_scope, true) > 0 ||
         watches.deadlines.size() != plan.target.deadlines.size() ||

@@ -106,9 +106,13 @@ Survey Surveyor::survey(const StepWatcher& watcher) const
         }
         survey.polls |= found_[i].by_scope() && highest == 0;
         for (const auto& [tid, member] : members) {
-            if (member.caller != 0 && member.priority < highest && fits_a_line(member.name) &&
-                !member.name.empty() && !is_kernel_thread(member.name)) {
+            const bool called = member.caller != 0 && !is_kernel_thread(member.name);
+            if (called && member.priority < std::max(highest, 1) && fits_a_line(member.name) &&
+                !member.name.empty()) {
                 (member.awaited ? survey.borrowers : bystanders).insert(member.name);
+            }
+            if (called && member.priority == 0 && member.awaited) {
+                survey.awaited.insert(member.name);
             }
             const CpuList allowed = watcher.cpus_of(tid);
             const CpuList& known = allowed.empty() ? plan_.critical_cpus : allowed;

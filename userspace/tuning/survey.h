@@ -26,6 +26,7 @@ struct Survey {
     // protect.  Those that other members have too are left out.
     std::set<std::string> borrowers{};
     std::set<std::string> namesakes{}; // those
+    std::set<std::string> awaited{};   // the normal members that a step waits for, whoever leads
     std::set<std::string> leaders{};   // for the deadline with no name, unless its steps are scopes
     bool polls = false;                // some scope has no release, or no priority to protect it by
 };
