@@ -58,6 +58,7 @@ private:
         std::function<Nanoseconds()> on_begun{};
     };
 
+    static constexpr Nanoseconds default_duration = 2 * second;
     static constexpr Nanoseconds poll_interval = 20 * millisecond;
 
     Stage& stage();
