@@ -207,7 +207,8 @@ CpuList Bench::own_cpus(const Settings& changes) const
 Trial Bench::measure(std::optional<CoRunner> co_runner, const Settings& changes,
                      const Target* cut_off)
 {
-    stage().set(co_runner, changes);
+    const CpuList own = watcher_ ? own_cpus(changes) : CpuList();
+    stage().set(co_runner, changes, own);
     Trial trial{.co_runner = co_runner,
                 .steps = std::vector<StepTimes>(plan.target.deadlines.size()),
                 .period_us = module.number("effective_period_us")};
@@ -227,7 +228,6 @@ Trial Bench::measure(std::optional<CoRunner> co_runner, const Settings& changes,
         Trial warm_up;
         time_run(warm_up);
     }
-    const CpuList own = watcher_ ? own_cpus(changes) : CpuList();
     double rates = 0;
     unsigned runs = 0;
     for (; runs < plan.runs && !trial.cut_short; runs++) {
@@ -271,12 +271,15 @@ void Bench::end_run(Child& child) const
     }
 }
 
-// Nothing if the subject runs already.  It leaves the calling thread on the critical CPUs.
+// Nothing if the subject runs already.  Or else it leaves the calling thread on the critical CPUs.
 std::unique_ptr<Child> Bench::start_run()
 {
+    if (plan.command.empty()) {
+        return nullptr;
+    }
     pin_if_within_reach(plan.critical_cpus);
     const CpuList cpus = plan.roams ? within_reach(online_cpus()) : plan.critical_cpus;
-    return plan.command.empty() ? nullptr : stage().start(plan.command, cpus);
+    return stage().start(plan.command, cpus);
 }
 
 void Bench::time_run(Trial& trial)
@@ -340,9 +343,9 @@ void Bench::watch_run(Trial& trial, const CpuList& own_cpus, const Watching& wat
     }
     trial.co_runner_rate = rate_of(stage().moved() - bytes_before, now() - start);
     trial.exit_status = std::max(trial.exit_status, exit ? exit->status : 0);
-    pin_if_within_reach(plan.critical_cpus);
     if (child) {
         end_run(*child);
+        pin_if_within_reach(plan.critical_cpus);
     }
 }
 

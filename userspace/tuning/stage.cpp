@@ -57,12 +57,20 @@ Stage::Stage(const Module& module, const BenchPlan& plan)
     }
     require_online(plan_.critical_cpus);
     require_online(plan_.co_runner_cpus);
-    // Off the cores that we are about to hold.
-    pin_if_within_reach(plan_.critical_cpus);
+    step_aside();
 }
 
-void Stage::set(std::optional<CoRunner> co_runner, Settings changes)
+// Off the cores that we are about to hold.  But a subject that runs already may use up its own once
+// it has company, and then we would never get to take that away.
+void Stage::step_aside() const
 {
+    pin_if_within_reach(plan_.command.empty() ? without(online_cpus(), plan_.critical_cpus)
+                                              : plan_.critical_cpus);
+}
+
+void Stage::set(std::optional<CoRunner> co_runner, Settings changes, const CpuList& own_cpus)
+{
+    step_aside();
     if (present_ != co_runner) {
         change_co_runners(co_runner);
     }
@@ -75,6 +83,9 @@ void Stage::set(std::optional<CoRunner> co_runner, Settings changes)
         changes.put(knob("sample_events"), {}, std::to_string(knob("sample_events").most));
     }
     ask(changes);
+    if (plan_.command.empty()) {
+        pin_if_within_reach(own_cpus);
+    }
     // Past the first window, which starts with a whole budget.
     pause_for(2 * static_cast<Nanoseconds>(module_.number("effective_period_us")) * microsecond);
     if (light_) {

@@ -24,7 +24,8 @@ public:
     void follow(Watches watches) { watches_ = std::move(watches); }
     // Gives the acts of those who are followed.
     [[nodiscard]] int acts() const { return experiment_.fd(); }
-    void set(std::optional<CoRunner> co_runner, Settings changes);
+    // Beside a subject that runs already, it leaves the calling thread on `own_cpus`.
+    void set(std::optional<CoRunner> co_runner, Settings changes, const CpuList& own_cpus = {});
     // By the co-runners so far: the hogs' own count, or else the module's.
     [[nodiscard]] Bytes moved() const;
     // Of the light task among the co-runners, since set().  Nothing if there is none.
@@ -35,6 +36,7 @@ public:
                                                const CpuList& cpus) const;
 
 private:
+    void step_aside() const;
     void change_co_runners(std::optional<CoRunner> co_runner);
     void start_light_task();
 
