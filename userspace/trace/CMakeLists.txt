@@ -8,7 +8,7 @@ add_library(memweir_trace STATIC
     format/container.cpp format/decoder.cpp format/event.cpp format/reader.cpp format/sites.cpp
     format/value.cpp format/applications.cpp
     record/collector.cpp record/counts.cpp record/instance.cpp record/kernel.cpp record/processes.cpp
-    record/recorder.cpp record/ring_file.cpp record/rings.cpp record/symbols.cpp
+    record/recorder.cpp record/ring_file.cpp record/rings.cpp record/strangers.cpp record/symbols.cpp
     record/flight.cpp record/follow.cpp record/watch.cpp
     analyse/analysis.cpp analyse/deadlines.cpp analyse/intervals.cpp analyse/locks.cpp
     analyse/lock_waits.cpp analyse/report.cpp analyse/steps.cpp analyse/timeline.cpp

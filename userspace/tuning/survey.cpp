@@ -19,7 +19,8 @@ Error no_steps(const Deadline& deadline, const BenchPlan& plan, const std::set<s
         : last.empty()
             ? "no thread and no deadline scope named " + quote(deadline.name) + " made a step"
             : fmt::format("no step of a thread {} came to a thread {}", quote(first), quote(last));
-    const char* const hidden = "; scopes in a container are seen only from inside it";
+    const char* const hidden =
+        "; for scopes in a container, start it first and give --pid or --cgroup";
     return Error(fmt::format("{} in {}", what, quote(plan.subject())),
                  (!seen.empty() && !deadline.name.empty()
                       ? "these did: " + printable(join({seen.begin(), seen.end()}, ", "))

@@ -18,7 +18,8 @@ in_container() {
 		  "mounts": [
 		    {"destination": "/proc", "type": "proc", "source": "proc"},
 		    {"destination": "/sys", "type": "sysfs", "source": "sysfs", "options": ["ro"]},
-		    {"destination": "/dev", "type": "tmpfs", "source": "tmpfs"}
+		    {"destination": "/dev", "type": "tmpfs", "source": "tmpfs"},
+		    {"destination": "/dev/shm", "type": "tmpfs", "source": "shm"}
 		  ],
 		  "linux": {
 		    "cgroupsPath": "/$name",

@@ -4,18 +4,27 @@
 #if MEMWEIR_TRACE
 #include "trace/format/decoder.h"
 #include "trace/record/collector.h"
+#include "trace/record/strangers.h"
+
+#include <list>
 
 namespace memweir::cli {
 namespace {
 
 class Scopes : app::Receiver {
 public:
-    Scopes() { collector_.skip_history(); }
+    Scopes() : collector_(app::ring_folder()) { collector_.skip_history(); }
 
-    std::vector<ScopeEvent> take()
+    explicit Scopes(const app::Stranger& stranger)
+        : collector_(stranger.rings(), stranger.root()), stranger_(stranger)
+    {
+        collector_.skip_history();
+    }
+
+    void add_to(std::vector<ScopeEvent>& events)
     {
         collector_.poll(*this);
-        return std::exchange(events_, {});
+        std::ranges::move(std::exchange(events_, {}), std::back_inserter(events));
     }
 
 private:
@@ -27,7 +36,7 @@ private:
             const bool scope =
                 record.site != nullptr && record.site->kind == app::Site::Kind::scope;
             ScopeEvent event{record.time,
-                             record.tid,
+                             stranger_ ? stranger_->our_id(record.tid) : record.tid,
                              scope ? record.name() : "",
                              std::nullopt,
                              scope && record.ends_scope,
@@ -41,24 +50,37 @@ private:
         }
     }
 
-    app::Collector collector_{app::ring_folder()};
+    app::Collector collector_;
+    std::optional<app::Stranger> stranger_;
     app::Decoder decoder_;
     std::vector<ScopeEvent> events_;
 };
 
 } // namespace
 
-ScopeSource live_scopes()
+ScopeSource live_scopes(const BenchPlan& plan)
 {
-    if (!exists(app::ring_folder())) {
-        return {};
+    const auto all = std::make_shared<std::list<Scopes>>();
+    if (exists(app::ring_folder())) {
+        all->emplace_back();
     }
-    return [scopes = std::make_shared<Scopes>()] { return scopes->take(); };
+    if (plan.command.empty()) {
+        for (const app::Stranger& stranger : app::strangers_among(plan.running_threads())) {
+            all->emplace_back(stranger);
+        }
+    }
+    return [all] {
+        std::vector<ScopeEvent> events;
+        for (Scopes& scopes : *all) {
+            scopes.add_to(events);
+        }
+        return events;
+    };
 }
 
 } // namespace memweir::cli
 #else
-memweir::ScopeSource memweir::cli::live_scopes()
+memweir::ScopeSource memweir::cli::live_scopes(const BenchPlan& /*plan*/)
 {
     return {};
 }

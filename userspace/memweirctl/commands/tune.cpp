@@ -68,7 +68,7 @@ int run(const Arguments& arguments)
     const std::string path = arguments.text("output").value_or("memweir.toml");
 
     const Module module;
-    Bench bench(module, plan, shown_progress(), by_steps ? live_scopes() : nullptr);
+    Bench bench(module, plan, shown_progress(), by_steps ? live_scopes(plan) : nullptr);
     heed_file(bench, path, arguments.has("forget"));
     catch_interrupts();
     const Tuning tuning = tune(bench, means);

@@ -59,7 +59,8 @@ int run(const Arguments& arguments)
 
     catch_interrupts();
     const Module module;
-    Bench bench(module, plan, shown_progress(), plan.target.by_steps() ? live_scopes() : nullptr);
+    Bench bench(module, plan, shown_progress(),
+                plan.target.by_steps() ? live_scopes(plan) : nullptr);
     const Verification result = observes ? observe(bench) : verify(bench, configuration);
 
     print(arguments.has("json") ? report_json(result).pretty() : report_text(result));

@@ -64,7 +64,8 @@ std::string ring_folder()
     return chosen != nullptr && *chosen != '\0' ? chosen : MEMWEIR_RING_DIR;
 }
 
-Collector::Collector(const std::string& folder_or_file) : path_(folder_or_file)
+Collector::Collector(const std::string& folder_or_file, std::string root)
+    : path_(folder_or_file), root_(std::move(root))
 {
     if (is_regular_file(path_)) {
         add(path_, open_file(path_, O_RDONLY));
@@ -87,6 +88,11 @@ void Collector::add(const std::string& name, UniqueFd fd)
 {
     struct stat status = {};
     fstat(fd.get(), &status);
+    // Reading the holes of a file in tmpfs would fill them, at our expense.  A user's copy may have
+    // some.
+    if ((folder_ || !root_.empty()) && status.st_blocks * 512 < status.st_size) {
+        throw Error(printable(name) + " is damaged: it has holes");
+    }
     auto process = std::make_unique<Process>(std::move(fd), name);
     process->owner = status.st_uid;
     process->number = ++count_;
@@ -117,10 +123,6 @@ void Collector::scan()
             if (open_files >= most_files) {
                 throw Error(printable(name) + " is left out: 256 programs are being read");
             }
-            // Reading the holes of a file in tmpfs would fill them, at our expense.
-            if (status.st_blocks * 512 < status.st_size) {
-                throw Error(printable(name) + " is damaged: it has holes");
-            }
             add(name, std::move(fd));
             ++open_files;
         } catch (const Error& error) {
@@ -146,7 +148,7 @@ void Collector::describe(Process& process, Receiver& receiver)
         const std::string path(bounded(object.path));
         const std::string& key = build_id.empty() ? path : build_id;
         if (!sites_sent_.contains(key)) {
-            if (const auto sites = sites_at(path, build_id, process.owner)) {
+            if (const auto sites = sites_at(root_ + path, build_id, process.owner)) {
                 receiver.take_note(join({"sites", key, *sites}, nul));
                 sites_sent_.insert(key);
             }

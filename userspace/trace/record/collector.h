@@ -19,8 +19,8 @@ public:
     static constexpr std::size_t most_files = 256;
 
     // All the rings that we may read there, and those that come later; or just one file.
-    // Throws Error.
-    explicit Collector(const std::string& folder_or_file);
+    // The programs' files are sought under `root`.  Throws Error.
+    explicit Collector(const std::string& folder_or_file, std::string root = "");
     ~Collector();
 
     // Passes over what has happened so far.
@@ -44,6 +44,7 @@ private:
     void drain(const std::string& name, Process& process, Receiver* receiver);
 
     std::string path_;
+    std::string root_;
     UniqueFd folder_;
     std::map<std::string, std::unique_ptr<Process>> processes_; // null once done with
     std::set<std::string> sites_sent_;
