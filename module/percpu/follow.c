@@ -11,6 +11,7 @@
  * and is innermost.  A hook first looks without it whether the event is of any interest.  Readers
  * of the ring never take it.
  */
+#include <linux/hardirq.h>
 #include <linux/hash.h>
 #include <linux/hrtimer.h>
 #include <linux/hrtimer_bases.h>
