@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# Loading, unloading, writers, protected sections and hotplug, all at once and in real time.
+# Loading, unloading, writers, protected sections, deadlines and hotplug, all at once and in real time.
 # lab: --cpus 2
 # kernels: arm64-6.1 arm64-6.1-rt arm64-newest amd64-6.1 arm64-debug
 # tiers: matrix debug races stress
@@ -39,11 +39,6 @@ writer cpu1/read/limit=100M cpu1/read/limit=max cpu1/monitor=1 cpu1/monitor=0 &
 writer period_us=5000 reclaim=1 sharing=proportional cpu1/read/protected_limit=70M \
 	period_us=1000 sharing=spare reclaim=0 &
 printf 'version = 3\ndeadlines = ["holder=1ms", "sh=1ms"]\nhelpers = ["sh"]\n' >watch.toml
-# Under KASAN it would keep the device open for so long that rmmod never got its turn.
-while [ ! -e /tmp/stop ] && [ "$KERNEL" != arm64-debug ]; do
-	memweirctl apply watch.toml && memweirctl status
-	usleep 200000
-done >/dev/null 2>&1 &
 while [ ! -e /tmp/stop ]; do
 	holder cpu 0 enter leave 2>/dev/null
 	usleep 20000
@@ -51,13 +46,18 @@ done &
 for cycle in $(seq "$(by_tier 6 100)"); do
 	unload
 	load read_limit=max,70M hold_thread=$((cycle % 6 == 5 || cycle % 6 == 0))
-	[ $((cycle % 3)) -ne 0 ] || { set_online 1 0 && set_online 1 1 && taskset -p 2 $hog >/dev/null; }
+	if [ $((cycle % 3)) -eq 0 ]; then
+		memweirctl apply watch.toml >/dev/null 2>&1 &
+		set_online 1 0 && set_online 1 1 && taskset -p 2 $hog >/dev/null
+		wait $! && echo >>/tmp/applied
+	fi
 	usleep 50000
 done
 touch /tmp/stop
 kill $hog
 wait
 check "the writers got through" test -s /tmp/written
+check "and so did a file with deadlines" test -s /tmp/applied
 # Under KASAN in real time the hog makes about 13 MiB/s, so the limit is well below that.
 load period_us=10000 read_limit=max,4M
 measure -c 1 -t 1500
