@@ -30,6 +30,10 @@ done
 check_eq "tune notes who leads, and whom it sleeps for" 'leaders = ["first"] helpers = ["helper"]' \
 	"$(grep -e ^leaders -e ^helpers reply.toml | tr '\n' ' ' | sed 's/ $//')"
 
+memweirctl tune --deadline first=5ms --deadline first..logger=5ms --beside 'sleep 100' --size 512K -o two.toml -- \
+	relay 0 5000 reply >report 2>&1
+check "and whom only one of two deadlines waits for" grep '^helpers = ."helper", "logger"' two.toml
+
 said "a SCHED_DEADLINE loop that yields, in a PID namespace" 0 'worst .* of 1[89]' \
 	unshare -pf --mount-proc memweirctl tune --deadline 1ms --beside 'sleep 100' --size 512K -- \
 	actor class deadline yield 40 class normal

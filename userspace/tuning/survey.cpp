@@ -82,7 +82,7 @@ Survey Surveyor::survey(const StepWatcher& watcher) const
 {
     Survey survey;
     std::set<unsigned> cpus;
-    std::set<std::string> bystanders;
+    std::map<int, Member> lesser; // awaited if the steps of any deadline wait for it
     for (std::size_t i = 0; i < found_.size(); i++) {
         const Kind& kind = found_[i].chosen();
         if (kind.members.empty()) {
@@ -110,7 +110,7 @@ Survey Surveyor::survey(const StepWatcher& watcher) const
             const bool called = member.caller != 0 && !is_kernel_thread(member.name);
             if (called && member.priority < std::max(highest, 1) && fits_a_line(member.name) &&
                 !member.name.empty()) {
-                (member.awaited ? survey.borrowers : bystanders).insert(member.name);
+                lesser.try_emplace(tid, member).first->second.awaited |= member.awaited;
             }
             if (called && member.priority == 0 && member.awaited) {
                 survey.awaited.insert(member.name);
@@ -128,6 +128,10 @@ Survey Surveyor::survey(const StepWatcher& watcher) const
                 survey.helpers.push_back({member.name, known, member.awaited});
             }
         }
+    }
+    std::set<std::string> bystanders;
+    for (const auto& [tid, member] : lesser) {
+        (member.awaited ? survey.borrowers : bystanders).insert(member.name);
     }
     for (const std::string& name : bystanders) {
         survey.namesakes.insert(survey.borrowers.extract(name));
