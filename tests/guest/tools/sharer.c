@@ -32,6 +32,8 @@
 /* Long enough for the thread to spend a protected budget. */
 #define WORK_NS (30 * US)
 #define SHIFT_NS (6 * US)
+/* A tick in a step costs it up to 100 us, so runs that are compared are to meet them alike. */
+#define TICK_NS (4 * MS)
 #define MAPPING (256 * KIB)
 
 enum object { PIPE_READ, PIPE_WRITE, SOCKET, TMPFS, FAULT, MMAP, FORK, PI, MUTEX, SPINLOCK };
@@ -157,7 +159,7 @@ int main(int argc, char **argv)
 	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 	pin(0);
 	make_object(argv[1]);
-	start_ns = now_ns() + 2 * PERIOD_NS;
+	start_ns = (now_ns() / TICK_NS + 2) * TICK_NS;
 	start_thread(partner, NULL);
 	set_class("fifo:80");
 	for (int step = 0; step < STEPS; step++) {
