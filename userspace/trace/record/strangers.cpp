@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "trace/record/strangers.h"
 
+#include "base/format.h"
 #include "base/text.h"
 #include "trace/record/collector.h"
 
 #include <filesystem>
-#include <fmt/format.h>
 #include <memweir/trace_ring.h>
 
 namespace memweir::app {
