@@ -35,6 +35,8 @@ scene() {
 	done
 }
 
+# Reaping a holder makes traffic, which on a hog's core would come out of its budget.
+taskset -p 1 $$ >/dev/null
 tolerance=$([ "$TIER" = debug ] && echo 10 || echo 3)
 load read_limit=max,200M,200M,200M read_protected_limit=max,50M,50M,50M
 check "closed to other users" su nobody -c "holder enter 2>&1 | grep -q 'Permission denied'"
