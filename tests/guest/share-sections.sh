@@ -119,7 +119,8 @@ result joined
 check_rate "in one, its protected limit wherever it runs" 50 "$tolerance"
 put protect_priority 0
 add_group /robot protect=1
-beside "a protected group's task opens a section" 50 "-c 1 -g $G/batch" \
+# Its section is shut while a kernel thread has its CPU, which under KASAN can be for 1 ms.
+beside "a protected group's task opens a section" 50 "-c 1 -g $G/batch -t 100" \
 	sh -c "echo 0 >$G/robot/arm/cgroup.procs; exec bystander spin 3 0 5000"
 check_hog "which ends with it" 200 -c 1 -g $G/batch
 rmdir $G/batch $G/robot/arm $G/robot
