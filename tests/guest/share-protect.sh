@@ -53,7 +53,7 @@ scene 5 1
 holder cpu 0 enter $(at 15) leave &
 # shellcheck disable=SC2046
 holder cpu 3 enter $(at 35) leave &
-usleep 200000
+usleep 100000
 check_eq "protectors" 2 "$(get protectors)"
 wait
 check_spans "two holders" 1 50 50 200
